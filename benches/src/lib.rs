@@ -1,0 +1,1 @@
+//! Workloads and peers for `cargo xtask bench`.

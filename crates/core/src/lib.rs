@@ -1,0 +1,10 @@
+//! Ids, and the small traits through which phiweb reads any IR.
+
+#![no_std]
+#![forbid(unsafe_code)]
+
+mod graph;
+mod ids;
+
+pub use graph::{Edge, Graph, Program};
+pub use ids::{Block, Value, Variable};

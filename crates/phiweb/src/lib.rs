@@ -1,0 +1,3 @@
+//! Takes programs into SSA form and out again; optimises SPIR-V.
+
+#![forbid(unsafe_code)]

@@ -1,0 +1,3 @@
+//! SPIR-V to phiweb's IR and back.
+
+#![forbid(unsafe_code)]
