@@ -5,6 +5,8 @@
 
 mod graph;
 mod ids;
+mod ssa;
 
 pub use graph::{Edge, Graph, Program};
 pub use ids::{Block, Value, Variable};
+pub use ssa::{Argument, Site, Ssa, SsaVisitor};
