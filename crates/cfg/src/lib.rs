@@ -1,4 +1,51 @@
 //! Dominators, frontiers, loops and liveness for any control-flow graph.
+//!
+//! [`Cfg`] reads the caller's graph once, and every other analysis works from it. Each has a
+//! `compute` method that reuses its memory, so one set serves a whole module. All take near-linear
+//! time and none recurses.
+//!
+//! ```
+//! use phiweb_cfg::{Block, Cfg, Dominators, Graph, Loops};
+//!
+//! struct Lists(Vec<Vec<usize>>);
+//!
+//! impl Graph for Lists {
+//!     fn block_bound(&self) -> usize { self.0.len() }
+//!     fn entry(&self) -> Block { Block::new(0) }
+//!     fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
+//!         self.0[block.index()].iter().map(|&target| Block::new(target))
+//!     }
+//! }
+//!
+//! // Block 1 heads a loop whose body is block 2.
+//! let cfg = Cfg::new(&Lists(vec![vec![1], vec![2, 3], vec![1], vec![]]));
+//! let [header, body, exit] = [1, 2, 3].map(Block::new);
+//!
+//! let dominators = Dominators::new(&cfg);
+//! assert_eq!(dominators.idom(exit), Some(header));
+//! assert!(!dominators.dominates(body, exit));
+//! assert_eq!(Loops::new(&cfg).depth(body), 1);
+//! ```
 
 #![no_std]
 #![forbid(unsafe_code)]
+
+extern crate alloc;
+
+mod cfg;
+mod dominators;
+mod loops;
+
+pub use cfg::Cfg;
+pub use dominators::Dominators;
+pub use loops::{Loop, Loops};
+pub use phiweb_core::{Block, Edge, Graph, Program};
+
+/// "No such number", in tables of `u32`.
+const NONE: u32 = u32::MAX;
+
+/// Makes `table` hold `len` copies of `value`, in the memory it already has.
+fn refill<T: Clone>(table: &mut alloc::vec::Vec<T>, len: usize, value: T) {
+    table.clear();
+    table.resize(len, value);
+}

@@ -1,0 +1,257 @@
+//! One scan of the caller's graph: edges in both directions, and depth-first orders.
+
+use alloc::vec::Vec;
+
+use phiweb_core::{Block, Edge, Graph, Program};
+
+use crate::{NONE, refill};
+
+/// A graph's successors, predecessors and depth-first orders, in flat arrays.
+///
+/// Scanned from a [`Graph`], it knows the reachable blocks. Scanned from a [`Program`], it also
+/// knows the unreachable ones and their edges. Any other id below the bound has no edges.
+#[derive(Clone, Debug, Default)]
+pub struct Cfg {
+    nodes: Vec<Node>,
+    successors: Vec<Block>,
+    /// Beside `successors`: where each edge stands among its target's predecessors.
+    arrivals: Vec<u32>,
+    predecessors: Vec<Edge>,
+    /// The reachable blocks in preorder, then the unreachable ones.
+    blocks: Vec<Block>,
+    /// By preorder number: the number of the parent in the depth-first tree.
+    parents: Vec<u32>,
+    postorder: Vec<Block>,
+    whole_program: bool,
+    stack: Vec<Frame>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Node {
+    number: u32,
+    successors_start: u32,
+    successors_end: u32,
+    predecessors_start: u32,
+    predecessor_count: u32,
+}
+
+const UNSEEN: Node = Node {
+    number: NONE,
+    successors_start: 0,
+    successors_end: 0,
+    predecessors_start: 0,
+    predecessor_count: 0,
+};
+
+/// A block on the search path, and its successors that are still to be tried.
+#[derive(Clone, Copy, Debug)]
+struct Frame {
+    number: u32,
+    next: u32,
+    end: u32,
+}
+
+impl Cfg {
+    /// Scans the reachable part of `graph`.
+    pub fn new(graph: &impl Graph) -> Self {
+        let mut cfg = Self::default();
+        cfg.compute(graph);
+        cfg
+    }
+
+    /// Scans all of `program`, unreachable blocks included.
+    pub fn of_program(program: &impl Program) -> Self {
+        let mut cfg = Self::default();
+        cfg.compute_program(program);
+        cfg
+    }
+
+    /// [`new`](Self::new), in place.
+    pub fn compute(&mut self, graph: &impl Graph) {
+        self.search(graph);
+        self.whole_program = false;
+        self.invert_edges();
+    }
+
+    /// [`of_program`](Self::of_program), in place.
+    pub fn compute_program(&mut self, program: &impl Program) {
+        self.search(program);
+        for block in program.blocks() {
+            if !self.is_reachable(block) {
+                self.scan_block(program, block);
+            }
+        }
+        self.whole_program = true;
+        self.invert_edges();
+    }
+
+    fn search(&mut self, graph: &impl Graph) {
+        refill(&mut self.nodes, graph.block_bound(), UNSEEN);
+        self.successors.clear();
+        self.blocks.clear();
+        self.parents.clear();
+        self.postorder.clear();
+        self.stack.clear();
+        let mut top = self.discover(graph, graph.entry(), 0);
+        loop {
+            if top.next < top.end {
+                let target = self.successors[top.next as usize];
+                top.next += 1;
+                if !self.is_reachable(target) {
+                    self.stack.push(top);
+                    top = self.discover(graph, target, top.number);
+                }
+            } else {
+                self.postorder.push(self.blocks[top.number as usize]);
+                let Some(below) = self.stack.pop() else { return };
+                top = below;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn discover(&mut self, graph: &impl Graph, block: Block, parent: u32) -> Frame {
+        let number = self.blocks.len() as u32;
+        self.parents.push(parent);
+        let node = self.scan_block(graph, block);
+        node.number = number;
+        Frame { number, next: node.successors_start, end: node.successors_end }
+    }
+
+    #[inline(always)]
+    fn scan_block(&mut self, graph: &impl Graph, block: Block) -> &mut Node {
+        let start = self.successors.len() as u32;
+        self.blocks.push(block);
+        graph.successors(block).for_each(|target| {
+            self.nodes[target.index()].predecessor_count += 1;
+            self.successors.push(target);
+        });
+        let node = &mut self.nodes[block.index()];
+        node.successors_start = start;
+        node.successors_end = self.successors.len() as u32;
+        node
+    }
+
+    fn invert_edges(&mut self) {
+        let nodes = &mut self.nodes[..];
+        let mut start = 0;
+        for node in nodes.iter_mut() {
+            node.predecessors_start = start;
+            start += core::mem::take(&mut node.predecessor_count);
+        }
+        // Every element of both is overwritten below.
+        self.predecessors.resize(self.successors.len(), Edge::new(self.blocks[0], 0));
+        self.arrivals.resize(self.successors.len(), 0);
+        for &block in &self.blocks {
+            let node = nodes[block.index()];
+            let edges = node.successors_start as usize..node.successors_end as usize;
+            let edges = self.successors[edges.clone()].iter().zip(&mut self.arrivals[edges]);
+            for (slot, (target, arrival)) in edges.enumerate() {
+                let target = &mut nodes[target.index()];
+                *arrival = target.predecessor_count;
+                let index = target.predecessors_start + target.predecessor_count;
+                self.predecessors[index as usize] = Edge::new(block, slot);
+                target.predecessor_count += 1;
+            }
+        }
+    }
+
+    /// One more than the largest block id.
+    #[inline]
+    pub fn block_bound(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// The block where execution starts.
+    #[inline]
+    pub fn entry(&self) -> Block {
+        self.blocks[0]
+    }
+
+    /// Whether this was scanned from a [`Program`], and so knows of unreachable blocks.
+    #[inline]
+    pub fn is_whole_program(&self) -> bool {
+        self.whole_program
+    }
+
+    /// Whether a path leads from the entry to `block`.
+    #[inline]
+    pub fn is_reachable(&self, block: Block) -> bool {
+        self.number(block) != NONE
+    }
+
+    /// The targets of `block`'s edges, by slot.
+    #[inline]
+    pub fn successors(&self, block: Block) -> &[Block] {
+        let node = &self.nodes[block.index()];
+        &self.successors[node.successors_start as usize..node.successors_end as usize]
+    }
+
+    /// The edges into `block`, in the order of [`blocks`](Self::blocks) and then by slot.
+    ///
+    /// So edges from one block stand together, and those from unreachable blocks come last.
+    #[inline]
+    pub fn predecessors(&self, block: Block) -> &[Edge] {
+        let node = &self.nodes[block.index()];
+        let start = node.predecessors_start as usize;
+        &self.predecessors[start..start + node.predecessor_count as usize]
+    }
+
+    /// The block that `edge` enters.
+    #[inline]
+    pub fn target(&self, edge: Edge) -> Block {
+        self.successors(edge.from())[edge.slot()]
+    }
+
+    /// Where `edge` stands among the [`predecessors`](Self::predecessors) of its target.
+    #[inline]
+    pub fn predecessor_index(&self, edge: Edge) -> usize {
+        let node = &self.nodes[edge.from().index()];
+        self.arrivals[node.successors_start as usize..node.successors_end as usize][edge.slot()]
+            as usize
+    }
+
+    /// Every known block: [`preorder`](Self::preorder), then [`unreachable`](Self::unreachable).
+    #[inline]
+    pub fn blocks(&self) -> &[Block] {
+        &self.blocks
+    }
+
+    /// The reachable blocks, as a depth-first search that tries slots in order first meets them.
+    #[inline]
+    pub fn preorder(&self) -> &[Block] {
+        &self.blocks[..self.postorder.len()]
+    }
+
+    /// The reachable blocks, as that search leaves them.
+    #[inline]
+    pub fn postorder(&self) -> &[Block] {
+        &self.postorder
+    }
+
+    /// The reachable blocks, each before its successors except along edges that close a cycle.
+    #[inline]
+    pub fn reverse_postorder(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + Clone {
+        self.postorder.iter().rev().copied()
+    }
+
+    /// The unreachable blocks, in the order of [`Program::blocks`].
+    #[inline]
+    pub fn unreachable(&self) -> &[Block] {
+        &self.blocks[self.postorder.len()..]
+    }
+
+    /// The index of `block` in the preorder, or `NONE`.
+    #[inline]
+    pub(crate) fn number(&self, block: Block) -> u32 {
+        self.nodes[block.index()].number
+    }
+
+    /// By preorder number, the depth-first parent. The entry is its own.
+    #[inline]
+    pub(crate) fn parents(&self) -> &[u32] {
+        &self.parents
+    }
+}

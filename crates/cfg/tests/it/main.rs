@@ -1,0 +1,5 @@
+//! Each analysis against a slow, obvious oracle.
+
+mod dominators;
+mod graphs;
+mod loops;
