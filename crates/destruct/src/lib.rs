@@ -2,3 +2,10 @@
 
 #![no_std]
 #![forbid(unsafe_code)]
+
+extern crate alloc;
+
+mod ids;
+pub mod parallel;
+
+pub use ids::{Class, Register};
