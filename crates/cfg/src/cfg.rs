@@ -162,6 +162,12 @@ impl Cfg {
         self.nodes.len()
     }
 
+    /// How many edges the known blocks have.
+    #[inline]
+    pub fn edge_count(&self) -> usize {
+        self.successors.len()
+    }
+
     /// The block where execution starts.
     #[inline]
     pub fn entry(&self) -> Block {

@@ -203,16 +203,25 @@ impl Dominators {
 
     /// The nearest block that dominates both, if both are reachable. Takes logarithmic time.
     #[inline]
-    pub fn common_dominator(&self, mut a: Block, b: Block) -> Option<Block> {
+    pub fn common_dominator(&self, a: Block, b: Block) -> Option<Block> {
         if !self.is_reachable(a) || !self.is_reachable(b) {
             return None;
         }
-        while !self.dominates(a, b) {
-            let node = &self.nodes[a.index()];
-            let far = Block::from_raw(node.jump);
-            a = if self.dominates(far, b) { Block::from_raw(node.idom) } else { far };
+        if self.dominates(a, b) {
+            return Some(a);
         }
-        Some(a)
+        self.idom(self.climb_while(a, |above| !self.dominates(above, b)))
+    }
+
+    /// Climbs the tree from `block` while the block above passes `test`, and gives the last one
+    /// reached. Takes logarithmic time, so `test` must fail for all that dominate one that fails.
+    #[inline]
+    pub fn climb_while(&self, mut block: Block, mut test: impl FnMut(Block) -> bool) -> Block {
+        while let Some(idom) = self.idom(block).filter(|&idom| test(idom)) {
+            let far = Block::from_raw(self.nodes[block.index()].jump);
+            block = if test(far) { far } else { idom };
+        }
+        block
     }
 }
 

@@ -34,10 +34,13 @@ extern crate alloc;
 
 mod cfg;
 mod dominators;
+mod frontier_tree;
+mod frontiers;
 mod loops;
 
 pub use cfg::Cfg;
 pub use dominators::Dominators;
+pub use frontiers::{Frontiers, Window};
 pub use loops::{Loop, Loops};
 pub use phiweb_core::{Block, Edge, Graph, Program};
 

@@ -6,7 +6,9 @@
 mod graph;
 mod ids;
 mod ssa;
+mod variables;
 
 pub use graph::{Edge, Graph, Program};
 pub use ids::{Block, Value, Variable};
 pub use ssa::{Argument, Site, Ssa, SsaVisitor};
+pub use variables::{AccessVisitor, Origin, Variables};

@@ -1,0 +1,143 @@
+//! What the caller is to change, as plain data.
+
+use alloc::vec::Vec;
+
+use phiweb_core::{Block, Site, Value, Variable};
+use phiweb_phi::{Definition, Phis};
+
+use crate::NONE;
+
+/// The edits that bring a function into SSA form.
+///
+/// To apply it: make a value for each of the [`phis`](Self::phis), insert them with their sources,
+/// and give each of the [`reads`](Self::reads) its definition. Writes and loads can then be deleted.
+/// In unreachable code every read is undefined.
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    pub(crate) phis: Phis,
+    pub(crate) reads: Vec<Read>,
+    pub(crate) writes: Vec<Write>,
+    /// By value, the index of the load that has it as its result. Never cleared: an entry counts
+    /// only if that read agrees.
+    loads: Vec<u32>,
+}
+
+/// A read of a variable, and what it becomes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Read {
+    pub(crate) variable: Variable,
+    pub(crate) block: Block,
+    pub(crate) site: Site,
+    pub(crate) definition: Definition,
+    result: u32,
+}
+
+/// A write in reachable code.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Write {
+    pub variable: Variable,
+    pub block: Block,
+    pub definition: Definition,
+    /// How many reads were scanned before it.
+    pub reads_before: u32,
+    /// The variable's previous write, or `NONE`.
+    pub previous: u32,
+}
+
+impl Read {
+    #[inline]
+    pub(crate) fn new(variable: Variable, block: Block, site: Site) -> Self {
+        Self { variable, block, site, definition: Definition::Undefined, result: NONE }
+    }
+
+    /// The variable that is read.
+    #[inline]
+    pub fn variable(&self) -> Variable {
+        self.variable
+    }
+
+    /// Where it is read: for the source of a phi, the predecessor.
+    #[inline]
+    pub fn block(&self) -> Block {
+        self.block
+    }
+
+    /// The site that the caller gave.
+    #[inline]
+    pub fn site(&self) -> Site {
+        self.site
+    }
+
+    /// The result that the caller gave, if this is a load.
+    #[inline]
+    pub fn result(&self) -> Option<Value> {
+        (self.result != NONE).then(|| Value::from_raw(self.result))
+    }
+
+    /// What the read gives. It is never the result of a load.
+    #[inline]
+    pub fn definition(&self) -> Definition {
+        self.definition
+    }
+}
+
+impl Plan {
+    /// The phis to insert.
+    #[inline]
+    pub fn phis(&self) -> &Phis {
+        &self.phis
+    }
+
+    /// The reads and loads to replace.
+    #[inline]
+    pub fn reads(&self) -> &[Read] {
+        &self.reads
+    }
+
+    /// What replaces `value`, if it is the result of a load. Takes constant time.
+    #[inline]
+    pub fn replacement(&self, value: Value) -> Option<Definition> {
+        let read = self.reads.get(*self.loads.get(value.index())? as usize)?;
+        (read.result == value.raw()).then_some(read.definition)
+    }
+
+    /// The values that each variable takes, and in which block: one item for each phi, and then
+    /// one for each reachable write. For names and debug information.
+    pub fn provenance(&self) -> impl Iterator<Item = (Variable, Block, Definition)> {
+        let phis = &self.phis;
+        let merged =
+            phis.iter().map(|phi| (phis.variable(phi), phis.block(phi), Definition::Phi(phi)));
+        merged
+            .chain(self.writes.iter().map(|write| (write.variable, write.block, write.definition)))
+    }
+
+    /// The phis, to adjust a plan by hand before it is checked.
+    pub fn phis_mut(&mut self) -> &mut Phis {
+        &mut self.phis
+    }
+
+    /// Changes what `reads()[index]` gives, to adjust a plan by hand before it is checked.
+    pub fn set_definition(&mut self, index: usize, definition: Definition) {
+        self.reads[index].definition = definition;
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.phis.clear();
+        self.reads.clear();
+        self.writes.clear();
+    }
+
+    #[inline]
+    pub(crate) fn push_load(&mut self, read: Read, result: Value) {
+        if self.loads.len() <= result.index() {
+            self.grow_loads(result);
+        }
+        self.loads[result.index()] = self.reads.len() as u32;
+        self.reads.push(Read { result: result.raw(), ..read });
+    }
+
+    #[cold]
+    fn grow_loads(&mut self, result: Value) {
+        self.loads.resize(result.index() + result.index() / 4 + 64, NONE);
+    }
+}
