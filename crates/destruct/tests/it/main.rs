@@ -1,3 +1,9 @@
-//! Tests of the public API.
+//! Tests of the public API, on an IR of their own.
 
+mod cases;
+mod generate;
+mod model;
+mod oracle;
 mod parallel;
+mod properties;
+mod shapes;

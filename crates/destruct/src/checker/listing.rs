@@ -1,0 +1,245 @@
+//! The function as it is once the plan is applied: who writes each cell, and when.
+//!
+//! A cell is a register of the plan, or the private home of a value that has none. A stretch is a
+//! run of straight-line code: a block, a split edge or the first arrival.
+
+use alloc::vec;
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use hashbrown::{HashMap, HashSet};
+use phiweb_cfg::Cfg;
+use phiweb_core::{Argument, Block, Edge, Site, Ssa, SsaVisitor, Value};
+
+use crate::{Place, Plan, Source};
+
+pub(super) type Cell = usize;
+pub(super) type Time = usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Effect {
+    Define(Value),
+    Constant(u32),
+    Move(Cell),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Write {
+    pub cell: Cell,
+    pub time: Time,
+    pub effect: Effect,
+    /// The block that the write is in, or that its stretch leads to.
+    pub block: Block,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Read {
+    pub value: Value,
+    pub cell: Cell,
+    pub block: Block,
+    pub time: Time,
+    pub site: Site,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Origin {
+    Unknown,
+    Phi(Block),
+    /// The time, and the block that it is in or leads to.
+    Defined(Time, Block),
+    /// The time, and the first value in the chain of copies.
+    Copy(Time, Value),
+}
+
+/// How a phi's argument is named.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Way {
+    Arrival,
+    From(Block),
+    Along(Edge),
+}
+
+#[derive(Default)]
+pub(super) struct Listing {
+    /// Sorted by cell, then by time.
+    writes: Vec<Write>,
+    /// By cell: where its writes start.
+    first_write: Vec<usize>,
+    pub reads: Vec<Read>,
+    pub origins: Vec<Origin>,
+    pub phis: Vec<Value>,
+    pub arguments: HashMap<(Value, Way), Argument>,
+    pub arrival: Range<Time>,
+    pub blocks: Vec<Range<Time>>,
+    pub edges: HashMap<Edge, Range<Time>>,
+}
+
+impl Listing {
+    pub fn new(ssa: &impl Ssa, cfg: &Cfg, plan: &Plan) -> Self {
+        let listing = Self {
+            origins: vec![Origin::Unknown; ssa.value_bound()],
+            blocks: vec![0..0; ssa.block_bound()],
+            ..Self::default()
+        };
+        let lost = plan.lost_debug_reads().iter().copied().collect();
+        let mut lister = Lister { listing, plan, lost, block: cfg.entry(), now: 0, ended: false };
+        // Parameters are written at time 0.
+        lister.add_moves(Place::Arrival);
+        lister.listing.arrival = 0..lister.now + 1;
+        for &block in cfg.preorder() {
+            let start = lister.begin(block, Place::Start(block));
+            ssa.scan_block(block, &mut lister);
+            if !lister.ended {
+                lister.terminator();
+            }
+            lister.listing.blocks[block.index()] = start..lister.now + 1;
+        }
+        for edge in plan.split_edges().filter(|edge| cfg.is_reachable(edge.from())) {
+            let start = lister.begin(cfg.target(edge), Place::Edge(edge));
+            lister.listing.edges.insert(edge, start..lister.now + 1);
+        }
+        let mut listing = lister.listing;
+        for &block in cfg.unreachable() {
+            ssa.scan_block(block, &mut PhiLister(&mut listing.phis));
+        }
+        listing.index_writes(plan.registers().len() + ssa.value_bound());
+        listing
+    }
+
+    fn index_writes(&mut self, cell_count: usize) {
+        self.writes.sort_by_key(|write| (write.cell, write.time));
+        for (index, write) in self.writes.iter().enumerate() {
+            self.first_write.resize(write.cell + 1, index);
+        }
+        self.first_write.resize(cell_count + 1, self.writes.len());
+    }
+
+    pub fn writes(&self, cell: Cell) -> &[Write] {
+        &self.writes[self.first_write[cell]..self.first_write[cell + 1]]
+    }
+
+    /// The value that `value` is a copy of, or else `value`.
+    pub fn original(&self, value: Value) -> Value {
+        match self.origins[value.index()] {
+            Origin::Copy(_, original) => original,
+            _ => value,
+        }
+    }
+}
+
+struct Lister<'a> {
+    listing: Listing,
+    plan: &'a Plan,
+    lost: HashSet<Site>,
+    block: Block,
+    now: Time,
+    ended: bool,
+}
+
+impl Lister<'_> {
+    /// Starts a stretch with the moves at `place`, and returns its first time.
+    fn begin(&mut self, block: Block, place: Place) -> Time {
+        (self.block, self.ended) = (block, false);
+        self.now += 1;
+        let start = self.now;
+        self.add_moves(place);
+        start
+    }
+
+    fn add_moves(&mut self, place: Place) {
+        for step in self.plan.moves(place) {
+            self.now += 1;
+            let effect = match step.source {
+                Source::Location(register) => Effect::Move(register.index()),
+                Source::Constant(number) => Effect::Constant(number),
+            };
+            self.write(step.destination.index(), self.now, effect);
+        }
+    }
+
+    fn cell(&self, value: Value) -> Cell {
+        let private = self.plan.registers().len() + value.index();
+        self.plan.register(value).map_or(private, |register| register.index())
+    }
+
+    fn write(&mut self, cell: Cell, time: Time, effect: Effect) {
+        self.listing.writes.push(Write { cell, time, effect, block: self.block });
+    }
+
+    fn define_at(&mut self, value: Value, time: Time) {
+        self.listing.origins[value.index()] = Origin::Defined(time, self.block);
+        self.write(self.cell(value), time, Effect::Define(value));
+    }
+
+    fn latest_phi_takes(&mut self, way: Way, source: Argument) {
+        if let Some(&phi) = self.listing.phis.last() {
+            self.listing.arguments.insert((phi, way), source);
+        }
+    }
+}
+
+impl SsaVisitor for Lister<'_> {
+    fn parameter(&mut self, value: Value) {
+        self.define_at(value, 0);
+    }
+
+    fn phi(&mut self, value: Value) {
+        self.listing.origins[value.index()] = Origin::Phi(self.block);
+        self.listing.phis.push(value);
+    }
+
+    fn phi_source(&mut self, predecessor: Block, source: Argument, _: Site) {
+        self.latest_phi_takes(Way::From(predecessor), source);
+    }
+
+    fn entry_source(&mut self, source: Argument, _: Site) {
+        self.latest_phi_takes(Way::Arrival, source);
+    }
+
+    fn instruction(&mut self) {
+        self.now += 1;
+    }
+
+    fn copy(&mut self, destination: Value, source: Value, site: Site) {
+        self.instruction();
+        self.read(source, site);
+        // Blocks are listed in preorder, so the source's own origin is known by now.
+        let origin = Origin::Copy(self.now, self.listing.original(source));
+        self.listing.origins[destination.index()] = origin;
+        self.write(self.cell(destination), self.now, Effect::Move(self.cell(source)));
+    }
+
+    fn terminator(&mut self) {
+        self.add_moves(Place::End(self.block));
+        self.instruction();
+        self.ended = true;
+    }
+
+    fn read(&mut self, value: Value, site: Site) {
+        let read = Read { value, cell: self.cell(value), block: self.block, time: self.now, site };
+        self.listing.reads.push(read);
+    }
+
+    fn debug_read(&mut self, value: Value, site: Site) {
+        if !self.lost.contains(&site) {
+            self.read(value, site);
+        }
+    }
+
+    fn define(&mut self, value: Value) {
+        self.define_at(value, self.now);
+    }
+
+    fn edge_argument(&mut self, slot: usize, phi: Value, source: Argument, _: Site) {
+        self.listing.arguments.insert((phi, Way::Along(Edge::new(self.block, slot))), source);
+    }
+}
+
+/// Unreachable code never runs, but its phis have to go too.
+struct PhiLister<'a>(&'a mut Vec<Value>);
+
+impl SsaVisitor for PhiLister<'_> {
+    fn phi(&mut self, value: Value) {
+        self.0.push(value);
+    }
+}

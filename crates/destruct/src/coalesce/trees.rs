@@ -1,0 +1,78 @@
+//! Interference in webs of any size: each set keeps its ranges in a search tree.
+//!
+//! A merge looks up the smaller set's ranges in the larger and moves them there, so no range moves
+//! more than a logarithmic number of times, and no merge walks the larger set.
+
+use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
+
+use hashbrown::HashSet;
+
+use super::{Interference, Range};
+use crate::tables::refill;
+
+/// Disjoint ranges: by start, the end and the content.
+#[derive(Clone, Debug, Default)]
+struct Occupancy(BTreeMap<u32, (u32, u64)>);
+
+impl Occupancy {
+    /// The ranges that overlap `start..end`, last first.
+    fn overlapping(&self, start: u32, end: u32) -> impl Iterator<Item = (u32, u32, u64)> {
+        let earlier =
+            self.0.range(..end).rev().map(|(&start, &(end, content))| (start, end, content));
+        earlier.take_while(move |range| range.1 > start)
+    }
+
+    /// Adds a range, and joins it with those that it overlaps.
+    fn insert(&mut self, mut start: u32, mut end: u32, content: u64) {
+        loop {
+            let Some(other) = self.overlapping(start, end).next() else { break };
+            self.0.remove(&other.0);
+            (start, end) = (start.min(other.0), end.max(other.1));
+        }
+        self.0.insert(start, (end, content));
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Trees {
+    /// By root.
+    sets: Vec<Occupancy>,
+    /// Roots that are known to interfere. Sets only grow, so that never changes.
+    refused: HashSet<[u32; 2]>,
+}
+
+impl Trees {
+    pub fn load(&mut self, count: usize, ranges: &[Range]) {
+        refill(&mut self.sets, count, Occupancy::default());
+        self.refused = HashSet::new();
+        for range in ranges {
+            self.sets[range.node as usize].insert(range.start, range.end, range.content);
+        }
+    }
+}
+
+impl Interference for Trees {
+    fn merge_roots(&mut self, a: u32, b: u32) -> Option<[u32; 2]> {
+        let size = |root: u32| self.sets[root as usize].0.len();
+        let [large, small] = if size(a) >= size(b) { [a, b] } else { [b, a] };
+        let pair = [a.min(b), a.max(b)];
+        let is_costly = size(small) > 4;
+        if is_costly && self.refused.contains(&pair) {
+            return None;
+        }
+        let interferes = self.sets[small as usize].0.iter().any(|(&start, &(end, content))| {
+            self.sets[large as usize].overlapping(start, end).any(|other| other.2 != content)
+        });
+        if interferes {
+            if is_costly {
+                self.refused.insert(pair);
+            }
+            return None;
+        }
+        for (start, (end, content)) in core::mem::take(&mut self.sets[small as usize].0) {
+            self.sets[large as usize].insert(start, end, content);
+        }
+        Some([large, small])
+    }
+}

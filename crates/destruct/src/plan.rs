@@ -1,0 +1,161 @@
+//! The plan: plain data that the caller applies to its own IR.
+
+use alloc::vec::Vec;
+use core::fmt;
+use core::ops::Range;
+
+use index_vec::IndexVec;
+use phiweb_core::{Block, Edge, Site, Value};
+
+use crate::tables::{NONE, refill};
+use crate::{Class, Register, Source};
+
+/// Where a sequence of moves goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Place {
+    /// Once, when the function is entered. Only phis in the entry block need this place. If edges
+    /// lead back to that block, it takes a new block in front.
+    Arrival,
+    /// Where the block's phis stood.
+    Start(Block),
+    /// Just before the block's terminator.
+    End(Block),
+    /// In a new block that splits the edge.
+    Edge(Edge),
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Arrival => write!(f, "the function's entry"),
+            Self::Start(block) => write!(f, "the start of {block}"),
+            Self::End(block) => write!(f, "the end of {block}"),
+            Self::Edge(edge) => write!(f, "edge {} of {}", edge.slot(), edge.from()),
+        }
+    }
+}
+
+/// An ordinary move. Those of one place run one after another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Move {
+    /// What is written.
+    pub destination: Register,
+    /// A register, or the number of an [`Argument::Constant`](phiweb_core::Argument::Constant).
+    pub source: Source<Register, u32>,
+}
+
+/// How to take one function out of SSA form. To apply it:
+///
+/// 1. Declare the [`registers`](Self::registers).
+/// 2. Delete the phis, or the block parameters and edge arguments.
+/// 3. Replace each value that has a [`register`](Self::register), where it is defined and where it
+///    is read. Copies from a register to itself can then go.
+/// 4. Insert the [`sequences`](Self::sequences) of moves.
+/// 5. Mark the [`lost_debug_reads`](Self::lost_debug_reads) as unavailable.
+///
+/// A plan can also be built or edited by hand, and [`check`](crate::check) will judge it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Plan {
+    assigned: Vec<u32>,
+    registers: IndexVec<Register, (Class, Value)>,
+    /// Sorted by place.
+    sequences: Vec<(Place, Range<usize>)>,
+    moves: Vec<Move>,
+    lost_debug_reads: Vec<Site>,
+}
+
+impl Plan {
+    /// The register that replaces `value`, or `None` if it stays a value.
+    #[inline]
+    pub fn register(&self, value: Value) -> Option<Register> {
+        let raw = *self.assigned.get(value.index())?;
+        (raw != NONE).then(|| Register::from_raw(raw))
+    }
+
+    /// Every register, temporaries included, in the order of their ids.
+    pub fn registers(&self) -> impl ExactSizeIterator<Item = Register> + use<> {
+        (0..self.registers.len()).map(Register::new)
+    }
+
+    /// The class of `register`.
+    #[inline]
+    pub fn class(&self, register: Register) -> Class {
+        self.registers[register].0
+    }
+
+    /// A value of the register's class to take its type and name from. Several registers may have
+    /// the same one.
+    #[inline]
+    pub fn representative(&self, register: Register) -> Value {
+        self.registers[register].1
+    }
+
+    /// Every place that has moves, in order, with its moves.
+    pub fn sequences(&self) -> impl Iterator<Item = (Place, &[Move])> {
+        self.sequences.iter().map(|(place, range)| (*place, &self.moves[range.clone()]))
+    }
+
+    /// The moves at `place`, in the order in which they run.
+    pub fn moves(&self, place: Place) -> &[Move] {
+        self.search(place).map_or(&[], |at| &self.moves[self.sequences[at].1.clone()])
+    }
+
+    /// The edges that must be split: those that have moves of their own.
+    pub fn split_edges(&self) -> impl Iterator<Item = Edge> {
+        self.sequences.iter().filter_map(|&(place, _)| match place {
+            Place::Edge(edge) => Some(edge),
+            _ => None,
+        })
+    }
+
+    /// The debug reads at which the value's register may hold something else.
+    pub fn lost_debug_reads(&self) -> &[Site] {
+        &self.lost_debug_reads
+    }
+
+    /// Adds a register.
+    pub fn add_register(&mut self, class: Class, representative: Value) -> Register {
+        self.registers.push((class, representative))
+    }
+
+    /// Puts `value` in `register`.
+    #[inline]
+    pub fn set_register(&mut self, value: Value, register: Register) {
+        if value.index() >= self.assigned.len() {
+            self.assigned.resize(value.index() + 1, NONE);
+        }
+        self.assigned[value.index()] = register.raw();
+    }
+
+    /// Replaces the moves at `place`. This is quickest when places are set in their order.
+    pub fn set_moves(&mut self, place: Place, moves: &[Move]) {
+        let range = self.moves.len()..self.moves.len() + moves.len();
+        self.moves.extend_from_slice(moves);
+        match self.search(place) {
+            Ok(at) if moves.is_empty() => drop(self.sequences.remove(at)),
+            Ok(at) => self.sequences[at].1 = range,
+            Err(_) if moves.is_empty() => {}
+            Err(at) => self.sequences.insert(at, (place, range)),
+        }
+    }
+
+    /// Marks the debug read at `site` as unavailable.
+    pub fn lose_debug_read(&mut self, site: Site) {
+        self.lost_debug_reads.push(site);
+    }
+
+    fn search(&self, place: Place) -> Result<usize, usize> {
+        if self.sequences.last().is_none_or(|last| last.0 < place) {
+            return Err(self.sequences.len());
+        }
+        self.sequences.binary_search_by_key(&place, |sequence| sequence.0)
+    }
+
+    pub(crate) fn reset(&mut self, value_bound: usize) {
+        refill(&mut self.assigned, value_bound, NONE);
+        self.registers.clear();
+        self.sequences.clear();
+        self.moves.clear();
+        self.lost_debug_reads.clear();
+    }
+}
