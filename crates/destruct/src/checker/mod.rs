@@ -2,6 +2,7 @@
 //! interference or parallel copies, and only follows each read back through the moves.
 
 mod error;
+mod landmarks;
 mod listing;
 mod rules;
 mod trace;

@@ -11,6 +11,7 @@ use hashbrown::HashSet;
 use phiweb_cfg::Cfg;
 use phiweb_core::{Argument, Block, Edge};
 
+use super::landmarks::Landmarks;
 use super::listing::{Cell, Effect, Listing, Origin, Read, Time, Way};
 use super::{CheckError, Found};
 
@@ -34,13 +35,15 @@ struct Claim {
 struct Tracer<'a> {
     listing: &'a Listing,
     cfg: &'a Cfg,
+    landmarks: Landmarks,
     open: Vec<Claim>,
     /// The claims that have reached the top of a block.
     seen: HashSet<(Block, Cell, Argument)>,
 }
 
 pub(super) fn check_reads(listing: &Listing, cfg: &Cfg) -> Result<(), CheckError> {
-    let mut tracer = Tracer { listing, cfg, open: Vec::new(), seen: HashSet::new() };
+    let landmarks = Landmarks::new(cfg);
+    let mut tracer = Tracer { listing, cfg, landmarks, open: Vec::new(), seen: HashSet::new() };
     for &Read { value, cell, block, time, site } in &listing.reads {
         // A copy that alone writes its cell is as right as its own read.
         if let (Origin::Copy(written, _), [only]) =
@@ -124,12 +127,30 @@ impl Tracer<'_> {
                 self.claim_at_end(way_in, cell, expected);
             }
             Stretch::Block(block) => {
-                if self.seen.insert((block, cell, expected)) {
+                let above = self.next_stop(block, cell, expected);
+                if above != block {
+                    self.claim_at_end(Stretch::Block(above), cell, expected);
+                } else if self.seen.insert((block, cell, expected)) {
                     self.claim_on_every_edge(block, cell, expected);
                 }
             }
         }
         Ok(())
+    }
+
+    /// The nearest dominator of `block`, or itself, where `cell` or `expected` may change.
+    fn next_stop(&mut self, block: Block, cell: Cell, expected: Argument) -> Block {
+        let landmark = self.landmarks.nearest(self.listing, cell, block);
+        let Argument::Value(value) = expected else { return landmark };
+        let dominates = |a: Block, b: Block| self.landmarks.dominators.dominates(a, b);
+        match self.listing.origins[value.index()] {
+            Origin::Phi(home) | Origin::Defined(_, home)
+                if dominates(landmark, home) && dominates(home, block) =>
+            {
+                home
+            }
+            _ => landmark,
+        }
     }
 
     fn stretch_before(&self, edge: Edge) -> Stretch {

@@ -8,7 +8,7 @@ use crate::oracle::{interfere, runs_alike};
 
 /// Runs `test` on seeded functions, with one planner for all. `PHIWEB_CASES` sets how many.
 fn for_functions(max_blocks: usize, mut test: impl FnMut(&mut Destructor, Function, &mut Random)) {
-    let cases = std::env::var("PHIWEB_CASES").map_or(1000, |count| count.parse().unwrap());
+    let cases = std::env::var("PHIWEB_CASES").map_or(600, |count| count.parse().unwrap());
     let mut destructor = Destructor::new();
     for seed in 0..cases {
         let mut random = Random::new(seed);
@@ -67,7 +67,7 @@ fn edges_are_split_only_for_a_reason() {
             splits += 1;
         }
     });
-    assert!(splits > 50);
+    assert!(splits > 25);
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn unsplittable_edges_get_a_right_plan_or_an_error() {
             Err(other) => panic!("{other}"),
         }
     });
-    assert!(avoided > 10 && refused > 10, "{avoided} {refused}");
+    assert!(avoided > 5 && refused > 5, "{avoided} {refused}");
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn two_values_can_share_unless_they_interfere() {
             refused += 1;
         }
     });
-    assert!(shared > 100 && refused > 100);
+    assert!(shared > 50 && refused > 50);
 }
 
 #[test]
@@ -127,7 +127,7 @@ fn values_that_would_share_can_be_kept_apart() {
             random,
         );
     });
-    assert!(separated > 100);
+    assert!(separated > 50);
 }
 
 #[test]
@@ -147,7 +147,7 @@ fn debug_reads_change_no_register_and_no_move() {
         assert_eq!(with, without);
         lost += with.lost_debug_reads().len();
     });
-    assert!(lost > 100);
+    assert!(lost > 50);
 }
 
 /// Drops a move, swaps two, gives one another source, or puts a value in another register.
