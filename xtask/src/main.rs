@@ -1,3 +1,46 @@
-//! Development commands: `cargo xtask --help` lists them.
+//! Development tasks, run as `cargo xtask COMMAND`. One module holds each command.
 
-fn main() {}
+mod conformance;
+mod corpus;
+mod files;
+mod install_tools;
+mod process;
+mod spirv;
+mod tidy;
+mod tools;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Development tasks of the phiweb workspace.
+///
+/// Tools and downloaded inputs are kept in target/, or in $PHIWEB_CACHE if that is set.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Judge phiweb's output with the SPIR-V validator and a Vulkan driver
+    Conformance(conformance::Options),
+    /// Build the corpus of real shaders from pinned packages
+    Corpus(corpus::Options),
+    /// Install spirv-tools, glslang and lavapipe from conda-forge, with micromamba
+    InstallTools,
+    /// Check which crate depends on which
+    Tidy,
+}
+
+fn main() -> ExitCode {
+    let outcome = match Task::parse() {
+        Task::Conformance(options) => conformance::run(&options),
+        Task::Corpus(options) => corpus::run(&options),
+        Task::InstallTools => install_tools::run(),
+        Task::Tidy => tidy::run(),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! What each suite runs.
+
+use std::fmt;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use super::{Options, Suite};
+use crate::process::Run;
+
+const INTO_SSA: &str = "vars-to-ssa";
+const OUT_OF_SSA: &str = "vars-to-ssa,copy-prop,from-ssa";
+const PHI_WEBS: &str = "vars-to-ssa,copy-prop,from-ssa-phi-webs";
+const BACK_END: &str = "inline,vars-to-ssa,alu-to-scalar,phis-to-scalar,const-to-scalar,\
+    lower-idiv,copy-prop,cse,peephole-select,dce,from-ssa";
+
+/// What these leave cannot be written as SPIR-V.
+const NOT_FOR_SPIRV: [&str; 3] = ["lower-io", "lower-system-values", "lower-atomics"];
+
+pub struct Pipeline {
+    /// Passes joined by commas, `-O` or `none`.
+    passes: String,
+    pub route: Route,
+}
+
+#[derive(Clone, Copy)]
+pub enum Route {
+    Direct,
+    /// The result is printed, and parsed again.
+    ThroughText,
+    /// On one thread and on several, which must give the same bytes.
+    SerialAndParallel,
+}
+
+impl Pipeline {
+    pub fn direct(passes: &str) -> Self {
+        Self::new(passes, Route::Direct)
+    }
+
+    fn new(passes: &str, route: Route) -> Self {
+        Self { passes: passes.to_owned(), route }
+    }
+
+    pub fn arguments(&self) -> Vec<&str> {
+        match self.passes.as_str() {
+            "none" => vec![],
+            "-O" => vec!["-O"],
+            passes => vec!["--passes", passes],
+        }
+    }
+
+    pub fn leaves_no_phi(&self) -> bool {
+        matches!(self.passes.rsplit(',').next(), Some("from-ssa" | "from-ssa-phi-webs"))
+    }
+}
+
+impl fmt::Display for Pipeline {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let route = match self.route {
+            Route::Direct => "",
+            Route::ThroughText => " (through text)",
+            Route::SerialAndParallel => " (1 and 3 jobs)",
+        };
+        write!(f, "{}{route}", self.passes)
+    }
+}
+
+pub fn of_suite(suite: Suite, phiweb: &Path, options: &Options) -> Result<Vec<Pipeline>> {
+    let each_after = |prefix: &str| -> Result<Vec<Pipeline>> {
+        Ok(passes(phiweb)?
+            .iter()
+            .map(|pass| Pipeline::direct(&format!("{prefix}{pass}")))
+            .collect())
+    };
+    Ok(match suite {
+        Suite::Main => ["none", INTO_SSA, OUT_OF_SSA, PHI_WEBS]
+            .map(Pipeline::direct)
+            .into_iter()
+            .chain([BACK_END, "-O"].map(|passes| Pipeline::new(passes, Route::SerialAndParallel)))
+            .collect(),
+        Suite::Text => ["none", INTO_SSA, OUT_OF_SSA, "-O"]
+            .map(|p| Pipeline::new(p, Route::ThroughText))
+            .into(),
+        Suite::Alone => each_after("")?,
+        Suite::AfterSsa => each_after("inline,vars-to-ssa,copy-prop,")?,
+        Suite::Random => random_orders(&passes(phiweb)?, options.seed, options.orders),
+        Suite::Size => vec![],
+    })
+}
+
+/// The passes that the binary lists, so that a new one is tested from its first day.
+fn passes(phiweb: &Path) -> Result<Vec<String>> {
+    let listing = Command::new(phiweb).arg("passes").read()?;
+    let is_name = |word: &&str| word.starts_with(|c: char| c.is_ascii_lowercase());
+    let names = listing.lines().filter_map(|line| line.split_whitespace().next()).filter(is_name);
+    let names: Vec<String> =
+        names.filter(|name| !NOT_FOR_SPIRV.contains(name)).map(Into::into).collect();
+    ensure!(
+        names.iter().any(|name| name == INTO_SSA),
+        "cannot read the list of passes:\n{listing}"
+    );
+    Ok(names)
+}
+
+fn random_orders(passes: &[String], seed: u64, count: usize) -> Vec<Pipeline> {
+    let mut state = seed;
+    let mut below = |bound: usize| {
+        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (state >> 33) as usize % bound
+    };
+    let order = |_| {
+        let mut order: Vec<&str> =
+            (0..6 + below(10)).map(|_| passes[below(passes.len())].as_str()).collect();
+        // Most passes have little to do until variables are values.
+        order.insert(below(3), INTO_SSA);
+        Pipeline::direct(&order.join(","))
+    };
+    (0..count).map(order).collect()
+}
