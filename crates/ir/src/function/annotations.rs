@@ -1,0 +1,174 @@
+//! Names, decorations and source locations. A function without them pays nothing.
+
+use super::Function;
+use crate::{Block, Decoration, Global, Inst, Register, Value};
+use hashbrown::HashMap;
+
+/// Something inside a function that can be named and decorated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Local {
+    /// A value, or more generally the instruction with its number.
+    Value(Value),
+    /// A register.
+    Register(Register),
+    /// A block.
+    Block(Block),
+}
+
+/// A place in a source file, as SPIR-V's `OpLine` gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Location {
+    file: Global,
+    line: u32,
+    column: u32,
+}
+
+impl Location {
+    /// A place in the file whose name the global `file` holds.
+    pub fn new(file: Global, line: u32, column: u32) -> Self {
+        Self { file, line, column }
+    }
+
+    /// The global that holds the file's name.
+    pub fn file(self) -> Global {
+        self.file
+    }
+
+    /// The line.
+    pub fn line(self) -> u32 {
+        self.line
+    }
+
+    /// The column.
+    pub fn column(self) -> u32 {
+        self.column
+    }
+}
+
+/// A range of the name pool. An empty name is a name, so none is a range that runs backwards.
+type Span = (u32, u32);
+const UNNAMED: Span = (1, 0);
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Annotations {
+    name_pool: String,
+    /// For values, registers and blocks; each only as long as its last name.
+    names: [Vec<Span>; 3],
+    locations: Vec<Option<Location>>,
+    decorations: HashMap<Local, Vec<Decoration>>,
+}
+
+impl Local {
+    #[inline]
+    fn table_and_row(self) -> (usize, usize) {
+        match self {
+            Self::Value(value) => (0, value.index()),
+            Self::Register(register) => (1, register.index()),
+            Self::Block(block) => (2, block.index()),
+        }
+    }
+}
+
+impl Annotations {
+    #[inline]
+    fn span(&self, local: Local) -> Span {
+        let (table, row) = local.table_and_row();
+        self.names[table].get(row).copied().unwrap_or(UNNAMED)
+    }
+
+    fn set_span(&mut self, local: Local, span: Span) {
+        let (table, row) = local.table_and_row();
+        if self.names[table].len() <= row {
+            self.names[table].resize(row + 1, UNNAMED);
+        }
+        self.names[table][row] = span;
+    }
+}
+
+impl Function {
+    /// A name: any text, not necessarily unique.
+    #[inline]
+    pub fn name(&self, local: impl Into<Local>) -> Option<&str> {
+        let (start, end) = self.annotations.span(local.into());
+        self.annotations.name_pool.get(start as usize..end as usize)
+    }
+
+    /// Sets a name.
+    pub fn set_name(&mut self, local: impl Into<Local>, name: &str) {
+        let start = self.annotations.name_pool.len();
+        self.annotations.name_pool.push_str(name);
+        self.annotations.set_span(local.into(), (start as u32, (start + name.len()) as u32));
+    }
+
+    /// Gives `to` the name of `from`, if `from` has one and `to` has none.
+    #[inline]
+    pub fn inherit_name(&mut self, to: impl Into<Local>, from: impl Into<Local>) {
+        let (to, span) = (to.into(), self.annotations.span(from.into()));
+        if span != UNNAMED && self.annotations.span(to) == UNNAMED {
+            self.annotations.set_span(to, span);
+        }
+    }
+
+    /// The decorations that [`Flags`](crate::Flags) do not cover. Any of them may change what an
+    /// instruction computes, as a rounding mode does.
+    #[inline]
+    pub fn decorations(&self, local: impl Into<Local>) -> &[Decoration] {
+        if self.annotations.decorations.is_empty() {
+            return &[];
+        }
+        self.annotations.decorations.get(&local.into()).map_or(&[], Vec::as_slice)
+    }
+
+    /// The decorations, to edit.
+    pub fn decorations_mut(&mut self, local: impl Into<Local>) -> &mut Vec<Decoration> {
+        self.revisions.edits += 1;
+        self.annotations.decorations.entry(local.into()).or_default()
+    }
+
+    /// Where in the source an instruction came from.
+    #[inline]
+    pub fn location(&self, inst: Inst) -> Option<Location> {
+        *self.annotations.locations.get(inst.index())?
+    }
+
+    /// Sets or clears an instruction's source location.
+    #[inline]
+    pub fn set_location(&mut self, inst: Inst, location: Option<Location>) {
+        let locations = &mut self.annotations.locations;
+        if location.is_some() && locations.len() <= inst.index() {
+            locations.resize(inst.index() + 1, None);
+        }
+        if let Some(place) = locations.get_mut(inst.index()) {
+            *place = location;
+        }
+    }
+}
+
+impl From<Value> for Local {
+    #[inline]
+    fn from(value: Value) -> Self {
+        Self::Value(value)
+    }
+}
+
+impl From<Inst> for Local {
+    #[inline]
+    fn from(inst: Inst) -> Self {
+        Self::Value(inst.value())
+    }
+}
+
+impl From<Register> for Local {
+    #[inline]
+    fn from(register: Register) -> Self {
+        Self::Register(register)
+    }
+}
+
+impl From<Block> for Local {
+    #[inline]
+    fn from(block: Block) -> Self {
+        Self::Block(block)
+    }
+}

@@ -1,0 +1,208 @@
+//! Blocks, their instruction lists and their edges.
+
+use super::{Function, NONE, linked};
+use crate::{Block, Inst, Op};
+use phiweb_core::{Graph, Program};
+
+#[derive(Clone, Debug)]
+pub(super) struct BlockRecord {
+    pub(super) first: u32,
+    pub(super) last: u32,
+    removed: bool,
+    merge: Option<Box<Merge>>,
+}
+
+/// SPIR-V's structured control flow: marks a block as the header of a selection or a loop.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Merge {
+    block: Block,
+    continue_target: Option<Block>,
+    control: Vec<u32>,
+}
+
+impl Merge {
+    /// A selection that merges at `block`, or with a continue target a loop. `control` is SPIR-V's
+    /// selection or loop control mask, then its parameters.
+    pub fn new(block: Block, continue_target: Option<Block>, control: Vec<u32>) -> Self {
+        Self { block, continue_target, control }
+    }
+
+    /// The merge block.
+    pub fn block(&self) -> Block {
+        self.block
+    }
+
+    /// The continue target, if this is a loop.
+    pub fn continue_target(&self) -> Option<Block> {
+        self.continue_target
+    }
+
+    /// The control mask, then its parameters.
+    pub fn control(&self) -> &[u32] {
+        &self.control
+    }
+
+    /// The same annotation with each block that it names mapped.
+    #[must_use]
+    pub fn map_blocks(&self, mut map: impl FnMut(Block) -> Block) -> Self {
+        Self::new(map(self.block), self.continue_target.map(map), self.control.clone())
+    }
+}
+
+impl Function {
+    /// The block where execution starts. Nothing branches to it.
+    #[inline]
+    pub fn entry(&self) -> Block {
+        Block::new(0)
+    }
+
+    /// A new, empty block.
+    #[inline]
+    pub fn add_block(&mut self) -> Block {
+        self.revisions.control_flow_edits += 1;
+        self.blocks.push(BlockRecord { first: NONE, last: NONE, removed: false, merge: None })
+    }
+
+    /// Removes a block and its instructions. The caller sees to what still names them.
+    ///
+    /// # Panics
+    /// If `block` is the entry.
+    pub fn remove_block(&mut self, block: Block) {
+        assert!(block != self.entry(), "the entry block cannot be removed");
+        while let Some(inst) = self.last_inst(block) {
+            self.remove(inst);
+        }
+        self.set_merge(block, None);
+        self.blocks[block].removed = true;
+    }
+
+    /// The blocks, oldest first, which puts the entry first.
+    #[inline]
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block> + '_ {
+        self.blocks.iter_enumerated().filter(|(_, record)| !record.removed).map(|(block, _)| block)
+    }
+
+    /// Whether `block` exists and has not been removed.
+    #[inline]
+    pub fn has_block(&self, block: Block) -> bool {
+        self.blocks.get(block).is_some_and(|record| !record.removed)
+    }
+
+    /// One more than the largest block id.
+    #[inline]
+    pub fn block_bound(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// A block's first instruction.
+    #[inline]
+    pub fn first_inst(&self, block: Block) -> Option<Inst> {
+        linked(self.blocks[block].first)
+    }
+
+    /// A block's last instruction.
+    #[inline]
+    pub fn last_inst(&self, block: Block) -> Option<Inst> {
+        linked(self.blocks[block].last)
+    }
+
+    /// A block's last instruction, if it is a terminator.
+    #[inline]
+    pub fn terminator(&self, block: Block) -> Option<Inst> {
+        self.last_inst(block).filter(|&inst| self.op(inst).is_terminator())
+    }
+
+    /// A block's instructions in order.
+    #[inline]
+    pub fn insts(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
+        std::iter::successors(self.first_inst(block), |&inst| self.next_inst(inst))
+    }
+
+    /// The instructions of every block, block by block.
+    #[inline]
+    pub fn all_insts(&self) -> impl Iterator<Item = Inst> + '_ {
+        self.blocks().flat_map(|block| self.insts(block))
+    }
+
+    /// The phis at the start of a block.
+    #[inline]
+    pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
+        self.insts(block).take_while(|&inst| self.op(inst) == Op::Phi)
+    }
+
+    #[inline]
+    fn target_words(&self, inst: Inst) -> &[u32] {
+        let words = self.words(inst);
+        let count = match self.op(inst) {
+            Op::Jump => 1,
+            Op::Branch => 2,
+            Op::Switch => words.len().div_ceil(3),
+            _ => 0,
+        };
+        &words[..count.min(words.len())]
+    }
+
+    /// The targets of a block's terminator, by slot. A switch's default comes first.
+    #[inline]
+    pub fn successors(
+        &self,
+        block: Block,
+    ) -> impl ExactSizeIterator<Item = Block> + DoubleEndedIterator + '_ {
+        let targets = self.last_inst(block).map_or(&[][..], |last| self.target_words(last));
+        targets.iter().map(|&target| Block::from_raw(target))
+    }
+
+    /// Redirects the edge at `slot`. The caller sees to the phis of both targets.
+    ///
+    /// # Panics
+    /// If the block has no such edge.
+    pub fn set_successor(&mut self, block: Block, slot: usize, target: Block) {
+        assert!(slot < self.successors(block).len(), "{block} has no successor {slot}");
+        self.set_word(Inst::from_raw(self.blocks[block].last), slot, target.raw());
+    }
+
+    /// A switch's literals and their targets, without the default.
+    pub fn switch_cases(&self, switch: Inst) -> impl Iterator<Item = (u64, Block)> + '_ {
+        let targets = self.target_words(switch);
+        let literals = self.words(switch)[targets.len()..].chunks_exact(2);
+        literals.zip(targets.iter().skip(1)).map(|(halves, &target)| {
+            (u64::from(halves[0]) | u64::from(halves[1]) << 32, Block::from_raw(target))
+        })
+    }
+
+    /// The selection or loop that `block` heads.
+    #[inline]
+    pub fn merge(&self, block: Block) -> Option<&Merge> {
+        self.blocks[block].merge.as_deref()
+    }
+
+    /// Sets or clears a block's merge annotation, and returns the old one.
+    pub fn set_merge(&mut self, block: Block, merge: Option<Merge>) -> Option<Merge> {
+        self.revisions.control_flow_edits += 1;
+        std::mem::replace(&mut self.blocks[block].merge, merge.map(Box::new)).map(|old| *old)
+    }
+}
+
+impl Graph for Function {
+    #[inline]
+    fn block_bound(&self) -> usize {
+        self.block_bound()
+    }
+
+    #[inline]
+    fn entry(&self) -> Block {
+        self.entry()
+    }
+
+    #[inline]
+    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
+        self.successors(block)
+    }
+}
+
+impl Program for Function {
+    #[inline]
+    fn blocks(&self) -> impl Iterator<Item = Block> {
+        self.blocks()
+    }
+}

@@ -1,0 +1,194 @@
+//! The table of module-level declarations.
+
+use super::type_rules::TypeRules;
+use crate::{Arg, Carried, Decoration, Global, GlobalDef};
+use index_vec::IndexVec;
+use std::sync::OnceLock;
+
+const OP_ENTRY_POINT: u16 = 15;
+const OP_CAPABILITY: u16 = 17;
+
+#[derive(Clone, Debug)]
+struct GlobalRecord {
+    def: GlobalDef,
+    name: Option<Box<str>>,
+    member_names: Vec<(u32, Box<str>)>,
+    decorations: Vec<Decoration>,
+    spirv_id: Option<u32>,
+}
+
+/// All that a module declares outside its function bodies.
+///
+/// A type or constant comes after those that it is made of.
+#[derive(Clone, Debug, Default)]
+pub struct Globals {
+    records: IndexVec<Global, Option<GlobalRecord>>,
+    directives: Vec<Carried>,
+    spirv_version: Option<(u8, u8)>,
+    spirv_generator: u32,
+    hidden_id_bound: Option<u32>,
+    /// Derived from the rest, and dropped by any edit that could change it.
+    type_rules: OnceLock<TypeRules>,
+}
+
+impl Globals {
+    /// Declares a global after all the others.
+    pub fn add(&mut self, def: GlobalDef) -> Global {
+        self.type_rules.take();
+        let (member_names, decorations) = (Vec::new(), Vec::new());
+        self.records.push(Some(GlobalRecord {
+            def,
+            name: None,
+            member_names,
+            decorations,
+            spirv_id: None,
+        }))
+    }
+
+    /// Removes a global with its names and decorations. The caller sees to what still names it.
+    pub fn remove(&mut self, global: Global) {
+        self.type_rules.take();
+        self.records[global] = None;
+    }
+
+    /// The globals in order of declaration.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (Global, &GlobalDef)> {
+        self.records
+            .iter_enumerated()
+            .filter_map(|(global, record)| Some((global, &record.as_ref()?.def)))
+    }
+
+    /// One more than the largest global id.
+    pub fn bound(&self) -> usize {
+        self.records.len()
+    }
+
+    #[inline]
+    fn record(&self, global: Global) -> Option<&GlobalRecord> {
+        self.records.get(global)?.as_ref()
+    }
+
+    fn record_mut(&mut self, global: Global) -> &mut GlobalRecord {
+        self.type_rules.take();
+        self.records[global].as_mut().expect("the global was removed")
+    }
+
+    /// What `global` declares, unless it is removed or unknown.
+    #[inline]
+    pub fn get(&self, global: Global) -> Option<&GlobalDef> {
+        self.record(global).map(|record| &record.def)
+    }
+
+    /// Changes what `global` declares.
+    pub fn set(&mut self, global: Global, def: GlobalDef) {
+        self.record_mut(global).def = def;
+    }
+
+    /// A name: any text, not necessarily unique.
+    pub fn name(&self, global: Global) -> Option<&str> {
+        self.record(global)?.name.as_deref()
+    }
+
+    /// Sets a name.
+    pub fn set_name(&mut self, global: Global, name: &str) {
+        self.record_mut(global).name = Some(name.into());
+    }
+
+    /// The names of a struct type's members, each with its position.
+    pub fn member_names(&self, global: Global) -> impl Iterator<Item = (u32, &str)> {
+        let names = self.record(global).into_iter().flat_map(|record| &record.member_names);
+        names.map(|(member, name)| (*member, &**name))
+    }
+
+    /// Names a member of a struct type.
+    pub fn add_member_name(&mut self, global: Global, member: u32, name: &str) {
+        self.record_mut(global).member_names.push((member, name.into()));
+    }
+
+    /// The decorations of a global and of its members.
+    #[inline]
+    pub fn decorations(&self, global: Global) -> &[Decoration] {
+        self.record(global).map_or(&[], |record| &record.decorations)
+    }
+
+    /// The decorations, to edit.
+    pub fn decorations_mut(&mut self, global: Global) -> &mut Vec<Decoration> {
+        &mut self.record_mut(global).decorations
+    }
+
+    /// The decoration `kind` on the global itself, not on a member.
+    pub fn decoration(&self, global: Global, kind: u32) -> Option<&Decoration> {
+        self.decorations(global)
+            .iter()
+            .find(|found| found.kind() == kind && found.member().is_none())
+    }
+
+    /// The id that the global had in SPIR-V.
+    pub fn spirv_id(&self, global: Global) -> Option<u32> {
+        self.record(global)?.spirv_id
+    }
+
+    /// Records the id that the global had in SPIR-V.
+    pub fn set_spirv_id(&mut self, global: Global, id: u32) {
+        self.record_mut(global).spirv_id = Some(id);
+    }
+
+    /// Module-level SPIR-V instructions with no result: capabilities, extensions, the memory model,
+    /// entry points, execution modes and source text.
+    pub fn directives(&self) -> &[Carried] {
+        &self.directives
+    }
+
+    /// The directives, to edit.
+    pub fn directives_mut(&mut self) -> &mut Vec<Carried> {
+        self.type_rules.take();
+        &mut self.directives
+    }
+
+    /// Whether a directive declares the SPIR-V capability with this number.
+    pub fn has_capability(&self, capability: u32) -> bool {
+        let declares = |directive: &Carried| directive.args() == [Arg::Word(capability)];
+        self.directives
+            .iter()
+            .any(|directive| directive.opcode() == OP_CAPABILITY && declares(directive))
+    }
+
+    /// The function of each entry point.
+    pub fn entry_points(&self) -> impl Iterator<Item = Global> + '_ {
+        let entry_points =
+            self.directives.iter().filter(|directive| directive.opcode() == OP_ENTRY_POINT);
+        entry_points.filter_map(|directive| directive.args().get(1)?.global())
+    }
+
+    /// The major and minor version, if the module came from SPIR-V and so must follow its rules.
+    pub fn spirv_version(&self) -> Option<(u8, u8)> {
+        self.spirv_version
+    }
+
+    /// The generator word of the SPIR-V header.
+    pub fn spirv_generator(&self) -> u32 {
+        self.spirv_generator
+    }
+
+    /// Records the SPIR-V header.
+    pub fn set_spirv_header(&mut self, version: (u8, u8), generator: u32) {
+        self.type_rules.take();
+        (self.spirv_version, self.spirv_generator) = (Some(version), generator);
+    }
+
+    /// Set if the module holds words that were not understood, in which any SPIR-V id below the bound
+    /// may hide. Then globals must keep their ids, and none may be taken for unused.
+    pub fn hidden_id_bound(&self) -> Option<u32> {
+        self.hidden_id_bound
+    }
+
+    /// Sets [`Globals::hidden_id_bound`].
+    pub fn set_hidden_id_bound(&mut self, bound: u32) {
+        self.hidden_id_bound = Some(bound);
+    }
+
+    #[inline]
+    pub(super) fn type_rules(&self) -> &TypeRules {
+        self.type_rules.get_or_init(|| TypeRules::derive(self))
+    }
+}

@@ -1,0 +1,171 @@
+//! Which types SPIR-V lets a pass put in a phi, a select or a variable.
+
+use crate::{Decoration, Global, GlobalDef, Globals, StorageClass, Type, TypeDef};
+
+const ADDRESSES: u32 = 4;
+const FLOAT16: u32 = 9;
+const INT16: u32 = 22;
+const INT8: u32 = 39;
+const VARIABLE_POINTERS_STORAGE_BUFFER: u32 = 4441;
+const VARIABLE_POINTERS: u32 = 4442;
+
+const OP_TYPE_INT: u16 = 21;
+const OP_TYPE_FLOAT: u16 = 22;
+const OP_TYPE_VECTOR: u16 = 23;
+const OP_TYPE_COOPERATIVE_MATRIX_KHR: u16 = 4456;
+const OP_TYPE_COOPERATIVE_VECTOR_NV: u16 = 5288;
+const OP_TYPE_COOPERATIVE_MATRIX_NV: u16 = 5358;
+
+bitflags::bitflags! {
+    /// Each limit passes from a type to the composites that contain it.
+    #[derive(Clone, Copy, Debug, Default)]
+    pub(super) struct Limits: u8 {
+        const NO_PHI = 1;
+        const NO_VARIABLE = 2;
+        const VOLATILE = 4;
+    }
+}
+
+const VALUE_ONLY: Limits = Limits::NO_PHI.union(Limits::NO_VARIABLE);
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct TypeRules {
+    declared: Vec<Limits>,
+    /// The scalar types that the module may load and store but not compute with.
+    storage_only: Vec<Type>,
+    /// Whether any variable or member is decorated volatile.
+    pub(super) any_volatile: bool,
+}
+
+impl TypeRules {
+    pub(super) fn derive(globals: &Globals) -> Self {
+        let mut rules = Self { declared: vec![VALUE_ONLY; globals.bound()], ..Self::default() };
+        if globals.spirv_version().is_some() {
+            use crate::Kind::{Float, Signed, Unsigned};
+            let narrow = [
+                (Signed, 8, INT8),
+                (Unsigned, 8, INT8),
+                (Signed, 16, INT16),
+                (Unsigned, 16, INT16),
+                (Float, 16, FLOAT16),
+            ];
+            let lacking =
+                narrow.into_iter().filter(|&(.., capability)| !globals.has_capability(capability));
+            rules.storage_only =
+                lacking.filter_map(|(kind, bits, _)| Type::scalar(kind, bits)).collect();
+        }
+        let pointers = PointerSupport::of(globals);
+        for (global, def) in globals.iter() {
+            let decorated = decoration_limits(globals, global);
+            rules.any_volatile |= decorated.contains(Limits::VOLATILE);
+            rules.declared[global.index()] = match def {
+                // A pointer's stride is no layout of the pointer itself.
+                GlobalDef::Type(TypeDef::Pointer(class, _)) => pointers.limits(*class),
+                GlobalDef::Type(def) => decorated | rules.inherited_limits(def),
+                _ => decorated | VALUE_ONLY,
+            };
+        }
+        // A struct may name a pointer before it is declared, so go round again now that all are known.
+        for (global, def) in globals.iter() {
+            if let GlobalDef::Type(def @ (TypeDef::Struct(_) | TypeDef::Array(..))) = def {
+                rules.declared[global.index()] =
+                    decoration_limits(globals, global) | rules.inherited_limits(def);
+            }
+        }
+        rules
+    }
+
+    fn inherited_limits(&self, def: &TypeDef) -> Limits {
+        match def {
+            TypeDef::Builtin(part) | TypeDef::Matrix(part, _) | TypeDef::Array(part, _) => {
+                self.limits(*part)
+            }
+            TypeDef::RuntimeArray(part) => self.limits(*part) | VALUE_ONLY,
+            TypeDef::Struct(members) => members.iter().map(|&member| self.limits(member)).collect(),
+            TypeDef::Carried(carried) => match carried.opcode() {
+                OP_TYPE_INT
+                | OP_TYPE_FLOAT
+                | OP_TYPE_VECTOR
+                | OP_TYPE_COOPERATIVE_MATRIX_KHR
+                | OP_TYPE_COOPERATIVE_VECTOR_NV
+                | OP_TYPE_COOPERATIVE_MATRIX_NV => match carried.args().first() {
+                    Some(crate::Arg::Type(component)) => self.limits(*component),
+                    _ => Limits::empty(),
+                },
+                _ => VALUE_ONLY,
+            },
+            TypeDef::Pointer(..) => VALUE_ONLY,
+        }
+    }
+
+    #[inline]
+    pub(super) fn limits(&self, ty: Type) -> Limits {
+        match ty.declaration() {
+            Some(global) => self.global_limits(global),
+            None if ty.bits() >= 32 => Limits::empty(),
+            None if ty == Type::VOID || self.storage_only.contains(&ty.lane_type()) => VALUE_ONLY,
+            None => Limits::empty(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn global_limits(&self, global: Global) -> Limits {
+        self.declared.get(global.index()).copied().unwrap_or(VALUE_ONLY)
+    }
+}
+
+fn decoration_limits(globals: &Globals, global: Global) -> Limits {
+    let forbids_layout = globals.spirv_version() >= Some((1, 5));
+    let limits = globals.decorations(global).iter().map(|decoration| match decoration.kind() {
+        Decoration::VOLATILE => Limits::VOLATILE,
+        Decoration::BLOCK | Decoration::BUFFER_BLOCK | Decoration::BUILT_IN => Limits::NO_VARIABLE,
+        Decoration::OFFSET | Decoration::ARRAY_STRIDE | Decoration::MATRIX_STRIDE
+            if forbids_layout =>
+        {
+            Limits::NO_VARIABLE
+        }
+        _ => Limits::empty(),
+    });
+    limits.collect()
+}
+
+/// The storage classes whose pointers may be chosen at run time.
+struct PointerSupport {
+    all: bool,
+    storage_buffer: bool,
+    workgroup: bool,
+}
+
+impl PointerSupport {
+    fn of(globals: &Globals) -> Self {
+        let workgroup = globals.has_capability(VARIABLE_POINTERS);
+        let storage_buffer = workgroup || globals.has_capability(VARIABLE_POINTERS_STORAGE_BUFFER);
+        Self { all: globals.has_capability(ADDRESSES), storage_buffer, workgroup }
+    }
+
+    fn limits(&self, class: StorageClass) -> Limits {
+        let variable = match class {
+            StorageClass::PHYSICAL_STORAGE_BUFFER => true,
+            StorageClass::STORAGE_BUFFER => self.storage_buffer,
+            StorageClass::WORKGROUP => self.workgroup,
+            _ => false,
+        };
+        if self.all || variable { Limits::empty() } else { VALUE_ONLY }
+    }
+}
+
+impl Globals {
+    /// Whether a pass may make a phi, a select or an `undef` of this type. Images, samplers, most
+    /// pointers, and narrow types declared for storage only allow none.
+    #[inline]
+    pub fn allows_phi(&self, ty: Type) -> bool {
+        !self.type_rules().limits(ty).contains(Limits::NO_PHI)
+    }
+
+    /// Whether a pass may keep this type in a register or a local variable. That also rules out
+    /// interface blocks, and from SPIR-V 1.5 all types with an explicit layout.
+    #[inline]
+    pub fn allows_register(&self, ty: Type) -> bool {
+        !self.type_rules().limits(ty).contains(Limits::NO_VARIABLE)
+    }
+}

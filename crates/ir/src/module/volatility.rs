@@ -1,0 +1,52 @@
+//! Memory accesses that decorations make volatile.
+
+use super::type_rules::Limits;
+use crate::{Decoration, Effects, Function, Globals, Inst, Op, Operand, StorageClass};
+
+/// A pointer that is further than this from its variable counts as being of unknown origin.
+const LONGEST_CHAIN: usize = 16;
+
+impl Globals {
+    /// [`Function::effects`], with all effects for an access to what may be decorated volatile.
+    #[inline]
+    pub fn effects(&self, function: &Function, inst: Inst) -> Effects {
+        let pointers = match function.op(inst) {
+            Op::Load | Op::Store => 1,
+            Op::CopyMemory => 2,
+            _ => return function.effects(inst),
+        };
+        let mut pointers = function.operands(inst).iter().take(pointers);
+        if pointers.any(|&pointer| self.may_be_volatile(function, pointer)) {
+            Effects::all()
+        } else {
+            function.effects(inst)
+        }
+    }
+
+    /// Whether `pointer` may point into a variable that is, or has a member that is, decorated volatile.
+    pub fn may_be_volatile(&self, function: &Function, mut pointer: Operand) -> bool {
+        let rules = self.type_rules();
+        let has_volatile_member = |pointer: Operand| {
+            let pointee = self.pointer(function.type_of(pointer));
+            pointee.is_some_and(|(_, pointee)| rules.limits(pointee).contains(Limits::VOLATILE))
+        };
+        for _ in 0..LONGEST_CHAIN {
+            let Some(inst) = pointer.value().map(Inst::defining) else { break };
+            let decorated =
+                function.decorations(inst).iter().any(|found| found.kind() == Decoration::VOLATILE);
+            if decorated || rules.any_volatile && has_volatile_member(pointer) {
+                return true;
+            }
+            match (function.op(inst), function.operands(inst), function.global_of(inst)) {
+                (Op::AccessChain | Op::Mov, &[base, ..], _) => pointer = base,
+                (Op::Variable, ..) => return false,
+                (Op::Global, _, Some(global)) => {
+                    return rules.global_limits(global).contains(Limits::VOLATILE);
+                }
+                _ => break,
+            }
+        }
+        let class = self.pointer(function.type_of(pointer)).map(|(class, _)| class);
+        rules.any_volatile && class != Some(StorageClass::FUNCTION)
+    }
+}

@@ -1,0 +1,223 @@
+//! What an instruction reads, and which register it writes.
+
+use crate::{Mask, Register, Swizzle, Value};
+use std::fmt;
+
+/// What an operand reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Source {
+    /// An SSA value.
+    Value(Value),
+    /// A register, as it is when the instruction starts.
+    Register(Register),
+}
+
+/// The element of an array register that an operand or destination names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Index {
+    /// A literal.
+    Number(u32),
+    /// One integer lane of a value or of a register that is not an array.
+    Dynamic(Operand),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Tag {
+    Value,
+    Register,
+    ElementAtNumber,
+    ElementAtValue,
+    ElementAtRegister,
+}
+
+/// A value, a register or an element of an array register, with a swizzle.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Operand {
+    id: u32,
+    index: u32,
+    swizzle: Swizzle,
+    tag: Tag,
+    /// One more than the lane that a dynamic index reads; zero if it has no swizzle.
+    index_lane: u8,
+}
+
+impl Operand {
+    #[inline]
+    fn whole(tag: Tag, id: u32) -> Self {
+        Self { id, index: 0, swizzle: Swizzle::WHOLE, tag, index_lane: 0 }
+    }
+
+    /// An element of the array `register`.
+    ///
+    /// # Panics
+    /// If the index is itself an array element.
+    pub fn element(register: Register, index: Index) -> Self {
+        let (tag, index, index_lane) = match index {
+            Index::Number(number) => (Tag::ElementAtNumber, number, 0),
+            Index::Dynamic(operand) => {
+                let tag = match operand.tag {
+                    Tag::Value => Tag::ElementAtValue,
+                    Tag::Register => Tag::ElementAtRegister,
+                    _ => panic!("an array index cannot be an array element"),
+                };
+                (tag, operand.id, operand.swizzle.lanes().next().map_or(0, |lane| lane as u8 + 1))
+            }
+        };
+        Self { index, index_lane, ..Self::whole(tag, register.raw()) }
+    }
+
+    /// The value or register read.
+    #[inline]
+    pub fn source(self) -> Source {
+        match self.tag {
+            Tag::Value => Source::Value(Value::from_raw(self.id)),
+            _ => Source::Register(Register::from_raw(self.id)),
+        }
+    }
+
+    /// The value read, whatever the swizzle.
+    #[inline]
+    pub fn value(self) -> Option<Value> {
+        (self.tag == Tag::Value).then(|| Value::from_raw(self.id))
+    }
+
+    /// The value read, if there is no swizzle.
+    #[inline]
+    pub fn whole_value(self) -> Option<Value> {
+        self.value().filter(|_| self.swizzle.is_whole())
+    }
+
+    /// The register read, whatever the swizzle and index.
+    #[inline]
+    pub fn register(self) -> Option<Register> {
+        (self.tag != Tag::Value).then(|| Register::from_raw(self.id))
+    }
+
+    /// The array index, if there is one.
+    #[inline]
+    pub fn index(self) -> Option<Index> {
+        match self.tag {
+            Tag::ElementAtNumber => Some(Index::Number(self.index)),
+            _ => self.dynamic_index().map(Index::Dynamic),
+        }
+    }
+
+    /// The array index, if it is a value or a register.
+    #[inline]
+    pub fn dynamic_index(self) -> Option<Operand> {
+        let tag = match self.tag {
+            Tag::ElementAtValue => Tag::Value,
+            Tag::ElementAtRegister => Tag::Register,
+            _ => return None,
+        };
+        let swizzle = Swizzle::new(usize::from(self.index_lane).checked_sub(1));
+        Some(Self::whole(tag, self.index).with_swizzle(swizzle))
+    }
+
+    /// The lanes read.
+    #[inline]
+    pub fn swizzle(self) -> Swizzle {
+        self.swizzle
+    }
+
+    /// The same source with `swizzle` in place of its own.
+    /// [`Function::swizzled`](crate::Function::swizzled) composes the two instead.
+    #[inline]
+    pub fn with_swizzle(self, swizzle: Swizzle) -> Self {
+        Self { swizzle, ..self }
+    }
+
+    pub(crate) fn with_dynamic_index(self, index: Operand) -> Self {
+        Self::element(Register::from_raw(self.id), Index::Dynamic(index)).with_swizzle(self.swizzle)
+    }
+}
+
+/// A register or an element of an array register, with a write mask.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Destination(pub(crate) Operand);
+
+impl Destination {
+    /// An element of the array `register`.
+    ///
+    /// # Panics
+    /// If the index is itself an array element.
+    pub fn element(register: Register, index: Index) -> Self {
+        Self(Operand::element(register, index))
+    }
+
+    /// The same place, with only the lanes of `mask` written.
+    pub fn masked(self, mask: Mask) -> Self {
+        Self(self.0.with_swizzle(mask.swizzle()))
+    }
+
+    /// The register written.
+    #[inline]
+    pub fn register(self) -> Register {
+        Register::from_raw(self.0.id)
+    }
+
+    /// The array index, if there is one.
+    #[inline]
+    pub fn index(self) -> Option<Index> {
+        self.0.index()
+    }
+
+    /// The write mask, if there is one.
+    #[inline]
+    pub fn mask(self) -> Option<Mask> {
+        Mask::from_rising(self.0.swizzle)
+    }
+
+    /// The operand that reads back exactly the lanes written.
+    #[inline]
+    pub fn operand(self) -> Operand {
+        self.0
+    }
+}
+
+impl From<Value> for Source {
+    #[inline]
+    fn from(value: Value) -> Self {
+        Self::Value(value)
+    }
+}
+
+impl From<Register> for Source {
+    #[inline]
+    fn from(register: Register) -> Self {
+        Self::Register(register)
+    }
+}
+
+impl From<Value> for Operand {
+    #[inline]
+    fn from(value: Value) -> Self {
+        Self::whole(Tag::Value, value.raw())
+    }
+}
+
+impl From<Register> for Operand {
+    #[inline]
+    fn from(register: Register) -> Self {
+        Self::whole(Tag::Register, register.raw())
+    }
+}
+
+impl From<Register> for Destination {
+    #[inline]
+    fn from(register: Register) -> Self {
+        Self(register.into())
+    }
+}
+
+impl fmt::Debug for Operand {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}{}", if self.tag == Tag::Value { '%' } else { '$' }, self.id)?;
+        match self.index() {
+            Some(Index::Number(number)) => write!(out, "[{number}]")?,
+            Some(Index::Dynamic(index)) => write!(out, "[{index:?}]")?,
+            None => {}
+        }
+        write!(out, "{}", self.swizzle)
+    }
+}
