@@ -1,0 +1,1 @@
+//! Lowerings, which bring code nearer to what a back end selects instructions from.

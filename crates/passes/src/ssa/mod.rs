@@ -1,0 +1,1 @@
+//! Into SSA form and out again.
