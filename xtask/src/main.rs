@@ -3,6 +3,7 @@
 mod conformance;
 mod corpus;
 mod files;
+mod grammar;
 mod install_tools;
 mod process;
 mod spirv;
@@ -23,6 +24,8 @@ enum Task {
     Conformance(conformance::Options),
     /// Build the corpus of real shaders from pinned packages
     Corpus(corpus::Options),
+    /// Generate the SPIR-V tables from the JSON grammar of Khronos
+    Grammar(grammar::Options),
     /// Install spirv-tools, glslang and lavapipe from conda-forge, with micromamba
     InstallTools,
     /// Check which crate depends on which
@@ -33,6 +36,7 @@ fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Conformance(options) => conformance::run(&options),
         Task::Corpus(options) => corpus::run(&options),
+        Task::Grammar(options) => grammar::run(&options),
         Task::InstallTools => install_tools::run(),
         Task::Tidy => tidy::run(),
     };

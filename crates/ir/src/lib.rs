@@ -35,6 +35,7 @@ mod instruction;
 mod module;
 mod op;
 mod operand;
+mod spirv_names;
 mod swizzle;
 mod types;
 
@@ -49,5 +50,6 @@ pub use module::{GlobalDef, Globals, Module, Signature, StorageClass, TypeDef};
 pub use op::{Class, Form, Op};
 pub use operand::{Destination, Index, Operand, Source};
 pub use phiweb_core::{Block, Value};
+pub use spirv_names::SpirvNames;
 pub use swizzle::{Mask, Swizzle};
 pub use types::{Kind, Type};
