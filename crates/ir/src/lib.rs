@@ -28,6 +28,7 @@
 mod builder;
 mod carried;
 mod constant;
+pub mod eval;
 mod flags;
 mod function;
 mod ids;
