@@ -36,13 +36,17 @@ mod cfg;
 mod dominators;
 mod frontier_tree;
 mod frontiers;
+mod liveness;
 mod loops;
+mod post_dominators;
 
 pub use cfg::Cfg;
 pub use dominators::Dominators;
 pub use frontiers::{Frontiers, Window};
+pub use liveness::{LiveRange, LiveSets, Liveness};
 pub use loops::{Loop, Loops};
 pub use phiweb_core::{Block, Edge, Graph, Program};
+pub use post_dominators::PostDominators;
 
 /// "No such number", in tables of `u32`.
 const NONE: u32 = u32::MAX;

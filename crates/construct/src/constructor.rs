@@ -80,7 +80,7 @@ impl Held {
 
 impl Planner {
     pub fn run(&mut self, code: &impl Variables, cfg: &Cfg, dominators: &Dominators) -> &Plan {
-        assert!(cfg.is_whole_program(), "the Cfg must come from `of_program` or `compute_program`");
+        crate::require_whole_program(cfg);
         self.scan.run(code, cfg, dominators, &mut self.plan);
         self.held.clear();
         self.held.extend(self.scan.usages.iter().enumerate().map(|(index, usage)| {

@@ -3,6 +3,13 @@
 //! Each reads your function through a small trait and gives a [`Plan`]: the phis to insert, and
 //! what each read becomes. You apply it.
 //!
+//! | To | Use | Judge the plan with |
+//! |---|---|---|
+//! | Promote variables | [`Constructor`] | [`check`] |
+//! | Get values while still emitting code | [`SsaBuilder`] | |
+//! | Mend dominance after cloning code or moving edges | [`Repairer`] | [`check_repair`] |
+//! | Pass values out of loops through phis | [`LoopCloser`] | [`check_loop_closed`] |
+//!
 //! ```
 //! use phiweb_construct::*;
 //!
@@ -47,17 +54,31 @@
 
 extern crate alloc;
 
+mod builder;
+mod check;
 mod constructor;
+mod crossing_uses;
+mod loop_closed;
 mod plan;
+mod repair;
 mod scan;
 
+pub use builder::SsaBuilder;
+pub use check::{CheckError, Place, check, check_loop_closed, check_repair};
 pub use constructor::Constructor;
+pub use loop_closed::LoopCloser;
 pub use phiweb_core::{
     AccessVisitor, Argument, Block, Edge, Graph, Origin, Program, Site, Ssa, SsaVisitor, Value,
     Variable, Variables,
 };
 pub use phiweb_phi::{Definition, Phi, Phis};
 pub use plan::{Plan, Read};
+pub use repair::Repairer;
 
 /// "No such number", in tables of `u32`.
 const NONE: u32 = u32::MAX;
+
+/// Otherwise phis would lack sources for unreachable predecessors.
+fn require_whole_program(cfg: &phiweb_cfg::Cfg) {
+    assert!(cfg.is_whole_program(), "the Cfg must come from `of_program` or `compute_program`");
+}

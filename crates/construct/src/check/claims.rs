@@ -1,0 +1,239 @@
+//! Follows each claim of the form "here this variable holds that definition" back to the writes.
+//!
+//! Every claim may assume the others about earlier moments, so together they hold by induction on
+//! the length of an execution.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use hashbrown::HashSet;
+use phiweb_cfg::{Cfg, Dominators};
+use phiweb_core::{Block, Origin, Value, Variable};
+use phiweb_phi::{Definition, Phi, Phis};
+
+use super::accesses::{Accesses, Writers};
+use super::{CheckError, Place};
+use crate::Plan;
+
+pub(super) struct Judge<'a> {
+    cfg: &'a Cfg,
+    dominators: &'a Dominators,
+    accesses: &'a Accesses,
+    phis: &'a Phis,
+    initial: &'a dyn Fn(Variable) -> Option<Value>,
+    origin: &'a dyn Fn(Value) -> Origin,
+    /// By phi, whether the plan inserts it.
+    inserted: Vec<bool>,
+    /// By block, the first claim about the current variable that was followed from its top.
+    followed: Vec<Option<(Variable, Definition)>>,
+    /// Further ones, which are rare.
+    also_followed: HashSet<(Variable, Block, Definition)>,
+}
+
+#[derive(Clone, Copy)]
+struct Claim {
+    place: Place,
+    variable: Variable,
+    block: Block,
+    at_end: bool,
+    local_write: Option<Definition>,
+    found: Definition,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(
+        cfg: &'a Cfg,
+        dominators: &'a Dominators,
+        accesses: &'a Accesses,
+        plan: &'a Plan,
+        initial: &'a dyn Fn(Variable) -> Option<Value>,
+        origin: &'a dyn Fn(Value) -> Origin,
+    ) -> Self {
+        let phis = plan.phis();
+        let mut inserted = vec![false; phis.bound()];
+        phis.iter().for_each(|phi| inserted[phi.index()] = true);
+        let (followed, also_followed) = (vec![None; cfg.block_bound()], HashSet::new());
+        Self { cfg, dominators, accesses, phis, initial, origin, inserted, followed, also_followed }
+    }
+
+    pub fn run(mut self) -> Result<(), CheckError> {
+        let mut claims = Vec::from_iter(self.accesses.reads.iter().map(|read| Claim {
+            place: read.place(),
+            variable: read.variable,
+            block: read.block,
+            at_end: read.at_end,
+            local_write: read.local_write,
+            found: read.claim,
+        }));
+        for phi in self.phis.iter() {
+            self.check_edges(phi)?;
+            claims.extend(self.phis.sources(phi).iter().map(|&(edge, found)| Claim {
+                place: Place::Source { phi, from: Some(edge.from()) },
+                variable: self.phis.variable(phi),
+                block: edge.from(),
+                at_end: true,
+                local_write: None,
+                found,
+            }));
+        }
+        claims.sort_by_key(|claim| claim.variable);
+        claims.into_iter().try_for_each(|claim| self.check_claim(claim))
+    }
+
+    fn check_edges(&self, phi: Phi) -> Result<(), CheckError> {
+        let (block, variable) = (self.phis.block(phi), self.phis.variable(phi));
+        let mut edges = self.phis.sources(phi).iter().map(|(edge, _)| edge);
+        if block.index() >= self.cfg.block_bound()
+            || variable.index() >= self.accesses.writers.len()
+            || !edges.by_ref().eq(self.cfg.predecessors(block))
+            || self.phis.entry_source(phi).is_some() != (block == self.cfg.entry())
+        {
+            return Err(CheckError::WrongEdges(phi));
+        }
+        let Some(found) = self.phis.entry_source(phi) else { return Ok(()) };
+        let (place, expected) = (Place::Source { phi, from: None }, self.initial(variable));
+        let anything_goes = expected == Definition::Undefined
+            && self.exists(found)
+            && self.origin(found) == Origin::Outside;
+        match found == expected || anything_goes {
+            true => Ok(()),
+            false => Err(CheckError::WrongValue { place, variable, expected, found }),
+        }
+    }
+
+    fn check_claim(&mut self, claim: Claim) -> Result<(), CheckError> {
+        let Claim { place, variable, block, found, .. } = claim;
+        let unavailable = Err(CheckError::Unavailable { place, found });
+        if !self.exists(found) {
+            return unavailable;
+        }
+        if !self.cfg.is_reachable(block) {
+            return Ok(());
+        }
+        let write = if claim.at_end { self.last_write(variable, block) } else { claim.local_write };
+        let outcome = match write {
+            Some(stored) => self.compare(stored, found),
+            None => self.follow(variable, block, found),
+        };
+        match outcome {
+            // The variable holds what this definition gave on an earlier turn of a loop.
+            Err(expected) if expected == found => return unavailable,
+            Err(expected) => {
+                return Err(CheckError::WrongValue { place, variable, expected, found });
+            }
+            Ok(()) => {}
+        }
+        // Within one block, only a write of the value shows that its definition has been passed.
+        let passed = claim.at_end
+            || matches!(found, Definition::Phi(_))
+            || write.is_some_and(|stored| self.after_plan(stored) == found);
+        match self.origin(found) {
+            Origin::Block(home) if home == block && !passed => unavailable,
+            Origin::Block(home) if !self.dominators.dominates(home, block) => unavailable,
+            _ => Ok(()),
+        }
+    }
+
+    /// Checks that `variable` holds `found` at the top of `start`, or gives what else it may hold.
+    fn follow(
+        &mut self,
+        variable: Variable,
+        start: Block,
+        found: Definition,
+    ) -> Result<(), Definition> {
+        if self.is_evident(variable, start, found) {
+            return Ok(());
+        }
+        let mut stack = vec![(start, found)];
+        while let Some((block, mut found)) = stack.pop() {
+            if !self.is_new(variable, block, found) {
+                continue;
+            }
+            if self.origin(found) == Origin::Block(block) {
+                if matches!(found, Definition::Phi(phi) if self.phis.variable(phi) == variable) {
+                    continue;
+                }
+                // It is computed anew from here on, so nothing written earlier can equal it.
+                found = Definition::Undefined;
+            }
+            if block == self.cfg.entry() {
+                self.compare(self.initial(variable), found)?;
+            }
+            let sources = self.cfg.predecessors(block).iter().map(|edge| edge.from());
+            for source in sources.filter(|&source| self.cfg.is_reachable(source)) {
+                match self.last_write(variable, source) {
+                    Some(stored) => self.compare(stored, found)?,
+                    None => stack.push((source, found)),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Saves the walk for a variable that is never written, or only in a dominating block.
+    fn is_evident(&self, variable: Variable, block: Block, found: Definition) -> bool {
+        match self.accesses.writers[variable.index()] {
+            Writers::None => found == self.initial(variable),
+            Writers::One(writer) => match found {
+                Definition::Phi(phi) if self.phis.variable(phi) == variable => {
+                    self.dominators.strictly_dominates(writer, self.phis.block(phi))
+                }
+                _ => {
+                    self.dominators.strictly_dominates(writer, block)
+                        && self.last_write(variable, writer).map(|w| self.after_plan(w))
+                            == Some(found)
+                }
+            },
+            Writers::Several => false,
+        }
+    }
+
+    fn is_new(&mut self, variable: Variable, block: Block, found: Definition) -> bool {
+        match &mut self.followed[block.index()] {
+            Some((other, first)) if *other == variable => {
+                *first != found && self.also_followed.insert((variable, block, found))
+            }
+            slot => {
+                *slot = Some((variable, found));
+                true
+            }
+        }
+    }
+
+    /// In place of undefined anything will do, if it is known where it is defined.
+    fn compare(&self, stored: Definition, found: Definition) -> Result<(), Definition> {
+        let expected = self.after_plan(stored);
+        let anything_goes =
+            expected == Definition::Undefined && self.origin(found) != Origin::Unknown;
+        if expected == found || anything_goes { Ok(()) } else { Err(expected) }
+    }
+
+    fn after_plan(&self, stored: Definition) -> Definition {
+        let Definition::Value(value) = stored else { return stored };
+        self.accesses.loaded.get(&value).copied().unwrap_or(stored)
+    }
+
+    fn exists(&self, definition: Definition) -> bool {
+        match definition {
+            Definition::Value(value) => !self.accesses.loaded.contains_key(&value),
+            Definition::Phi(phi) => self.inserted.get(phi.index()) == Some(&true),
+            Definition::Undefined => true,
+        }
+    }
+
+    fn origin(&self, definition: Definition) -> Origin {
+        match definition {
+            Definition::Value(value) => (self.origin)(value),
+            Definition::Phi(phi) => Origin::Block(self.phis.block(phi)),
+            Definition::Undefined => Origin::Outside,
+        }
+    }
+
+    fn initial(&self, variable: Variable) -> Definition {
+        (self.initial)(variable).map_or(Definition::Undefined, Definition::Value)
+    }
+
+    fn last_write(&self, variable: Variable, block: Block) -> Option<Definition> {
+        self.accesses.last_writes.get(&(variable, block)).copied()
+    }
+}

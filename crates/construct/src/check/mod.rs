@@ -1,0 +1,85 @@
+//! Symbolic checkers: does a plan give each read the right value, on all paths?
+//!
+//! They share nothing with the planners but the graph and its dominators. They know of no frontiers
+//! and place no phis: they take each claim of a plan and follow it backwards along every path, to
+//! the writes that must bear it out.
+
+mod accesses;
+mod claims;
+mod error;
+
+use phiweb_cfg::{Cfg, Dominators, Loops};
+use phiweb_core::{Origin, Ssa, Value, Variables};
+use phiweb_phi::Definition;
+
+use self::accesses::Accesses;
+use self::claims::Judge;
+pub use self::error::{CheckError, Place};
+use crate::Plan;
+
+/// Judges a [`Constructor`](crate::Constructor)'s plan for `code`.
+///
+/// Where a variable is undefined, any value that dominates the read is accepted. The time follows
+/// the total length of the live ranges of the variables that are written in several blocks.
+pub fn check(code: &impl Variables, plan: &Plan) -> Result<(), CheckError> {
+    let cfg = Cfg::of_program(code);
+    let mut accesses = Accesses::of_variables(code);
+    accesses.take_claims(plan, |_| None)?;
+    let (initial, origin) = (|v| code.initial_value(v), |value| code.origin(value));
+    Judge::new(&cfg, &Dominators::new(&cfg), &accesses, plan, &initial, &origin).run()
+}
+
+/// Judges a [`Repairer`](crate::Repairer)'s plan for `code` and `clones`.
+pub fn check_repair(
+    code: &impl Ssa,
+    clones: &[(Value, Value)],
+    plan: &Plan,
+) -> Result<(), CheckError> {
+    check_values(code, clones, &Cfg::of_program(code), plan).map(drop)
+}
+
+/// Judges a [`LoopCloser`](crate::LoopCloser)'s plan for `code`: each use keeps its value, and
+/// none is outside a loop that holds its definition.
+pub fn check_loop_closed(code: &impl Ssa, plan: &Plan) -> Result<(), CheckError> {
+    let cfg = Cfg::of_program(code);
+    let accesses = check_values(code, &[], &cfg, plan)?;
+    let (loops, phis) = (Loops::new(&cfg), plan.phis());
+    let reads = accesses.reads.iter().filter(|read| !read.debug);
+    let reads = reads.map(|read| (read.place(), read.block, read.claim));
+    let sources = phis.iter().flat_map(|phi| {
+        phis.incoming(phi)
+            .map(move |(from, source)| (Place::Source { phi, from: Some(from) }, from, source))
+    });
+    for (place, block, found) in reads.chain(sources) {
+        let origin = match found {
+            Definition::Value(value) => accesses.origin(value),
+            Definition::Phi(phi) => Origin::Block(phis.block(phi)),
+            Definition::Undefined => Origin::Outside,
+        };
+        if let Origin::Block(home) = origin
+            && let Some(id) = loops.innermost(home)
+            && cfg.is_reachable(block)
+            && !loops.contains(id, block)
+        {
+            return Err(CheckError::LeavesLoop { place, found, header: loops.header(id) });
+        }
+    }
+    Ok(())
+}
+
+/// Each value is a variable, and an operand that the plan leaves alone claims to be that value.
+fn check_values(
+    code: &impl Ssa,
+    clones: &[(Value, Value)],
+    cfg: &Cfg,
+    plan: &Plan,
+) -> Result<Accesses, CheckError> {
+    let mut accesses = Accesses::of_values(code, clones);
+    accesses.take_claims(plan, |variable| Some(Definition::Value(Value::new(variable.index()))))?;
+    let origin = |value| accesses.origin(value);
+    let initial = |variable: phiweb_core::Variable| {
+        Some(Value::new(variable.index())).filter(|&value| origin(value) == Origin::Outside)
+    };
+    Judge::new(cfg, &Dominators::new(cfg), &accesses, plan, &initial, &origin).run()?;
+    Ok(accesses)
+}
