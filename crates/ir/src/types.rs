@@ -126,8 +126,9 @@ impl Type {
         self.with_lanes(1)
     }
 
+    /// A number that no other type of the module has.
     #[inline]
-    pub(crate) fn to_word(self) -> u32 {
+    pub fn to_word(self) -> u32 {
         self.0
     }
 

@@ -8,6 +8,7 @@ use crate::Analyses;
 pub struct Context {
     pub(crate) analyses: Analyses,
     pub(crate) checks_plans: bool,
+    pub(crate) from_ssa: crate::ssa::FromSsaScratch,
 }
 
 impl Context {
