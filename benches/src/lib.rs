@@ -1,1 +1,3 @@
 //! Workloads and peers for `cargo xtask bench`.
+
+pub mod copies;
