@@ -28,6 +28,12 @@ impl Function {
             .map(|record| Block::from_raw(record.block))
     }
 
+    /// Whether `inst` has been [removed](Function::remove), which a merely detached one has not.
+    #[inline]
+    pub fn is_removed(&self, inst: Inst) -> bool {
+        self.insts[inst].removed
+    }
+
     /// The next instruction in the block.
     #[inline]
     pub fn next_inst(&self, inst: Inst) -> Option<Inst> {

@@ -1,0 +1,268 @@
+//! What each operation asks of its operands, words and result. Each operand is already well formed.
+
+use super::control::fits;
+use super::references::{check_args, check_global, check_same};
+use super::{Body, Rule};
+use crate::names;
+use phiweb_ir::{Class, Form, Global, Inst, Op, Type};
+
+impl Body<'_> {
+    #[inline]
+    pub(super) fn check_operation(self, inst: Inst, literals: &mut Vec<u64>) -> Rule {
+        let Self { function, globals } = self;
+        let (op, ty) = (function.op(inst), function.result_type(inst));
+        if op.is_terminator() || matches!(op, Op::Store | Op::CopyMemory | Op::Emit | Op::Debug) {
+            require!(ty == Type::VOID, "{} has no result", op.name());
+        } else if !matches!(op, Op::Call | Op::Carried) {
+            self.data_result(inst)?;
+        }
+        match op {
+            Op::Param => fail!("a parameter cannot stand in a block"),
+            Op::Phi => fail!("phis must come first in their block"),
+            Op::Const => self.check_const(inst),
+            Op::Undef | Op::Unreachable => self.plain_operands::<0>(inst).map(drop),
+            Op::Global => self.check_global_value(inst),
+            Op::Mov => {
+                let [source] = self.plain_operands(inst)?;
+                check_same(globals, "the source", source, ty)
+            }
+            Op::Vec => self.check_vec(inst),
+            Op::Select => self.check_select(inst),
+            Op::Repack => self.check_repack(inst),
+            Op::Construct => self.check_construct(inst),
+            Op::Extract => self.check_extract(inst),
+            Op::Insert => self.check_insert(inst),
+            Op::ExtractDynamic => self.check_extract_dynamic(inst),
+            Op::InsertDynamic => self.check_insert_dynamic(inst),
+            Op::Variable => self.check_variable(inst),
+            Op::AccessChain => self.check_access_chain(inst),
+            Op::Load | Op::Store | Op::CopyMemory => self.check_access(inst),
+            Op::Call => self.check_call(inst),
+            Op::Emit => self.plain_operands::<1>(inst).map(drop),
+            Op::Carried | Op::Debug | Op::Exit => {
+                let Some(carried) = function.carried(inst) else {
+                    fail!("the words are not a SPIR-V instruction")
+                };
+                check_args(globals, carried.args(), function.operands(inst).len())
+            }
+            Op::Jump => self.check_word_count(inst, 1).and(self.check_operand_count(inst, 0)),
+            Op::Branch => {
+                let has_weights = function.words(inst).len() == 4;
+                self.check_word_count(inst, if has_weights { 4 } else { 2 })?;
+                let [condition] = self.operand_types(inst)?;
+                check_same(globals, "the condition", condition, Type::BOOL)
+            }
+            Op::Switch => {
+                let [selector] = self.operand_types(inst)?;
+                self.check_switch(inst, selector, literals)
+            }
+            Op::Return => self.check_return(inst),
+            _ => self.check_by_form(inst),
+        }
+    }
+
+    /// The result's type, for an operation that must give one.
+    #[inline]
+    pub(super) fn data_result(self, inst: Inst) -> Rule<Type> {
+        let ty = self.function.result_type(inst);
+        require!(ty != Type::VOID, "{} needs a result", self.function.op(inst).name());
+        Ok(ty)
+    }
+
+    #[inline]
+    pub(super) fn check_operand_count(self, inst: Inst, expected: usize) -> Rule {
+        let found = self.function.operands(inst).len();
+        require!(found == expected, "the number of operands is {found}, expected {expected}");
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn check_word_count(self, inst: Inst, expected: usize) -> Rule {
+        let found = self.function.words(inst).len();
+        require!(found == expected, "the number of literal words is {found}, expected {expected}");
+        Ok(())
+    }
+
+    /// The types of exactly `N` operands.
+    #[inline]
+    pub(super) fn operand_types<const N: usize>(self, inst: Inst) -> Rule<[Type; N]> {
+        self.check_operand_count(inst, N)?;
+        let operands = self.function.operands(inst);
+        Ok(std::array::from_fn(|position| self.function.type_of(operands[position])))
+    }
+
+    /// Likewise, for an operation with no words.
+    #[inline]
+    pub(super) fn plain_operands<const N: usize>(self, inst: Inst) -> Rule<[Type; N]> {
+        self.check_word_count(inst, 0)?;
+        self.operand_types(inst)
+    }
+
+    fn numeric_result(self, inst: Inst) -> Rule<Type> {
+        let ty = self.function.result_type(inst);
+        require!(
+            ty.is_numeric(),
+            "the result is {}, expected a scalar or vector",
+            names::ty(self.globals, ty)
+        );
+        Ok(ty)
+    }
+
+    fn check_const(self, inst: Inst) -> Rule {
+        let ty = self.numeric_result(inst)?;
+        self.check_operand_count(inst, 0)?;
+        self.check_word_count(inst, 2 * ty.lanes())?;
+        for halves in self.function.words(inst).chunks_exact(2) {
+            let bits = u64::from(halves[0]) | u64::from(halves[1]) << 32;
+            require!(fits(bits, ty), "{bits:#x} does not fit in {}", ty.lane_type());
+        }
+        Ok(())
+    }
+
+    fn named_global(self, inst: Inst) -> Rule<Global> {
+        self.check_word_count(inst, 1)?;
+        Ok(Global::from_raw(self.function.words(inst)[0]))
+    }
+
+    fn check_global_value(self, inst: Inst) -> Rule {
+        self.check_operand_count(inst, 0)?;
+        let global = self.named_global(inst)?;
+        let Some(ty) = check_global(self.globals, global)?.value_type() else {
+            fail!("{} is not a value", names::global(self.globals, global))
+        };
+        check_same(self.globals, "the result", self.function.result_type(inst), ty)
+    }
+
+    fn check_vec(self, inst: Inst) -> Rule {
+        let ty = self.numeric_result(inst)?;
+        self.check_word_count(inst, 0)?;
+        let mut lanes = 0;
+        for &operand in self.function.operands(inst) {
+            let part = self.function.type_of(operand);
+            check_same(self.globals, "an operand's lane", part.lane_type(), ty.lane_type())?;
+            lanes += part.lanes();
+        }
+        require!(lanes == ty.lanes(), "the operands have {lanes} lanes, expected {}", ty.lanes());
+        Ok(())
+    }
+
+    fn check_select(self, inst: Inst) -> Rule {
+        let (globals, ty) = (self.globals, self.function.result_type(inst));
+        let [condition, if_true, if_false] = self.plain_operands(inst)?;
+        check_same(globals, "the condition", condition, Type::BOOL.with_lanes(ty.lanes()))?;
+        check_same(globals, "operand 2", if_true, ty)?;
+        check_same(globals, "operand 3", if_false, ty)
+    }
+
+    fn check_repack(self, inst: Inst) -> Rule {
+        let ([from], to) = (self.plain_operands(inst)?, self.function.result_type(inst));
+        let size =
+            |ty: Type| (ty.is_int() || ty.is_float()).then(|| ty.bits() as usize * ty.lanes());
+        require!(
+            size(from).is_some() && size(from) == size(to),
+            "{} and {} are not numbers of the same size",
+            names::ty(self.globals, from),
+            names::ty(self.globals, to)
+        );
+        Ok(())
+    }
+
+    fn check_call(self, inst: Inst) -> Rule {
+        let Self { function, globals } = self;
+        let callee = self.named_global(inst)?;
+        let Some(signature) = check_global(globals, callee)?.signature() else {
+            fail!("{} is not a function", names::global(globals, callee))
+        };
+        self.check_operand_count(inst, signature.parameters().len())?;
+        for (&argument, &ty) in function.operands(inst).iter().zip(signature.parameters()) {
+            check_same(globals, "an argument", function.type_of(argument), ty)?;
+        }
+        check_same(globals, "the result", function.result_type(inst), signature.result())
+    }
+
+    fn check_return(self, inst: Inst) -> Rule {
+        let found = match self.function.operands(inst) {
+            [] => self.plain_operands::<0>(inst).map(|_| Type::VOID)?,
+            _ => self.plain_operands::<1>(inst)?[0],
+        };
+        check_same(self.globals, "the value returned", found, self.function.return_type())
+    }
+
+    /// An operation that the table describes in full.
+    fn check_by_form(self, inst: Inst) -> Rule {
+        let Self { function, globals } = self;
+        let (ty, operands) = (function.result_type(inst), function.operands(inst));
+        let (classes, result_class, is_reduction) = match function.op(inst).form() {
+            Form::LaneWise(classes, result) => (classes, result, false),
+            Form::Reduction(classes, result) => (classes, result, true),
+            _ => fail!("the verifier does not know this operation"),
+        };
+        self.check_word_count(inst, 0)?;
+        self.check_operand_count(inst, classes.len())?;
+        let first = operands.first().map_or(ty, |&first| function.type_of(first));
+        let lanes = if is_reduction { first.lanes() } else { ty.lanes() };
+        // Of each class, the first operand sets the width.
+        let mut widths = [0; 4];
+        for (position, (&operand, &class)) in operands.iter().zip(classes).enumerate() {
+            let found = function.type_of(operand);
+            require!(
+                belongs(found, class, &mut widths) && found.lanes() == lanes,
+                "operand {} is {}, expected {}",
+                position + 1,
+                names::ty(globals, found),
+                describe(class, widths, lanes)
+            );
+        }
+        let lanes = if is_reduction { 1 } else { lanes };
+        require!(
+            belongs(ty, result_class, &mut widths) && ty.lanes() == lanes,
+            "the result is {}, expected {}",
+            names::ty(globals, ty),
+            describe(result_class, widths, lanes)
+        );
+        Ok(())
+    }
+}
+
+/// Where the width that a class's members share is kept, if they share one.
+#[inline]
+fn width_slot(class: Class) -> Option<usize> {
+    [Class::Int, Class::Bits, Class::Float, Class::Number].iter().position(|&tied| tied == class)
+}
+
+#[inline]
+fn belongs(ty: Type, class: Class, widths: &mut [u32; 4]) -> bool {
+    let is_of_kind = match class {
+        Class::Bool => ty.is_bool(),
+        Class::Int | Class::AnyInt => ty.is_int(),
+        Class::Bits => ty.is_int() || ty.is_bool(),
+        Class::Float | Class::AnyFloat => ty.is_float(),
+        Class::Number => ty.is_int() || ty.is_float(),
+        _ => false,
+    };
+    is_of_kind
+        && width_slot(class).is_none_or(|slot| {
+            if widths[slot] == 0 {
+                widths[slot] = ty.bits();
+            }
+            widths[slot] == ty.bits()
+        })
+}
+
+fn describe(class: Class, widths: [u32; 4], lanes: usize) -> String {
+    let width = width_slot(class).map_or(0, |slot| widths[slot]);
+    let kind = match class {
+        Class::Bool => "boolean",
+        Class::Bits if width == 1 => "boolean",
+        Class::Bits if width == 0 => "integer or boolean",
+        Class::Float | Class::AnyFloat => "float",
+        Class::Number => "number",
+        _ => "integer",
+    };
+    let width = if width > 1 { format!(" of {width} bits") } else { String::new() };
+    if lanes == 1 {
+        format!("one {kind}{width}")
+    } else {
+        format!("{lanes} lanes of {kind}{width}")
+    }
+}
