@@ -8,6 +8,8 @@ use crate::Analyses;
 pub struct Context {
     pub(crate) analyses: Analyses,
     pub(crate) checks_plans: bool,
+    pub(crate) into_ssa: crate::ssa::IntoSsa,
+    pub(crate) dce: crate::opt::DceScratch,
     pub(crate) from_ssa: crate::ssa::FromSsaScratch,
 }
 

@@ -15,6 +15,7 @@ mod context;
 mod error;
 pub mod lower;
 pub mod opt;
+mod replacements;
 pub mod ssa;
 
 pub use analyses::Analyses;

@@ -1,0 +1,56 @@
+//! Reducing masked writes, and phis that write registers, to plain writes of whole registers.
+
+use phiweb_ir::{
+    Block, Builder, Cursor, Destination, Function, Index, Inst, Instruction, Op, Operand,
+};
+use smallvec::SmallVec;
+
+/// Makes every phi of `block` define a value, and moves those values into the registers that the phis wrote.
+pub(super) fn give_phis_values(function: &mut Function, block: Block) {
+    let written = function.phis(block).filter_map(|phi| Some((phi, function.destination(phi)?)));
+    let mut writes: Vec<(Inst, Destination)> = written.collect();
+    if writes.is_empty() {
+        return;
+    }
+    let mut build = Builder::new(function, Cursor::AfterPhis(block));
+    // Phis read at the same moment, so no index may see what another phi writes.
+    for (_, destination) in &mut writes {
+        if let Some(index) =
+            destination.operand().dynamic_index().filter(|index| index.register().is_some())
+        {
+            let element = Destination::element(
+                destination.register(),
+                Index::Dynamic(build.mov(index).into()),
+            );
+            *destination = destination.mask().map_or(element, |mask| element.masked(mask));
+        }
+    }
+    for (phi, destination) in writes {
+        build.function().set_destination(phi, None);
+        build.assign(destination, phi.value());
+    }
+}
+
+/// Makes a masked write compute a value, which a `vec` merges with the register's other lanes.
+/// `inst` is no phi and writes no array.
+pub(super) fn merge_masked_write(function: &mut Function, inst: Inst) {
+    let Some((register, mask)) =
+        function.destination(inst).and_then(|to| Some((to.register(), to.mask()?)))
+    else {
+        return;
+    };
+    let ty = function.register_type(register);
+    if mask.lanes().len() == ty.lanes() {
+        return function.set_destination(inst, Some(register.into()));
+    }
+    function.set_destination(inst, None);
+    let is_packed = function.op(inst).follows_mask();
+    let parts: SmallVec<[Operand; 4]> = (0..ty.lanes())
+        .map(|lane| match mask.lanes().position(|written| written == lane) {
+            Some(position) => function.lane(inst.value(), if is_packed { position } else { lane }),
+            None => function.lane(register, lane),
+        })
+        .collect();
+    let merge = Instruction::new(Op::Vec, ty, &parts).writing(Destination::from(register));
+    Builder::new(function, Cursor::After(inst)).insert(merge);
+}

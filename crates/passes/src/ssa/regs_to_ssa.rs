@@ -1,0 +1,195 @@
+//! `regs-to-ssa`: registers become SSA values.
+//!
+//! Array registers stay. A read with no write gives undef. Plain moves to and from the promoted
+//! registers fold away, which is what shows a phi to be trivial. Control flow is untouched.
+
+use super::planned_values::{PhiModel, origin};
+use super::register_writes::{give_phis_values, merge_masked_write};
+use super::{IntoSsa, judge};
+use crate::{Context, PassError};
+use phiweb_core::{AccessVisitor, Origin, Site, Variable, Variables};
+use phiweb_ir::{Block, Flags, Function, Globals, Inst, Op, Operand, Register, Use, Value};
+
+/// Promotes every register that is not an array, with phis only where pruned SSA needs them.
+pub fn regs_to_ssa(
+    function: &mut Function,
+    globals: &Globals,
+    context: &mut Context,
+) -> Result<bool, PassError> {
+    promote_registers(function, globals, context, Register::new(0))
+}
+
+/// Promotes the registers from `first` on.
+pub(super) fn promote_registers(
+    function: &mut Function,
+    globals: &Globals,
+    context: &mut Context,
+    first: Register,
+) -> Result<bool, PassError> {
+    let chosen = Chosen { first };
+    let registers: Vec<Register> =
+        function.registers().filter(|&register| chosen.has(function, register)).collect();
+    if registers.is_empty() {
+        return Ok(false);
+    }
+    let writes = make_writes_whole(function, chosen);
+
+    let IntoSsa { constructor, values, replacements, .. } = &mut context.into_ssa;
+    let (cfg, dominators) = context.analyses.dominators(function);
+    let code = Registers { function, chosen };
+    let plan = constructor.run_with(&code, cfg, dominators);
+    judge(function, globals, context.checks_plans, || phiweb_construct::check(&code, plan))?;
+
+    values.insert_phis(function, plan.phis(), |function, variable| {
+        let register = chosen.register(variable);
+        let (ty, flags) = (function.register_type(register), function.register_flags(register));
+        Some(PhiModel { ty, flags, named_after: register.into() })
+    });
+    replacements.reset(function);
+    for (inst, register) in writes {
+        let defined = match chosen.folded_source(function, inst) {
+            Some(source) => {
+                function.remove(inst);
+                source.value()
+            }
+            None => {
+                function.set_destination(inst, None);
+                Some(inst.value())
+            }
+        };
+        if let Some(value) = defined {
+            function.inherit_name(value, register);
+        }
+    }
+    for read in plan.reads() {
+        let ty = function.register_type(chosen.register(read.variable()));
+        let value = values.value(function, read.definition(), ty);
+        match read.result() {
+            Some(copy) => {
+                replacements.set(copy, value);
+                function.inherit_name(value, copy);
+                function.remove(Inst::defining(copy));
+            }
+            None => function.rewrite_use(Use::new(read.site().operand()), value),
+        }
+    }
+    replacements.apply(function);
+    registers.into_iter().for_each(|register| function.remove_register(register));
+    Ok(true)
+}
+
+/// Returns the writes of the chosen registers, none of them masked or a phi.
+fn make_writes_whole(function: &mut Function, chosen: Chosen) -> Vec<(Inst, Register)> {
+    let mut writes = Vec::new();
+    for block in (0..function.block_bound()).map(Block::new) {
+        // A promoted index cannot stay in a phi's destination either: it may become a phi of this block.
+        let concerns_us = |phi: Inst| {
+            function.destination(phi).is_some_and(|to| {
+                chosen.has(function, to.register()) || to.operand().dynamic_index().is_some()
+            })
+        };
+        if function.phis(block).any(concerns_us) {
+            give_phis_values(function, block);
+        }
+        let mut next = function.first_inst(block);
+        while let Some(inst) = next {
+            if chosen.written_by(function, inst).is_some() {
+                merge_masked_write(function, inst);
+                writes.extend(chosen.written_by(function, inst).map(|register| (inst, register)));
+            }
+            next = function.next_inst(inst);
+        }
+    }
+    writes
+}
+
+/// The registers to promote, numbered from zero as variables.
+#[derive(Clone, Copy)]
+struct Chosen {
+    first: Register,
+}
+
+impl Chosen {
+    fn has(self, function: &Function, register: Register) -> bool {
+        register >= self.first && function.array_length(register).is_none()
+    }
+
+    fn variable(self, register: Register) -> Variable {
+        Variable::new(register.index() - self.first.index())
+    }
+
+    fn register(self, variable: Variable) -> Register {
+        self.first + variable.index()
+    }
+
+    fn read_by(self, function: &Function, operand: Operand) -> Option<Variable> {
+        operand
+            .register()
+            .filter(|&register| self.has(function, register))
+            .map(|register| self.variable(register))
+    }
+
+    fn written_by(self, function: &Function, inst: Inst) -> Option<Register> {
+        function
+            .destination(inst)
+            .map(|to| to.register())
+            .filter(|&register| self.has(function, register))
+    }
+
+    /// The source of a plain move that promotion makes needless.
+    fn folded_source(self, function: &Function, inst: Inst) -> Option<Operand> {
+        let (Op::Mov, &[source]) = (function.op(inst), function.operands(inst)) else {
+            return None;
+        };
+        let is_plain = source.swizzle().is_whole()
+            && !function.flags(inst).contains(Flags::NON_UNIFORM)
+            && function.decorations(inst).is_empty();
+        let writes_chosen = self.written_by(function, inst).is_some();
+        let folds = match self.read_by(function, source) {
+            Some(_) => writes_chosen || function.result(inst).is_some(),
+            None => writes_chosen && source.value().is_some(),
+        };
+        (is_plain && folds).then_some(source)
+    }
+}
+
+struct Registers<'a> {
+    function: &'a Function,
+    chosen: Chosen,
+}
+
+super::graph_of_function!(Registers.function);
+
+impl Variables for Registers<'_> {
+    fn variable_bound(&self) -> usize {
+        self.function.register_bound() - self.chosen.first.index()
+    }
+
+    fn scan_accesses(&self, block: Block, visitor: &mut impl AccessVisitor) {
+        let Self { function, chosen } = *self;
+        for inst in function.insts(block) {
+            let folded = chosen.folded_source(function, inst);
+            for (site, operand) in function.reads(inst) {
+                let Some(variable) = chosen.read_by(function, operand) else { continue };
+                let place = Site::new(inst.index(), site.index());
+                match function.block_of_use(inst, site) {
+                    Some(from) if function.op(inst) == Op::Phi => {
+                        visitor.read_at_end(from, variable, place)
+                    }
+                    _ if folded.is_some() => visitor.load(variable, inst.value(), place),
+                    _ => visitor.read(variable, place),
+                }
+            }
+            if let Some(register) = chosen.written_by(function, inst) {
+                visitor.write(
+                    chosen.variable(register),
+                    folded.and_then(Operand::value).unwrap_or(inst.value()),
+                );
+            }
+        }
+    }
+
+    fn origin(&self, value: Value) -> Origin {
+        origin(self.function, value)
+    }
+}

@@ -1,0 +1,52 @@
+//! `repair-ssa`: every use is dominated by its definition again.
+//!
+//! A use gives the value that its definition computed last, or undef if that has not run. This is
+//! the one pass that accepts broken dominance. Control flow is untouched.
+
+use super::reads_view::ReadsView;
+use super::reroute::{needs_forbidden_phi, reroute_reads};
+use super::{IntoSsa, judge};
+use crate::{Context, PassError};
+use phiweb_ir::{Function, Globals, Value};
+
+/// Inserts the phis that mend dominance after control flow has been edited.
+///
+/// # Errors
+/// If that would take a phi of a type that allows none, such as an image.
+pub fn repair_ssa(
+    function: &mut Function,
+    globals: &Globals,
+    context: &mut Context,
+) -> Result<bool, PassError> {
+    repair_ssa_with_clones(function, globals, context, &[])
+}
+
+/// As [`repair_ssa`], after duplicating code: each pair `(original, clone)` makes `clone` one more
+/// definition of `original`, whose uses then give whichever ran last.
+///
+/// # Panics
+/// If a clone is paired with two originals.
+pub fn repair_ssa_with_clones(
+    function: &mut Function,
+    globals: &Globals,
+    context: &mut Context,
+    clones: &[(Value, Value)],
+) -> Result<bool, PassError> {
+    let IntoSsa { repairer, values, .. } = &mut context.into_ssa;
+    let (cfg, dominators) = context.analyses.dominators(function);
+    let code = ReadsView(function);
+    let plan = repairer.run_with(&code, clones, cfg, dominators);
+    judge(function, globals, context.checks_plans, || {
+        phiweb_construct::check_repair(&code, clones, plan)
+    })?;
+    // A constant may be needed as one, and moves to the entry; but not if a clone may differ from it.
+    let hoists_constants = clones.is_empty();
+    if let Some(value) = needs_forbidden_phi(function, globals, plan, hoists_constants) {
+        let name = function
+            .name(value)
+            .map_or(value.index().to_string(), |name| name.escape_debug().to_string());
+        let cause = format!("%{name} does not dominate its uses, and its type allows no phi");
+        return Err(PassError::new(function, globals, cause));
+    }
+    Ok(reroute_reads(function, globals, values, plan, hoists_constants))
+}

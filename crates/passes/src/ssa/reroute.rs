@@ -1,0 +1,58 @@
+//! Applying a plan whose variables are values: that of SSA repair or of loop closing.
+
+use super::planned_values::{PhiModel, PlannedValues};
+use super::reads_view::use_at;
+use phiweb_construct::Plan;
+use phiweb_core::Variable;
+use phiweb_ir::{Cursor, Function, Globals, Inst, Op, Value};
+
+fn definition(variable: Variable) -> Inst {
+    Inst::new(variable.index())
+}
+
+fn is_hoisted(function: &Function, inst: Inst, hoists_constants: bool) -> bool {
+    hoists_constants && matches!(function.op(inst), Op::Const | Op::Undef | Op::Global)
+}
+
+/// A value whose reads [`reroute_reads`] would have to leave alone.
+pub(super) fn needs_forbidden_phi(
+    function: &Function,
+    globals: &Globals,
+    plan: &Plan,
+    hoists_constants: bool,
+) -> Option<Value> {
+    let mut rerouted = plan.reads().iter().map(|read| definition(read.variable()));
+    let is_stuck = |&inst: &Inst| {
+        !is_hoisted(function, inst, hoists_constants)
+            && !globals.allows_phi(function.result_type(inst))
+    };
+    rerouted.find(is_stuck).map(Inst::value)
+}
+
+/// Inserts the plan's phis and redirects its reads, except for types that allow no phi. Returns
+/// whether anything changed.
+pub(super) fn reroute_reads(
+    function: &mut Function,
+    globals: &Globals,
+    values: &mut PlannedValues,
+    plan: &Plan,
+    hoists_constants: bool,
+) -> bool {
+    let before = function.revision();
+    let model = |function: &Function, variable: Variable| {
+        let (inst, ty) = (definition(variable), function.result_type(definition(variable)));
+        let is_merged = !is_hoisted(function, inst, hoists_constants) && globals.allows_phi(ty);
+        is_merged.then(|| PhiModel { ty, flags: function.flags(inst), named_after: inst.into() })
+    };
+    values.insert_phis(function, plan.phis(), model);
+    for read in plan.reads() {
+        let inst = definition(read.variable());
+        if let Some(PhiModel { ty, .. }) = model(function, read.variable()) {
+            let value = values.value(function, read.definition(), ty);
+            function.rewrite_use(use_at(read.site()).1, value);
+        } else if is_hoisted(function, inst, hoists_constants) {
+            function.place(inst, Cursor::Start(function.entry()));
+        }
+    }
+    function.revision() != before
+}

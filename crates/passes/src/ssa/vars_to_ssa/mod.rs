@@ -1,0 +1,43 @@
+//! `vars-to-ssa`: local variables become SSA values.
+//!
+//! A variable that is only loaded and stored whole is promoted directly. One that is reached through
+//! access chains or copied is first split into registers, a part each. What escapes, is volatile or
+//! is indexed dynamically stays in memory. Control flow is untouched.
+
+mod parts;
+mod scan;
+mod split;
+mod whole;
+
+pub(super) use scan::Scan;
+
+use super::regs_to_ssa::promote_registers;
+use crate::{Context, PassError};
+use phiweb_ir::{Function, Globals, Register};
+
+/// Promotes local variables, and their members, elements and lanes that constant indices reach.
+///
+/// A variable that is loaded or stored whole as well as in parts is split into at most 256 parts;
+/// one that needs more stays in memory.
+pub fn vars_to_ssa(
+    function: &mut Function,
+    globals: &Globals,
+    context: &mut Context,
+) -> Result<bool, PassError> {
+    let first_part = Register::new(function.register_bound());
+    let scan = &mut context.into_ssa.scan;
+    scan.run(function, globals);
+    let mut changed = false;
+    for variable in scan.accessed_in_parts() {
+        changed |= split::split_variable(function, globals, variable);
+    }
+    if changed {
+        // Splitting turns copies into loads and stores, some of them of other variables.
+        scan.run(function, globals);
+    }
+    changed |= whole::promote(function, globals, context)?;
+    if function.register_bound() > first_part.index() {
+        promote_registers(function, globals, context, first_part)?;
+    }
+    Ok(changed)
+}

@@ -1,0 +1,152 @@
+//! Moving a variable's parts into registers.
+//!
+//! A part that stays in memory keeps its place in the original variable. A load of an aggregate that
+//! holds both kinds reads memory and inserts the registers; a store writes both.
+
+use super::parts::{Home, PartId, Parts, Place};
+use index_vec::IndexVec;
+use phiweb_ir::{
+    Builder, Cursor, Destination, Flags, Function, Globals, Inst, Instruction, Mask, Op, Operand,
+    Register, Type,
+};
+
+/// The bit of a memory operand mask that is followed by a word.
+const ALIGNED: u32 = 2;
+
+/// Returns whether any part of `variable` left memory.
+pub(super) fn split_variable(function: &mut Function, globals: &Globals, variable: Inst) -> bool {
+    let Some(parts) = Parts::of(function, globals, variable) else { return false };
+    let mut expanded_a_copy = false;
+    for &(inst, place) in &parts.accesses {
+        // A copy within one variable is listed twice.
+        if function.op(inst) == Op::CopyMemory && parts.tree[place.part].home != Home::Memory {
+            expand_copy(function, globals, inst);
+            expanded_a_copy = true;
+        }
+    }
+    let parts = if expanded_a_copy { Parts::of(function, globals, variable) } else { Some(parts) };
+    if let Some(parts) = parts {
+        Splitter::new(function, &parts, variable).rewrite(function);
+    }
+    true
+}
+
+/// Turns a copy into a load and a store.
+fn expand_copy(function: &mut Function, globals: &Globals, copy: Inst) {
+    let &[target, source] = function.operands(copy) else { return };
+    let Some((_, ty)) = globals.pointer(function.type_of(source)) else { return };
+    // A second group of memory operands is the source's. One alone serves both.
+    let words = function.words(copy).to_vec();
+    let (for_target, rest) = words.split_at(
+        words.first().map_or(0, |mask| 1 + usize::from(mask & ALIGNED != 0)).min(words.len()),
+    );
+    let for_source = if rest.is_empty() { for_target } else { rest };
+    let loaded = Builder::new(function, Cursor::Before(copy))
+        .insert(Instruction::new(Op::Load, ty, &[source]).words(for_source));
+    function.replace(
+        copy,
+        Instruction::new(Op::Store, Type::VOID, &[target, loaded.value().into()]).words(for_target),
+    );
+}
+
+struct Splitter<'a> {
+    parts: &'a Parts,
+    /// A register for each part that leaves memory and is not split further.
+    registers: IndexVec<PartId, Option<Register>>,
+    /// During a load, what each part was found to hold.
+    loaded: IndexVec<PartId, Option<Operand>>,
+}
+
+impl<'a> Splitter<'a> {
+    fn new(function: &mut Function, parts: &'a Parts, variable: Inst) -> Self {
+        let registers = parts.tree.iter().map(|part| {
+            (part.home == Home::Registers && part.children.is_empty()).then(|| {
+                let register = function.add_register(part.ty);
+                function.set_register_flags(register, function.flags(variable) & Flags::RELAXED);
+                function.inherit_name(register, variable);
+                register
+            })
+        });
+        let registers: IndexVec<PartId, Option<Register>> = registers.collect();
+        let loaded = registers.iter().map(|register| register.map(Operand::from)).collect();
+        Self { parts, registers, loaded }
+    }
+
+    fn rewrite(mut self, function: &mut Function) {
+        let parts = self.parts;
+        for &(inst, place) in &parts.accesses {
+            match function.op(inst) {
+                _ if parts.tree[place.part].home == Home::Memory => {}
+                Op::Load => self.rewrite_load(function, inst, place),
+                _ => self.rewrite_store(function, inst, place),
+            }
+        }
+        for &(inst, place) in &parts.pointers {
+            if parts.tree[place.part].home == Home::Registers {
+                function.remove(inst);
+            }
+        }
+    }
+
+    fn rewrite_load(&mut self, function: &mut Function, load: Inst, place: Place) {
+        let (tree, top) = (&self.parts.tree, place.part);
+        let (operands, words) = (function.operands(load).to_vec(), function.words(load).to_vec());
+        let mut build = Builder::new(function, Cursor::Before(load));
+        let mut from_memory = (tree[top].home == Home::Both).then(|| {
+            build
+                .insert(Instruction::new(Op::Load, tree[top].ty, &operands).words(&words))
+                .value()
+                .into()
+        });
+        for part in self
+            .parts
+            .subtree(top)
+            .into_iter()
+            .rev()
+            .filter(|&part| tree[part].home == Home::Registers)
+        {
+            if !tree[part].children.is_empty() {
+                let children: Vec<Operand> =
+                    tree[part].children.iter().filter_map(|&child| self.loaded[child]).collect();
+                self.loaded[part] = Some(build.op(Op::Construct, tree[part].ty, &children).into());
+            }
+            if let (Some(aggregate), Some(inserted)) = (&mut from_memory, self.loaded[part])
+                && tree[tree[part].parent].home == Home::Both
+            {
+                let (operands, path) = ([*aggregate, inserted], self.parts.path(top, part));
+                *aggregate = build
+                    .insert(Instruction::new(Op::Insert, tree[top].ty, &operands).words(&path))
+                    .value()
+                    .into();
+            }
+        }
+        if let Some(whole) = from_memory.or(self.loaded[top]) {
+            function.replace_with_copy(
+                load,
+                place.lane.map_or(whole, |lane| function.lane(whole, lane)),
+            );
+        }
+    }
+
+    /// `store` may also be the variable, with its initializer.
+    fn rewrite_store(&self, function: &mut Function, store: Inst, place: Place) {
+        let Some(&stored) = function.operands(store).last() else { return };
+        let mut build = Builder::new(function, Cursor::Before(store));
+        for part in self.parts.subtree(place.part) {
+            let Some(register) = self.registers[part] else { continue };
+            let whole = Destination::from(register);
+            if part == place.part {
+                let mask = place.lane.and_then(|lane| Mask::from_bits(1 << lane));
+                build.assign(mask.map_or(whole, |mask| whole.masked(mask)), stored);
+            } else {
+                let (ty, path) = (self.parts.tree[part].ty, self.parts.path(place.part, part));
+                build.insert(
+                    Instruction::new(Op::Extract, ty, &[stored]).words(&path).writing(whole),
+                );
+            }
+        }
+        if self.parts.tree[place.part].home == Home::Registers {
+            function.remove(store);
+        }
+    }
+}
