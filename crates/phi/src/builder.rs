@@ -18,6 +18,10 @@ use crate::{Definition, Phi, Phis};
 /// its writes.
 const EAGER_MARKS: usize = 32;
 
+/// How often a window may stop just below a write, though geometric growth would pass it. What lies
+/// above a loop counter's initial write is every enclosing loop.
+const SHORT_STEPS: u8 = 4;
+
 /// The memory of a [`PhiBuilder`]. Keep one, and later builders allocate almost nothing.
 #[derive(Clone, Debug, Default)]
 pub struct PhiContext {
@@ -39,6 +43,7 @@ struct Declared {
     /// The depth and the position that the window grows away from.
     deepest_write: u32,
     last_write: u32,
+    short_steps: u8,
 }
 
 impl Default for Declared {
@@ -50,6 +55,7 @@ impl Default for Declared {
             last_position: u32::MAX,
             deepest_write: 0,
             last_write: 0,
+            short_steps: 0,
         }
     }
 }
@@ -178,12 +184,9 @@ impl<'a> PhiBuilder<'a> {
             }
             let site = sites.all.get_mut(index);
             // An unknown mark between the site and the block would change the answer.
-            let too_high = declared.min_depth != 0
-                && site
-                    .as_ref()
-                    .is_none_or(|s| self.dominators.depth(s.block) + 1 < declared.min_depth);
-            if too_high || position > declared.last_position {
-                self.widen(variable, too_high, position);
+            let depth = site.as_ref().map_or(0, |site| self.dominators.depth(site.block) + 1);
+            if depth < declared.min_depth || position > declared.last_position {
+                self.widen(variable, depth, position);
                 continue;
             }
             let Some(site) = site else { return declared.initial };
@@ -193,14 +196,19 @@ impl<'a> PhiBuilder<'a> {
         }
     }
 
-    /// Growth is geometric, so a variable's table is rebuilt only a few times.
+    /// Grows the window towards `depth` and `position`. Growth is geometric, so a variable's table
+    /// is rebuilt only a few times.
     #[cold]
-    fn widen(&mut self, variable: Variable, upwards: bool, position: u32) {
+    fn widen(&mut self, variable: Variable, depth: u32, position: u32) {
         let grown = |span: u32| span.saturating_add(1).saturating_mul(4);
         let mut declared = self.context.variables[variable.index()];
-        if upwards {
+        if depth < declared.min_depth {
             let span = grown(declared.deepest_write - declared.min_depth);
             declared.min_depth = declared.deepest_write.saturating_sub(span);
+            if declared.min_depth < depth && declared.short_steps < SHORT_STEPS {
+                declared.min_depth = depth;
+                declared.short_steps += 1;
+            }
         }
         if position > declared.last_position {
             let span = grown(declared.last_position - declared.last_write);

@@ -1,6 +1,11 @@
 //! Generated graphs, and reachability as the ground for every oracle.
 
-use phiweb_cfg::{Block, Graph, Program};
+// The tests of `phi` and `construct` include this file too, and each uses a part.
+#![allow(dead_code)]
+
+use std::collections::BTreeSet;
+
+use phiweb_cfg::{Block, Dominators, Graph, Program};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
@@ -37,15 +42,13 @@ impl Lists {
         starts: impl IntoIterator<Item = Block>,
         allowed: impl Fn(Block) -> bool,
     ) -> Vec<Block> {
-        let (mut seen, mut stack) = (Vec::new(), Vec::from_iter(starts));
+        let (mut seen, mut stack) = (vec![false; self.targets.len()], Vec::from_iter(starts));
         while let Some(block) = stack.pop() {
-            if allowed(block) && !seen.contains(&block) {
-                seen.push(block);
+            if allowed(block) && !std::mem::replace(&mut seen[block.index()], true) {
                 stack.extend(self.successors(block));
             }
         }
-        seen.sort();
-        seen
+        self.blocks().filter(|block| seen[block.index()]).collect()
     }
 
     pub fn reachable(&self) -> Vec<Block> {
@@ -79,7 +82,7 @@ pub fn for_all<S: Strategy>(inputs: S, test: impl FnMut(S::Value)) {
         test.borrow_mut()(input);
         Ok(())
     });
-    result.unwrap_or_else(|error| panic!("{error}"));
+    result.unwrap_or_else(|error| panic!("{error:?}"));
 }
 
 pub fn sorted(blocks: impl IntoIterator<Item = Block>) -> Vec<Block> {
@@ -93,4 +96,45 @@ pub fn ladder(depth: usize) -> Lists {
     let headers = (0..depth).map(|k| vec![k + 1]);
     let latches = (0..depth).map(|k| vec![depth - 1 - k, depth + k + 1]);
     Lists { entry: 0, targets: headers.chain(latches).chain([vec![]]).collect() }
+}
+
+/// Graphs with long frontiers: a deep nest of loops or of conditionals, and a few more edges.
+pub fn nests() -> impl Strategy<Value = Lists> {
+    let extra = prop::collection::vec((0..128usize, 0..128usize), 0..4);
+    (36..48usize, any::<bool>(), extra).prop_map(|(depth, loops, extra)| {
+        let mut graph = ladder(depth);
+        for k in (0..depth).filter(|_| !loops) {
+            graph.targets[2 * depth - 1 - k].remove(0);
+            graph.targets[k].push(2 * depth - 1 - k);
+        }
+        let count = graph.targets.len();
+        extra.into_iter().for_each(|(from, to)| graph.targets[from % count].push(to % count));
+        graph
+    })
+}
+
+pub fn graphs_and_nests() -> impl Strategy<Value = Lists> {
+    prop_oneof![3 => graphs(), 1 => nests()]
+}
+
+/// The frontier of `block`, straight from its definition.
+pub fn frontier(graph: &Lists, tree: &Dominators, block: Block) -> Vec<Block> {
+    let dominated = graph.blocks().filter(|&source| tree.dominates(block, source));
+    let targets = dominated.flat_map(|source| graph.successors(source));
+    sorted(BTreeSet::from_iter(targets.filter(|&target| !tree.strictly_dominates(block, target))))
+}
+
+pub fn iterated_frontier(graph: &Lists, tree: &Dominators, blocks: &[Block]) -> Vec<Block> {
+    let (mut found, mut stack) = (BTreeSet::new(), blocks.to_vec());
+    while let Some(block) = stack.pop() {
+        stack.extend(frontier(graph, tree, block).into_iter().filter(|&next| found.insert(next)));
+    }
+    sorted(found)
+}
+
+/// The edges into `block`, from any block.
+pub fn edges_into(graph: &Lists, block: Block) -> Vec<(Block, usize)> {
+    let edges =
+        graph.blocks().flat_map(|from| graph.successors(from).enumerate().map(move |e| (from, e)));
+    edges.filter(|&(_, (_, to))| to == block).map(|(from, (slot, _))| (from, slot)).collect()
 }

@@ -1,5 +1,9 @@
 //! Each analysis against a slow, obvious oracle.
 
 mod dominators;
+mod frontiers;
 mod graphs;
+mod liveness;
 mod loops;
+mod post_dominators;
+mod ssa_code;

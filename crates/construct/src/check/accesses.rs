@@ -16,6 +16,8 @@ pub(super) struct Accesses {
     pub reads: Vec<Read>,
     /// What the last write of a variable in a block stores.
     pub last_writes: HashMap<(Variable, Block), Definition>,
+    /// Each written value, and where.
+    pub stored: Vec<(Value, Block)>,
     pub writers: Vec<Writers>,
     /// The plan's claim for the result of each load.
     pub loaded: HashMap<Value, Definition>,
@@ -56,6 +58,7 @@ impl Accesses {
         Self {
             reads: Vec::new(),
             last_writes: HashMap::new(),
+            stored: Vec::new(),
             writers: vec![Writers::None; variable_bound],
             loaded: HashMap::new(),
             block: Block::new(0),
@@ -155,6 +158,7 @@ impl AccessVisitor for Accesses {
     }
 
     fn write(&mut self, variable: Variable, value: Value) {
+        self.stored.push((value, self.block));
         self.add_write(variable, Definition::Value(value));
     }
 

@@ -8,8 +8,9 @@ mod accesses;
 mod claims;
 mod error;
 
+use hashbrown::HashMap;
 use phiweb_cfg::{Cfg, Dominators, Loops};
-use phiweb_core::{Origin, Ssa, Value, Variables};
+use phiweb_core::{Origin, Ssa, Value, Variable, Variables};
 use phiweb_phi::Definition;
 
 use self::accesses::Accesses;
@@ -25,8 +26,30 @@ pub fn check(code: &impl Variables, plan: &Plan) -> Result<(), CheckError> {
     let cfg = Cfg::of_program(code);
     let mut accesses = Accesses::of_variables(code);
     accesses.take_claims(plan, |_| None)?;
-    let (initial, origin) = (|v| code.initial_value(v), |value| code.origin(value));
-    Judge::new(&cfg, &Dominators::new(&cfg), &accesses, plan, &initial, &origin).run()
+    let dominators = Dominators::new(&cfg);
+    let inferred = infer_origins(code, &accesses, &dominators);
+    let origin = |value| match code.origin(value) {
+        Origin::Unknown => inferred.get(&value).copied().unwrap_or(Origin::Unknown),
+        known => known,
+    };
+    let initial = |variable| code.initial_value(variable);
+    Judge::new(&cfg, &dominators, &accesses, plan, &initial, &origin).run()
+}
+
+/// A value dominates all its writes, so it exists by the end of their common dominator.
+fn infer_origins(
+    code: &impl Variables,
+    accesses: &Accesses,
+    dominators: &Dominators,
+) -> HashMap<Value, Origin> {
+    let initial = (0..code.variable_bound()).filter_map(|id| code.initial_value(Variable::new(id)));
+    let mut origins: HashMap<_, _> = initial.map(|value| (value, Origin::Outside)).collect();
+    for &(value, block) in accesses.stored.iter().filter(|item| dominators.is_reachable(item.1)) {
+        if let Origin::Block(home) = origins.entry(value).or_insert(Origin::Block(block)) {
+            *home = dominators.common_dominator(*home, block).unwrap_or(block);
+        }
+    }
+    origins
 }
 
 /// Judges a [`Repairer`](crate::Repairer)'s plan for `code` and `clones`.
@@ -77,7 +100,7 @@ fn check_values(
     let mut accesses = Accesses::of_values(code, clones);
     accesses.take_claims(plan, |variable| Some(Definition::Value(Value::new(variable.index()))))?;
     let origin = |value| accesses.origin(value);
-    let initial = |variable: phiweb_core::Variable| {
+    let initial = |variable: Variable| {
         Some(Value::new(variable.index())).filter(|&value| origin(value) == Origin::Outside)
     };
     Judge::new(cfg, &Dominators::new(cfg), &accesses, plan, &initial, &origin).run()?;
