@@ -1,5 +1,7 @@
 //! Development tasks, run as `cargo xtask COMMAND`. One module holds each command.
 
+mod bench;
+mod check_install;
 mod conformance;
 mod corpus;
 mod files;
@@ -10,6 +12,7 @@ mod spirv;
 mod tidy;
 mod tools;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -20,6 +23,10 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Measure phiweb beside its peers
+    Bench(bench::Options),
+    /// Package the crates, and use them from outside the checkout
+    CheckInstall,
     /// Judge phiweb's output with the SPIR-V validator and a Vulkan driver
     Conformance(conformance::Options),
     /// Build the corpus of real shaders from pinned packages
@@ -30,15 +37,21 @@ enum Task {
     InstallTools,
     /// Check which crate depends on which
     Tidy,
+    /// Print the CPU time and peak memory of a program, for `bench`
+    #[command(hide = true)]
+    Usage { program: OsString, arguments: Vec<OsString> },
 }
 
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
+        Task::Bench(options) => bench::run(&options),
+        Task::CheckInstall => check_install::run(),
         Task::Conformance(options) => conformance::run(&options),
         Task::Corpus(options) => corpus::run(&options),
         Task::Grammar(options) => grammar::run(&options),
         Task::InstallTools => install_tools::run(),
         Task::Tidy => tidy::run(),
+        Task::Usage { program, arguments } => bench::usage::run(&program, &arguments),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -72,5 +72,11 @@ pub fn cargo() -> Command {
 /// Builds the `phiweb` binary with an optimising profile, and returns its path.
 pub fn build_phiweb(profile: &str) -> Result<PathBuf> {
     cargo().args(["build", "--package", "phiweb", "--profile", profile]).run()?;
-    Ok(files::target().join(profile).join(format!("phiweb{}", env::consts::EXE_SUFFIX)))
+    Ok(binary(profile, "phiweb"))
+}
+
+/// Where cargo puts a binary of the workspace.
+pub fn binary(profile: &str, name: &str) -> PathBuf {
+    let folder = if profile == "dev" { "debug" } else { profile };
+    files::target().join(folder).join(format!("{name}{}", env::consts::EXE_SUFFIX))
 }

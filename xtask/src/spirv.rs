@@ -13,13 +13,30 @@ const HEADER_WORDS: usize = 5;
 
 /// The opcodes that the tasks look for or write.
 pub mod op {
+    pub const MEMORY_MODEL: u32 = 14;
     pub const ENTRY_POINT: u32 = 15;
+    pub const CAPABILITY: u32 = 17;
+    pub const TYPE_VOID: u32 = 19;
+    pub const TYPE_BOOL: u32 = 20;
+    pub const TYPE_INT: u32 = 21;
+    pub const TYPE_POINTER: u32 = 32;
+    pub const TYPE_FUNCTION: u32 = 33;
+    pub const CONSTANT: u32 = 43;
     pub const FUNCTION: u32 = 54;
+    pub const FUNCTION_PARAMETER: u32 = 55;
     pub const FUNCTION_END: u32 = 56;
     pub const FUNCTION_CALL: u32 = 57;
+    pub const VARIABLE: u32 = 59;
     pub const LOAD: u32 = 61;
     pub const STORE: u32 = 62;
+    pub const I_ADD: u32 = 128;
+    pub const I_EQUAL: u32 = 170;
     pub const PHI: u32 = 245;
+    pub const LABEL: u32 = 248;
+    pub const BRANCH: u32 = 249;
+    pub const BRANCH_CONDITIONAL: u32 = 250;
+    pub const SWITCH: u32 = 251;
+    pub const RETURN: u32 = 253;
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -53,7 +70,7 @@ pub fn count(path: &Path) -> Result<Counts> {
     count_words(&words).with_context(|| format!("{} is not SPIR-V", path.display()))
 }
 
-fn count_words(words: &[u32]) -> Result<Counts> {
+pub fn count_words(words: &[u32]) -> Result<Counts> {
     ensure!(words.len() >= HEADER_WORDS && words[0] == MAGIC, "no header");
     let mut counts = Counts::default();
     let mut functions = BTreeMap::<u32, Function>::new();

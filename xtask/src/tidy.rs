@@ -29,7 +29,7 @@ const GENERIC: [&str; 5] = ["core", "cfg", "phi", "construct", "destruct"];
 const GENERIC_MAY_USE: [&str; 3] = ["index_vec", "hashbrown", "bitflags"];
 
 /// What every published crate's folder holds.
-const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
+pub const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
 
 pub struct Package {
     pub name: String,

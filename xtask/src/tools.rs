@@ -22,6 +22,7 @@ pub const SPIRV_OPT: Tool = Tool { names: &["spirv-opt"], remedy: FROM_CONDA };
 pub const SPIRV_VAL: Tool = Tool { names: &["spirv-val"], remedy: FROM_CONDA };
 pub const GLSLANG: Tool = Tool { names: &["glslang", "glslangValidator"], remedy: FROM_CONDA };
 pub const CC: Tool = Tool { names: &["cc"], remedy: "install a C compiler" };
+pub const CLANG: Tool = Tool { names: &["clang-22", "clang"], remedy: "install clang-22" };
 pub const CPP: Tool = Tool { names: &["cpp"], remedy: "install a C preprocessor" };
 pub const CXX: Tool = Tool { names: &["g++", "c++"], remedy: "install a C++ compiler" };
 pub const PYTHON: Tool = Tool { names: &["python3"], remedy: "install Python with pip" };

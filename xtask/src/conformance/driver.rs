@@ -3,14 +3,17 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use rayon::prelude::*;
 
-use super::TIME_LIMIT;
 use super::inputs::Input;
 use crate::process::Run;
 use crate::{files, tools};
+
+/// A wrong shader may loop for ever. A right batch takes under a second.
+const TIME_LIMIT: Duration = Duration::from_secs(20);
 
 /// The words that a shader wrote, in hexadecimal.
 type Buffer = Vec<String>;

@@ -1,0 +1,69 @@
+//! The on-the-fly builder beside cranelift-frontend; dominators beside Cranelift's and petgraph's.
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::report::Goal::{AtLeast, AtMost};
+use super::report::Unit::{Count, Milliseconds, Times};
+use super::report::{Columns, Report, ratio};
+use super::{Bench, figure};
+use crate::process::{Run, cargo};
+
+struct Measured {
+    name: &'static str,
+    builder: Value,
+    dominators: Value,
+}
+
+pub fn measure(bench: &Bench) -> Result<Report> {
+    let programs = bench.programs();
+    let build = || {
+        let mut command = cargo();
+        command.args([
+            "build",
+            "--package",
+            "phiweb-benches",
+            "--features",
+            "peers",
+            "--bin",
+            "peers",
+        ]);
+        command.args(["--profile", &bench.options.profile]).run()
+    };
+    if programs.is_empty() || bench.optional("Cranelift and petgraph", build()).is_none() {
+        return Ok(Report::default());
+    }
+    let mut measured = Vec::new();
+    for program in programs {
+        let builder = bench.ask("peers", "builder", &program.modules)?;
+        let dominators = bench.ask("peers", "dominators", &program.modules)?;
+        measured.push(Measured { name: program.name, builder, dominators });
+    }
+
+    let mut table = Columns::new(&measured, |m| m.name);
+    let builder = |name: &'static str| move |m: &Measured| figure(&m.builder, name);
+    let over = |answer: &Value, a: &str, b: &str| ratio(figure(answer, a), figure(answer, b));
+    table.heading("Emitting Cranelift IR in SSA form");
+    table.row("The instructions alone, with no variables", Milliseconds, builder("emission"));
+    table.row("With phiweb's `SsaBuilder`", Milliseconds, builder("ours"));
+    table.row("With cranelift-frontend", Milliseconds, builder("cranelift"));
+    table.goal("Speed-up", Times, AtLeast(1.0), |m| over(&m.builder, "cranelift", "ours"));
+    table.row("Phis: phiweb", Count, builder("our_phis"));
+    table.row("Phis: cranelift-frontend", Count, builder("cranelift_phis"));
+    table.goal("Ours over theirs", Times, AtMost(1.0), |m| {
+        over(&m.builder, "our_phis", "cranelift_phis")
+    });
+
+    let dominators = |name: &'static str| move |m: &Measured| figure(&m.dominators, name);
+    table.heading("Dominators, with predecessor lists");
+    table.row("phiweb", Milliseconds, dominators("ours"));
+    table.row("Cranelift", Milliseconds, dominators("cranelift"));
+    table.row("petgraph", Milliseconds, dominators("petgraph"));
+    table.goal("Speed-up over Cranelift", Times, AtLeast(1.0), |m| {
+        over(&m.dominators, "cranelift", "ours")
+    });
+    table.goal("Speed-up over petgraph", Times, AtLeast(2.0), |m| {
+        over(&m.dominators, "petgraph", "ours")
+    });
+    Ok(table.finish())
+}
