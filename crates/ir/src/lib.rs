@@ -38,6 +38,7 @@ mod op;
 mod operand;
 mod spirv_names;
 mod swizzle;
+mod text;
 mod types;
 
 pub use builder::Builder;
@@ -53,4 +54,7 @@ pub use operand::{Destination, Index, Operand, Source};
 pub use phiweb_core::{Block, Value};
 pub use spirv_names::SpirvNames;
 pub use swizzle::{Mask, Swizzle};
+pub use text::{
+    FunctionPrinter, ParseError, Printer, SourceMap, parse, parse_literal, parse_with_source_map,
+};
 pub use types::{Kind, Type};
