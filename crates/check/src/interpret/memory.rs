@@ -1,0 +1,125 @@
+//! Variables: the global ones, then a stack of locals. A pointer is an object and a path into it.
+
+use super::data::{Data, Pointer, Repr};
+use super::outcome::{FinalVariable, Step, Stop};
+use super::shapes::Shapes;
+use phiweb_ir::{Global, GlobalDef, Globals, StorageClass};
+
+struct Object {
+    data: Data,
+    serial: u64,
+    is_written: bool,
+}
+
+struct GlobalVariable {
+    global: Global,
+    class: StorageClass,
+    /// Unless its initializer cannot be computed and no input replaces it.
+    is_known: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Memory {
+    objects: Vec<Object>,
+    /// Beside the first objects.
+    variables: Vec<GlobalVariable>,
+    next_serial: u64,
+}
+
+impl Memory {
+    pub(super) fn new(globals: &Globals, shapes: &Shapes<'_>) -> Self {
+        let mut memory = Self::default();
+        for (global, def) in globals.iter() {
+            if let GlobalDef::Variable(ty, initializer) = *def
+                && let Some((class, pointee)) = globals.pointer(ty)
+            {
+                let initial = initializer.map(|initializer| shapes.constant(initializer));
+                let is_known = !matches!(initial, Some(None));
+                memory.variables.push(GlobalVariable { global, class, is_known });
+                memory.allocate(initial.flatten().unwrap_or_else(|| shapes.undefined(pointee)));
+            }
+        }
+        memory
+    }
+
+    fn object_of(&self, global: Global) -> Option<usize> {
+        self.variables.binary_search_by_key(&global, |variable| variable.global).ok()
+    }
+
+    pub(super) fn supply(&mut self, global: Global, data: Data) {
+        if let Some(object) = self.object_of(global) {
+            (self.objects[object].data, self.variables[object].is_known) = (data, true);
+        }
+    }
+
+    /// A pointer to a global variable.
+    pub(super) fn address(&self, global: Global) -> Option<Data> {
+        let object = self.object_of(global).filter(|&object| self.variables[object].is_known)?;
+        Some(Pointer { object, serial: self.objects[object].serial, path: Vec::new() }.into())
+    }
+
+    /// A pointer to a new variable.
+    pub(super) fn allocate(&mut self, data: Data) -> Data {
+        let (object, serial) = (self.objects.len(), self.next_serial);
+        self.next_serial += 1;
+        self.objects.push(Object { data, serial, is_written: false });
+        Pointer { object, serial, path: Vec::new() }.into()
+    }
+
+    pub(super) fn object_count(&self) -> usize {
+        self.objects.len()
+    }
+
+    pub(super) fn free_from(&mut self, object: usize) {
+        self.objects.truncate(object);
+    }
+
+    fn follow<'p>(&self, pointer: &'p Data) -> Step<&'p Pointer> {
+        let Repr::Pointer(pointer) = &pointer.0 else {
+            return Err(Stop::undefined("an access through an undefined pointer"));
+        };
+        match self.objects.get(pointer.object) {
+            Some(object) if object.serial == pointer.serial => Ok(pointer),
+            _ => Err(Stop::undefined("an access to a variable whose function has returned")),
+        }
+    }
+
+    pub(super) fn load(&self, pointer: &Data) -> Step<Data> {
+        let pointer = self.follow(pointer)?;
+        self.objects[pointer.object].data.at(&pointer.path).ok_or_else(out_of_range)
+    }
+
+    /// Returns how many cells it allocated.
+    pub(super) fn store(&mut self, pointer: &Data, data: Data) -> Step<usize> {
+        let pointer = self.follow(pointer)?;
+        let object = &mut self.objects[pointer.object];
+        object.is_written = true;
+        object.data.replace(&pointer.path, data).ok_or_else(out_of_range)
+    }
+
+    pub(super) fn contents(&self) -> impl Iterator<Item = &Data> {
+        self.objects.iter().map(|object| &object.data)
+    }
+
+    fn is_output(&self, object: usize) -> bool {
+        self.objects[object].is_written && self.variables[object].class != StorageClass::PRIVATE
+    }
+
+    pub(super) fn outputs(&self) -> impl Iterator<Item = &Data> {
+        let outputs = (0..self.variables.len()).filter(|&object| self.is_output(object));
+        outputs.map(|object| &self.objects[object].data)
+    }
+
+    pub(super) fn into_variables(self) -> Vec<FinalVariable> {
+        let finish = |(object, variable): (usize, &GlobalVariable)| FinalVariable {
+            global: variable.global,
+            data: self.objects[object].data.clone(),
+            is_output: self.is_output(object),
+        };
+        self.variables.iter().enumerate().map(finish).collect()
+    }
+}
+
+fn out_of_range() -> Stop {
+    Stop::undefined("an access at an index that is undefined or out of range")
+}

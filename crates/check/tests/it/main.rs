@@ -1,0 +1,3 @@
+//! Tests of the verifier and the interpreter.
+
+mod interpreter;
