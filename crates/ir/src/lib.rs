@@ -48,7 +48,7 @@ pub use flags::{Effects, Flags};
 pub use function::{Cursor, Function, Local, Location, Merge, Revision};
 pub use ids::{Global, Inst, Register, Use};
 pub use instruction::Instruction;
-pub use module::{GlobalDef, Globals, Module, Signature, StorageClass, TypeDef};
+pub use module::{FloatModes, GlobalDef, Globals, Module, Signature, StorageClass, TypeDef};
 pub use op::{Class, Form, Op};
 pub use operand::{Destination, Index, Operand, Source};
 pub use phiweb_core::{Block, Value};

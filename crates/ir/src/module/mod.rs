@@ -1,12 +1,14 @@
 //! A module: declarations, and the function bodies that use them.
 
 mod definitions;
+mod float_modes;
 mod globals;
 mod type_queries;
 mod type_rules;
 mod volatility;
 
 pub use definitions::{GlobalDef, Signature, StorageClass, TypeDef};
+pub use float_modes::FloatModes;
 pub use globals::Globals;
 
 use crate::{Function, Global, Type};

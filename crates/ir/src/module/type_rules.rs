@@ -1,6 +1,6 @@
 //! Which types SPIR-V lets a pass put in a phi, a select or a variable.
 
-use crate::{Decoration, Global, GlobalDef, Globals, StorageClass, Type, TypeDef};
+use crate::{Decoration, FloatModes, Global, GlobalDef, Globals, StorageClass, Type, TypeDef};
 
 const ADDRESSES: u32 = 4;
 const FLOAT16: u32 = 9;
@@ -35,6 +35,7 @@ pub(super) struct TypeRules {
     storage_only: Vec<Type>,
     /// Whether any variable or member is decorated volatile.
     pub(super) any_volatile: bool,
+    pub(super) float_modes: FloatModes,
 }
 
 impl TypeRules {
@@ -54,6 +55,7 @@ impl TypeRules {
             rules.storage_only =
                 lacking.filter_map(|(kind, bits, _)| Type::scalar(kind, bits)).collect();
         }
+        rules.float_modes = FloatModes::derive(globals);
         let pointers = PointerSupport::of(globals);
         for (global, def) in globals.iter() {
             let decorated = decoration_limits(globals, global);

@@ -1,8 +1,23 @@
 //! Optimisations.
 
+mod algebraic;
+mod const_fold;
 mod copy_prop;
+mod cse;
 mod dce;
+mod live_edges;
+mod memory;
+mod peephole_ffma;
+mod remove_phis;
+mod simplify;
+mod sweep;
 
+pub use algebraic::{Rule, RuleError, Rules, algebraic};
+pub use const_fold::const_fold;
 pub use copy_prop::copy_prop;
+pub use cse::cse;
 pub(crate) use dce::Marks as DceScratch;
 pub use dce::dce;
+pub use peephole_ffma::peephole_ffma;
+pub use remove_phis::remove_phis;
+pub use simplify::simplify;

@@ -1,0 +1,138 @@
+//! Search and replace over expression trees, by a table of rules, and folding of composites.
+//!
+//! - Patterns are matched through swizzles, and with commutative operands in either order.
+//! - A built-in rule keeps every bit of a defined result: signed zeros, infinities and NaNs too.
+//! - No rule looks through a decorated instruction, or applies to floats that are flushed or rounded
+//!   other than to nearest.
+
+mod aggregates;
+mod lanes;
+mod replace;
+mod rule;
+mod search;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use rule::{Rule, RuleError};
+
+use super::sweep::{Rewrite, is_plain, sweep};
+use crate::{Context, PassError};
+use phiweb_ir::{Function, Globals, Inst, Op};
+use replace::Replacement;
+use rule::Expression;
+use std::sync::LazyLock;
+
+/// Applies the built-in [`Rules`], and folds extracts, inserts, constructs and shuffles.
+pub fn algebraic(
+    function: &mut Function,
+    globals: &Globals,
+    context: &mut Context,
+) -> Result<bool, PassError> {
+    Rules::built_in().apply(function, globals, context)
+}
+
+/// A table of [`Rule`]s. The first that applies to an instruction wins.
+///
+/// ```
+/// use phiweb_ir::{Builder, Cursor, Module, Op, Type};
+/// use phiweb_passes::{Context, opt::Rules};
+///
+/// let mut rules = Rules::built_in().clone();
+/// rules.add("iadd(a, a) => ishl(a, 1)".parse()?);
+///
+/// let mut module = Module::new();
+/// let function = module.add_function("double", &[Type::I32], Type::I32);
+/// let (x, entry) = (function.parameters()[0], function.entry());
+/// let mut build = Builder::new(function, Cursor::End(entry));
+/// let sum = build.op(Op::IAdd, Type::I32, &[x.into(), x.into()]);
+/// build.ret(Some(sum.into()));
+///
+/// let (globals, functions) = module.parts_mut();
+/// assert!(rules.apply(&mut functions[0], globals, &mut Context::new())?);
+/// assert_eq!(functions[0].defining_op(sum), Op::IShl);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Rules {
+    /// By the operation at the root: each rule, with the operations that must define the root's operands.
+    by_root: Vec<Vec<(OpSet, Rule)>>,
+}
+
+type OpSet = u128;
+
+fn bit(op: Op) -> OpSet {
+    1 << (op as u32 % OpSet::BITS)
+}
+
+impl Rules {
+    /// The rules that [`algebraic`] applies. Clone them to add your own.
+    pub fn built_in() -> &'static Self {
+        static BUILT_IN: LazyLock<Rules> = LazyLock::new(|| {
+            let mut rules = Rules::default();
+            for text in table::RULES {
+                rules.add(text.parse().expect("the built-in rules are well formed"));
+            }
+            rules
+        });
+        &BUILT_IN
+    }
+
+    /// Adds a rule after the others. Nothing checks that it is true.
+    pub fn add(&mut self, rule: Rule) {
+        let Expression::Operation(root, operands) = &rule.pattern else { return };
+        let needs = operands.iter().fold(0, |needs, operand| match operand {
+            Expression::Variable(_) => needs,
+            Expression::ConstantVariable(_) | Expression::Literal(_) => needs | bit(Op::Const),
+            Expression::Operation(op, _) => needs | bit(*op),
+        });
+        self.by_root.resize(Op::ALL.len(), Vec::new());
+        self.by_root[*root as usize].push((needs, rule));
+    }
+
+    /// Runs [`algebraic`] with these rules. It ends even if they undo each other.
+    pub fn apply(
+        &self,
+        function: &mut Function,
+        globals: &Globals,
+        context: &mut Context,
+    ) -> Result<bool, PassError> {
+        let (_, dominators) = context.analyses.dominators(function);
+        Ok(sweep(function, dominators, |function, inst| self.rewrite(function, globals, inst)))
+    }
+
+    pub(super) fn rewrite(
+        &self,
+        function: &mut Function,
+        globals: &Globals,
+        inst: Inst,
+    ) -> Option<Rewrite> {
+        if function.operands(inst).is_empty() || !is_plain(function, inst) {
+            return None;
+        }
+        lanes::shorten_operands(function, globals, inst);
+        let ty = function.result_type(inst);
+        if !ty.is_numeric() || function.op(inst) == Op::Extract {
+            return aggregates::fold(function, globals, inst);
+        }
+        if !globals.allows_phi(ty) {
+            return None;
+        }
+        match self.find(function, globals, inst) {
+            Some(replacement) => Some(replacement.apply(function, inst)),
+            None => lanes::fold(function, inst),
+        }
+    }
+
+    fn find(&self, function: &Function, globals: &Globals, inst: Inst) -> Option<Replacement> {
+        let rules =
+            self.by_root.get(function.op(inst) as usize).filter(|rules| !rules.is_empty())?;
+        let values = function.operands(inst).iter().filter_map(|operand| operand.value());
+        let has = values.fold(0, |has, value| has | bit(function.defining_op(value)));
+        rules.iter().filter(|(needs, _)| needs & !has == 0).find_map(|(_, rule)| {
+            search::search(function, &rule.pattern, inst, |found| {
+                Replacement::plan(function, globals, rule, found, inst)
+            })
+        })
+    }
+}

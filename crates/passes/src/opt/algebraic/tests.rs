@@ -1,0 +1,1 @@
+//! Each built-in rule against the interpreter.

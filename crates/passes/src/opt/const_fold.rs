@@ -1,0 +1,119 @@
+//! Computes operations on constants.
+//!
+//! - Specialization constants are not constants.
+//! - What is undefined, such as a division by zero, stays as it is.
+//! - So does what a rounding mode, a denormal mode or a decoration could change.
+//! - The control flow stays, but a phi ignores the edges that constant branches never take.
+
+use super::live_edges::LiveEdges;
+use super::sweep::{Rewrite, defined_by, edit, is_plain, sweep};
+use crate::{Context, PassError};
+use phiweb_ir::{Constant, FloatModes, Function, Global, GlobalDef, Globals, Inst, Op, Type, eval};
+use smallvec::SmallVec;
+
+/// Replaces operations on constants, and parts of constant composites, by their results.
+pub fn const_fold(
+    function: &mut Function,
+    globals: &Globals,
+    context: &mut Context,
+) -> Result<bool, PassError> {
+    let (cfg, dominators) = context.analyses.dominators(function);
+    let mut edges = LiveEdges::new(cfg, dominators);
+    Ok(sweep(function, dominators, |function, inst| {
+        let phi = edges.rewrite(function, inst);
+        phi.filter(|found| matches!(found, Rewrite::Constant(_)))
+            .or_else(|| fold(function, globals, inst))
+    }))
+}
+
+pub(super) fn fold(function: &mut Function, globals: &Globals, inst: Inst) -> Option<Rewrite> {
+    let (op, ty) = (function.op(inst), function.result_type(inst));
+    let starts_with_leaf =
+        || Some(function.defining_op(function.operands(inst).first()?.value()?).is_leaf());
+    if !(op == Op::Global || starts_with_leaf()?)
+        || !globals.allows_phi(ty)
+        || !is_plain(function, inst)
+    {
+        return None;
+    }
+    match op {
+        Op::Global => globals.constant(function.global_of(inst)?).map(Rewrite::Constant),
+        Op::Extract => fold_extract(function, globals, inst),
+        // This is how a constant gets into a register.
+        Op::Mov if function.destination(inst).is_some() => None,
+        Op::Phi => None,
+        _ => {
+            let operands =
+                function.operands(inst).iter().map(|&operand| function.constant(operand));
+            let operands: SmallVec<[Constant; 4]> = operands.collect::<Option<_>>()?;
+            evaluate(globals.float_modes(), op, ty, &operands).map(Rewrite::Constant)
+        }
+    }
+}
+
+/// What the evaluator gives, if that is also right under the module's float modes.
+pub(super) fn evaluate(
+    modes: FloatModes,
+    op: Op,
+    ty: Type,
+    operands: &[Constant],
+) -> Option<Constant> {
+    let result = eval::constant(op, ty, operands)?;
+    let moves_bits = matches!(
+        op,
+        Op::Mov
+            | Op::Vec
+            | Op::Select
+            | Op::Bitcast
+            | Op::Repack
+            | Op::ExtractDynamic
+            | Op::InsertDynamic
+    );
+    let may_flush = |constant: &Constant| {
+        // A dot product has intermediate results that are not seen here.
+        modes.flushes_denormals(constant.ty()) && (op == Op::Dot || has_denormal(constant))
+    };
+    let may_round = op != Op::FNeg && modes.rounds_directed(ty);
+    (moves_bits || !(may_round || operands.iter().chain([&result]).any(may_flush)))
+        .then_some(result)
+}
+
+/// The least normal number counts too, since a denormal may have been rounded up to it.
+fn has_denormal(constant: &Constant) -> bool {
+    let bits = constant.ty().bits();
+    let least_normal = match bits {
+        16 => 1 << 10,
+        32 => 1 << 23,
+        _ => 1 << 52,
+    };
+    constant.lanes().iter().any(|lane| (1..=least_normal).contains(&(lane & !(1 << (bits - 1)))))
+}
+
+fn fold_extract(function: &mut Function, globals: &Globals, inst: Inst) -> Option<Rewrite> {
+    let ty = function.result_type(inst);
+    let mut part: Global =
+        function.global_of(defined_by(function, function.operands(inst)[0], Op::Global)?)?;
+    let mut path = function.words(inst);
+    loop {
+        match (globals.get(part)?, path) {
+            (GlobalDef::Constant(constant), []) => return Some(Rewrite::Constant(*constant)),
+            (GlobalDef::Constant(constant), &[lane]) => {
+                return Some(Rewrite::Constant(Constant::splat(
+                    ty,
+                    *constant.lanes().get(lane as usize)?,
+                )));
+            }
+            (GlobalDef::Null(_), _) if ty.is_numeric() => {
+                return Some(Rewrite::Constant(Constant::splat(ty, 0)));
+            }
+            (GlobalDef::Undef(_), _) => return Some(edit(function, inst, Op::Undef, &[], &[])),
+            (GlobalDef::Composite(..) | GlobalDef::Null(_), []) => {
+                return Some(edit(function, inst, Op::Global, &[], &[part.raw()]));
+            }
+            (GlobalDef::Composite(_, parts), [index, rest @ ..]) => {
+                (part, path) = (*parts.get(*index as usize)?, rest);
+            }
+            _ => return None,
+        }
+    }
+}

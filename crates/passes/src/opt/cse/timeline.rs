@@ -1,0 +1,164 @@
+//! What may be written between two instructions, the first of which dominates the second.
+//!
+//! Instructions are timed in the dominator tree's preorder. A path from the first to the second stays
+//! between their times, unless it goes round a cycle that starts between them: then it stays before
+//! that cycle's end. So a query is a search in a sorted list of writes, and errs on the safe side.
+
+use crate::opt::memory::{Place, Root, Sharing, escaping_locals, innermost_element};
+use hashbrown::HashMap;
+use phiweb_cfg::{Cfg, Dominators};
+use phiweb_ir::{Effects, Function, GlobalDef, Globals, Inst, Op};
+
+/// Past this many writes to other parts of a variable, a part counts as written.
+const MOST_WRITES_EXAMINED: usize = 64;
+
+/// The time from a block that an edge goes back to, until all cycles that it overlaps have closed.
+#[derive(Clone, Copy)]
+struct Cycle {
+    start: u32,
+    end: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Timeline {
+    times: Vec<u32>,
+    /// Latest first. They nest.
+    coming: Vec<Cycle>,
+    /// Those around the last query, outermost first.
+    open: Vec<Cycle>,
+    /// By variable; under `None` for all that may alias.
+    writes: HashMap<Option<Root>, Vec<(u32, Place)>>,
+    /// Calls, barriers, atomics, and stores to who knows where.
+    blind_writes: Vec<u32>,
+    all_writes: Vec<u32>,
+    sharing: HashMap<Root, Sharing>,
+    escapes: Option<Vec<bool>>,
+}
+
+impl Timeline {
+    pub(super) fn new(
+        function: &Function,
+        globals: &Globals,
+        cfg: &Cfg,
+        dominators: &Dominators,
+    ) -> Self {
+        let mut timeline = Self { times: vec![0; function.inst_bound()], ..Self::default() };
+        let mut ends = vec![0; function.block_bound()];
+        let mut now = 0;
+        for &block in dominators.preorder() {
+            for inst in function.insts(block) {
+                now += 1;
+                timeline.times[inst.index()] = now;
+                timeline.note_write(function, globals, inst, now);
+            }
+            ends[block.index()] = now;
+        }
+        let mut outermost: Vec<Cycle> = Vec::new();
+        for &block in dominators.preorder().iter().rev() {
+            let Some(start) = function.first_inst(block).map(|first| timeline.times[first.index()])
+            else {
+                continue;
+            };
+            let latest = cfg.predecessors(block).iter().map(|edge| ends[edge.from().index()]).max();
+            let Some(mut end) = latest.filter(|&end| end >= start) else { continue };
+            while let Some(inner) = outermost.pop_if(|inner| inner.start <= end) {
+                end = end.max(inner.end);
+            }
+            outermost.push(Cycle { start, end });
+            timeline.coming.push(Cycle { start, end });
+        }
+        timeline
+    }
+
+    #[inline]
+    fn note_write(&mut self, function: &Function, globals: &Globals, inst: Inst, now: u32) {
+        let op = function.op(inst);
+        if !matches!(op, Op::Load | Op::Store | Op::CopyMemory | Op::Call | Op::Carried) {
+            return;
+        }
+        let effects = globals.effects(function, inst);
+        if !effects.contains(Effects::WRITES) {
+            return;
+        }
+        self.all_writes.push(now);
+        let stores = matches!(op, Op::Store | Op::CopyMemory);
+        let place = stores.then(|| Place::of(function, function.operands(inst)[0])).flatten();
+        if place.is_none() || effects == Effects::all() {
+            self.blind_writes.push(now);
+        }
+        if let Some(place) = place {
+            let key = self.key(globals, place.root);
+            self.writes.entry(key).or_default().push((now, place));
+        }
+    }
+
+    pub(super) fn sharing(&mut self, globals: &Globals, root: Root) -> Sharing {
+        match root {
+            Root::Local(_) => Sharing::Invocation,
+            Root::Global(_) => *self.sharing.entry(root).or_insert_with(|| root.sharing(globals)),
+        }
+    }
+
+    fn key(&mut self, globals: &Globals, root: Root) -> Option<Root> {
+        (!matches!(self.sharing(globals, root), Sharing::Aliased | Sharing::Coherent))
+            .then_some(root)
+    }
+
+    /// Whether `place`, or with `None` any memory, holds at `now` what it held just after `then`.
+    /// Queries come in the order of `now`.
+    pub(super) fn is_unchanged(
+        &mut self,
+        function: &Function,
+        globals: &Globals,
+        place: Option<&Place>,
+        then: Inst,
+        now: Inst,
+    ) -> bool {
+        let (start, now) = (self.times[then.index()], self.times[now.index()]);
+        let cycle_end = self.outermost_cycle_after(start, now);
+        let end = cycle_end.unwrap_or(now);
+        let any_within = |times: &[u32]| {
+            times.get(times.partition_point(|&time| time <= start)).is_some_and(|&time| time < end)
+        };
+        let Some(place) = place else { return !any_within(&self.all_writes) };
+        let sharing = self.sharing(globals, place.root);
+        let is_exposed = match (sharing, place.root) {
+            (Sharing::Coherent, _) => return false,
+            // A loop that waits for another invocation must keep looking.
+            (Sharing::Group | Sharing::Aliased, _) if cycle_end.is_some() => return false,
+            (Sharing::ReadOnly, _) => false,
+            _ if !any_within(&self.blind_writes) => false,
+            (_, Root::Local(variable)) => self
+                .escapes
+                .get_or_insert_with(|| escaping_locals(function, globals))[variable.index()],
+            _ => true,
+        };
+        // Two elements of an array of buffers may be the same buffer.
+        let parts_differ = sharing != Sharing::Aliased || !is_array(globals, place.root);
+        let key = self.key(globals, place.root);
+        let writes = self.writes.get(&key).map_or(&[][..], Vec::as_slice);
+        let writes = &writes[writes.partition_point(|write| write.0 <= start)..];
+        let mut writes = writes.iter().take_while(|write| write.0 < end).enumerate();
+        !is_exposed
+            && writes.all(|(count, (_, written))| {
+                count < MOST_WRITES_EXAMINED && parts_differ && written.is_beside(place)
+            })
+    }
+
+    /// The end of the outermost cycle around `now` that starts after `start`.
+    fn outermost_cycle_after(&mut self, start: u32, now: u32) -> Option<u32> {
+        while let Some(cycle) = self.coming.pop_if(|cycle| cycle.start <= now) {
+            while self.open.pop_if(|open| open.end < cycle.start).is_some() {}
+            self.open.push(cycle);
+        }
+        while self.open.pop_if(|open| open.end < now).is_some() {}
+        self.open.get(self.open.partition_point(|open| open.start <= start)).map(|open| open.end)
+    }
+}
+
+fn is_array(globals: &Globals, root: Root) -> bool {
+    let Root::Global(global) = root else { return false };
+    let pointer =
+        globals.get(global).and_then(GlobalDef::value_type).and_then(|ty| globals.pointer(ty));
+    pointer.is_none_or(|(_, pointee)| innermost_element(globals, pointee) != pointee)
+}

@@ -1,0 +1,131 @@
+//! The table of instructions that depend on their operands alone.
+//!
+//! In the dominator tree's preorder, an entry that does not dominate the current block dominates no
+//! later one either. So it is simply overwritten, and leaving a subtree costs nothing.
+
+use super::stays_in_block;
+use crate::opt::sweep::Rewrite;
+use hashbrown::hash_table::Entry;
+use hashbrown::{DefaultHashBuilder, HashTable};
+use phiweb_cfg::Dominators;
+use phiweb_ir::{Block, Cursor, Effects, Function, Globals, Inst, Op, Operand};
+use smallvec::SmallVec;
+use std::hash::BuildHasher;
+use std::ops::RangeInclusive;
+
+/// From `OpImageSampleImplicitLod` to `OpImageDrefGather`: the reads of images that nothing writes.
+const SAMPLING: RangeInclusive<u16> = 87..=97;
+
+struct Seen {
+    inst: Inst,
+    hash: u64,
+    stretch: u32,
+}
+
+pub(super) struct Values<'a> {
+    globals: &'a Globals,
+    dominators: &'a Dominators,
+    hasher: DefaultHashBuilder,
+    table: HashTable<Seen>,
+    /// Counts the instructions that may change which invocations run: terminators, calls and the like.
+    stretch: u32,
+}
+
+impl<'a> Values<'a> {
+    pub(super) fn new(
+        function: &Function,
+        globals: &'a Globals,
+        dominators: &'a Dominators,
+    ) -> Self {
+        let table = HashTable::with_capacity(function.inst_bound() / 4);
+        Self { globals, dominators, hasher: DefaultHashBuilder::default(), table, stretch: 0 }
+    }
+
+    #[inline]
+    pub(super) fn note_effects(&mut self, function: &Function, inst: Inst) {
+        let ends =
+            function.op(inst) != Op::Store && function.effects(inst).contains(Effects::WRITES);
+        self.stretch += u32::from(ends);
+    }
+
+    pub(super) fn rewrite(&mut self, function: &mut Function, inst: Inst) -> Option<Rewrite> {
+        let (op, effects) = (function.op(inst), function.effects(inst));
+        function.result(inst)?;
+        let samples =
+            || function.carried(inst).is_some_and(|carried| SAMPLING.contains(&carried.opcode()));
+        if matches!(op, Op::Variable | Op::Debug)
+            || effects.contains(Effects::WRITES)
+            || effects.contains(Effects::READS) && !samples()
+            || function.operands(inst).iter().any(|operand| operand.value().is_none())
+        {
+            return None;
+        }
+        let (block, hash) = (function.block_of(inst)?, self.hash(function, inst));
+        let new = Seen { inst, hash, stretch: self.stretch };
+        let is_equal = |seen: &Seen| seen.hash == hash && are_equal(function, seen.inst, inst);
+        let seen = match self.table.entry(hash, is_equal, |seen| seen.hash) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                entry.insert(new);
+                return None;
+            }
+        };
+        let home = function.block_of(seen.inst)?;
+        let is_available = if op.is_leaf() {
+            if !self.dominators.dominates(home, block) {
+                function.place(seen.inst, Cursor::Start(function.entry()));
+            }
+            true
+        } else if effects.intersects(Effects::CONVERGENT | Effects::READS) {
+            seen.stretch == self.stretch
+        } else if op == Op::Phi || stays_in_block(self.globals, function.result_type(inst)) {
+            home == block
+        } else {
+            self.dominators.dominates(home, block)
+        };
+        if is_available {
+            return Some(Rewrite::Same(seen.inst.value().into()));
+        }
+        *seen = new;
+        None
+    }
+
+    fn hash(&self, function: &Function, inst: Inst) -> u64 {
+        let (op, ty) = (function.op(inst), function.result_type(inst));
+        let head = (op, ty, function.flags(inst), function.decorations(inst));
+        match (op, function.operands(inst)) {
+            (Op::Phi, _) => self.hasher.hash_one((head, sorted_sources(function, inst))),
+            (_, [a, b, rest @ ..]) if op.is_commutative() => {
+                self.hasher.hash_one((head, a.min(b), a.max(b), rest))
+            }
+            (_, operands) => self.hasher.hash_one((head, operands, function.words(inst))),
+        }
+    }
+}
+
+fn are_equal(function: &Function, a: Inst, b: Inst) -> bool {
+    let head = |inst| {
+        (
+            function.op(inst),
+            function.result_type(inst),
+            function.flags(inst),
+            function.decorations(inst),
+        )
+    };
+    head(a) == head(b)
+        && match (function.op(a), function.operands(a), function.operands(b)) {
+            (Op::Phi, ..) => sorted_sources(function, a) == sorted_sources(function, b),
+            (op, [a0, a1, a_rest @ ..], [b0, b1, b_rest @ ..]) if op.is_commutative() => {
+                ((a0, a1) == (b0, b1) || (a0, a1) == (b1, b0)) && a_rest == b_rest
+            }
+            (_, a_operands, b_operands) => {
+                a_operands == b_operands && function.words(a) == function.words(b)
+            }
+        }
+}
+
+fn sorted_sources(function: &Function, phi: Inst) -> SmallVec<[(Block, Operand); 4]> {
+    let mut sources: SmallVec<_> = function.phi_sources(phi).collect();
+    sources.sort_unstable();
+    sources
+}

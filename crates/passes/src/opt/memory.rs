@@ -1,0 +1,154 @@
+//! Where a pointer points, and who else can reach that memory.
+
+use phiweb_ir::{
+    Decoration, Function, Global, GlobalDef, Globals, Inst, Op, Operand, StorageClass, Type,
+    TypeDef,
+};
+use smallvec::SmallVec;
+
+const ALIASED: u32 = 20;
+const COHERENT: u32 = 23;
+const HELPER_INVOCATION: u32 = 23;
+/// Built-ins from here on come from extensions, and ray tracing changes some as it goes.
+const FIRST_EXTENSION_BUILT_IN: u32 = 4096;
+
+/// A pointer that is more steps than this from its variable is of unknown origin.
+const LONGEST_CHAIN: usize = 16;
+
+/// A variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Root {
+    Local(Inst),
+    Global(Global),
+}
+
+/// Who can change a variable, besides stores through pointers that are seen to come from it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Sharing {
+    /// Nobody.
+    ReadOnly,
+    /// This invocation, in calls and through pointers of unknown origin.
+    Invocation,
+    /// Other invocations too, as far as barriers and atomics let it be seen.
+    Group,
+    /// Stores to other variables too, which may be bound to the same memory.
+    Aliased,
+    /// Anybody at any time.
+    Coherent,
+}
+
+/// A part of a variable.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Place {
+    pub(super) root: Root,
+    /// Each index, if it is a constant.
+    pub(super) path: SmallVec<[Option<u32>; 4]>,
+}
+
+impl Place {
+    pub(super) fn of(function: &Function, mut pointer: Operand) -> Option<Self> {
+        let mut path = SmallVec::new();
+        for _ in 0..LONGEST_CHAIN {
+            let inst = Inst::defining(pointer.value()?);
+            let root = match (function.op(inst), function.operands(inst)) {
+                (Op::Variable, _) => Root::Local(inst),
+                (Op::Global, _) => Root::Global(function.global_of(inst)?),
+                (Op::AccessChain | Op::Mov, [base, indices @ ..]) => {
+                    let number = |&index| u32::try_from(function.constant(index)?.lanes()[0]).ok();
+                    path.extend(indices.iter().rev().map(number));
+                    pointer = *base;
+                    continue;
+                }
+                _ => return None,
+            };
+            path.reverse();
+            return Some(Self { root, path });
+        }
+        None
+    }
+
+    /// Whether two parts of the same variable surely have nothing in common.
+    pub(super) fn is_beside(&self, other: &Self) -> bool {
+        self.root == other.root
+            && self
+                .path
+                .iter()
+                .zip(&other.path)
+                .any(|pair| matches!(pair, (Some(a), Some(b)) if a != b))
+    }
+}
+
+impl Root {
+    pub(super) fn sharing(self, globals: &Globals) -> Sharing {
+        let Self::Global(global) = self else { return Sharing::Invocation };
+        let Some(GlobalDef::Variable(ty, _)) = globals.get(global) else {
+            return Sharing::Coherent;
+        };
+        let Some((class, pointee)) = globals.pointer(*ty) else { return Sharing::Coherent };
+        let block = innermost_element(globals, pointee).declaration();
+        let decorations =
+            || [Some(global), block].into_iter().flatten().flat_map(|on| globals.decorations(on));
+        let has = |kind: u32| decorations().any(|decoration| decoration.kind() == kind);
+        let changes = |decoration: &Decoration| {
+            decoration.kind() == Decoration::BUILT_IN
+                && decoration.word().is_none_or(|which| {
+                    which == HELPER_INVOCATION || which >= FIRST_EXTENSION_BUILT_IN
+                })
+        };
+        match class {
+            _ if has(COHERENT) => Sharing::Coherent,
+            _ if has(ALIASED) || has(Decoration::BUFFER_BLOCK) => Sharing::Aliased,
+            StorageClass::INPUT if decorations().any(changes) => Sharing::Group,
+            StorageClass::UNIFORM_CONSTANT
+            | StorageClass::INPUT
+            | StorageClass::UNIFORM
+            | StorageClass::PUSH_CONSTANT => Sharing::ReadOnly,
+            StorageClass::PRIVATE => Sharing::Invocation,
+            StorageClass::OUTPUT | StorageClass::WORKGROUP => Sharing::Group,
+            StorageClass::STORAGE_BUFFER => Sharing::Aliased,
+            _ => Sharing::Coherent,
+        }
+    }
+}
+
+/// What a type holds once its arrays are peeled off.
+pub(super) fn innermost_element(globals: &Globals, mut ty: Type) -> Type {
+    for _ in 0..LONGEST_CHAIN {
+        match globals.type_def(ty) {
+            Some(TypeDef::Array(element, _) | TypeDef::RuntimeArray(element)) => ty = *element,
+            _ => break,
+        }
+    }
+    ty
+}
+
+/// Whether operand number `position` of `op` is a pointer that is followed there and goes no further.
+pub(super) fn is_accessed(op: Op, position: usize) -> bool {
+    matches!((op, position), (Op::Load | Op::Store, 0) | (Op::CopyMemory, 0 | 1))
+}
+
+/// By instruction, whether it is a local variable that may be reached other than through a [`Place`].
+pub(super) fn escaping_locals(function: &Function, globals: &Globals) -> Vec<bool> {
+    let mut escapes = vec![false; function.inst_bound()];
+    for inst in function.all_insts() {
+        let op = function.op(inst);
+        for (position, &operand) in function.operands(inst).iter().enumerate() {
+            let class = globals.pointer(function.type_of(operand)).map(|(class, _)| class);
+            if class != Some(StorageClass::FUNCTION) || op == Op::Debug || is_accessed(op, position)
+            {
+                continue;
+            }
+            let derives = matches!(op, Op::AccessChain | Op::Mov)
+                && function
+                    .result(inst)
+                    .is_some_and(|derived| Place::of(function, derived.into()).is_some());
+            if !derives
+                && let Some(Place { root: Root::Local(variable), .. }) =
+                    Place::of(function, operand)
+            {
+                escapes[variable.index()] = true;
+            }
+        }
+    }
+    escapes
+}
