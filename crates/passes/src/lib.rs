@@ -11,10 +11,12 @@
 #![forbid(unsafe_code)]
 
 mod analyses;
+mod constant_operands;
 mod context;
 mod error;
 pub mod lower;
 pub mod opt;
+mod pointers;
 mod replacements;
 pub mod ssa;
 

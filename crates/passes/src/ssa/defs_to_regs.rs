@@ -3,6 +3,7 @@
 //! A definition dominates its uses, so the register's latest write is always the right one. Values
 //! whose type no register can hold stay, and so do operands that SPIR-V requires to be constant.
 
+use crate::constant_operands::may_need_constant;
 use crate::{Context, PassError};
 use phiweb_ir::{Block, Builder, Cursor, Flags, Function, Globals, Inst, Op, StorageClass, Use};
 
@@ -64,17 +65,5 @@ fn leaves_block(function: &Function, user: Inst, block: Block) -> bool {
         Op::Debug => false,
         Op::Phi | Op::Branch | Op::Switch => true,
         _ => function.block_of(user) != Some(block),
-    }
-}
-
-/// Struct indices, initializers, scopes, image offsets and the like.
-fn may_need_constant(function: &Function, user: Inst, site: Use) -> bool {
-    let position = function.operand_position(user, site).filter(|_| !site.is_array_index());
-    match (function.op(user), position) {
-        (_, None) => false,
-        (Op::AccessChain | Op::Load, Some(1..))
-        | (Op::Store | Op::CopyMemory, Some(2..))
-        | (Op::Variable, _) => true,
-        (op, _) => op.is_carried(),
     }
 }

@@ -22,6 +22,7 @@ pub(crate) use into_ssa::IntoSsa;
 use into_ssa::judge;
 pub use lcssa::lcssa;
 pub use phis_to_regs::{phis_to_regs, phis_to_regs_in_block};
+pub(crate) use register_writes::give_phis_values;
 pub use regs_to_ssa::regs_to_ssa;
 pub use repair_ssa::{repair_ssa, repair_ssa_with_clones};
 pub use vars_to_ssa::vars_to_ssa;

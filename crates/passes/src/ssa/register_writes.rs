@@ -6,7 +6,7 @@ use phiweb_ir::{
 use smallvec::SmallVec;
 
 /// Makes every phi of `block` define a value, and moves those values into the registers that the phis wrote.
-pub(super) fn give_phis_values(function: &mut Function, block: Block) {
+pub(crate) fn give_phis_values(function: &mut Function, block: Block) {
     let written = function.phis(block).filter_map(|phi| Some((phi, function.destination(phi)?)));
     let mut writes: Vec<(Inst, Destination)> = written.collect();
     if writes.is_empty() {

@@ -1,8 +1,9 @@
 //! The tree of a variable's parts that constant indices reach, and which of them can leave memory.
 
+use crate::pointers::{PointerUses, base_and_indices, constant_index};
 use hashbrown::HashMap;
 use index_vec::IndexVec;
-use phiweb_ir::{Effects, Function, Globals, Inst, Op, Operand, Type, Value};
+use phiweb_ir::{Function, Globals, Inst, Op, Operand, Type};
 
 /// An access to an aggregate touches each of its parts, so their number is bounded.
 const MOST_PARTS: usize = 256;
@@ -61,18 +62,7 @@ impl Parts {
             .filter(|&(_, ty)| globals.allows_phi(ty))?;
         let mut parts = Self::default();
         parts.add(ty, ROOT, 0);
-        let whole = Place { part: ROOT, lane: None };
-        parts.pointers.push((variable, whole));
-        if !function.operands(variable).is_empty() {
-            parts.accesses.push((variable, whole));
-        }
-        let mut next = 0;
-        while let Some(&(pointer, place)) = parts.pointers.get(next) {
-            next += 1;
-            if function.op(pointer) != Op::Debug {
-                parts.follow(function, globals, pointer.value(), place)?;
-            }
-        }
+        parts.place_pointers(function, globals, variable)?;
         parts.choose_homes();
         parts.complete_loaded_parts(globals)?;
         let touches_aggregate =
@@ -106,36 +96,38 @@ impl Parts {
         Some(child)
     }
 
-    /// Records the uses of one pointer. Fails if it escapes.
-    fn follow(
+    /// Finds what each pointer and access reaches. Fails if the variable escapes.
+    fn place_pointers(
         &mut self,
         function: &Function,
         globals: &Globals,
-        pointer: Value,
-        place: Place,
+        variable: Inst,
     ) -> Option<()> {
-        for (user, site) in function.uses(pointer) {
-            let operands = function.operands(user);
-            let pointee = |position: usize| {
-                globals.pointer(function.type_of(operands[position])).map(|(_, ty)| ty)
+        let uses = PointerUses::of(function, globals, variable.value());
+        uses.escapes.is_empty().then_some(())?;
+        let whole = Place { part: ROOT, lane: None };
+        let mut places = HashMap::from([(variable.value(), whole)]);
+        self.pointers.push((variable, whole));
+        for &pointer in &uses.derived {
+            let (base, indices) = base_and_indices(function, pointer);
+            let place = indices
+                .iter()
+                .fold(places[&base], |place, &index| self.step(function, globals, place, index));
+            places.insert(pointer.value(), place);
+            self.pointers.push((pointer, place));
+        }
+        self.pointers
+            .extend(uses.descriptions.iter().map(|(debug, pointer)| (*debug, places[pointer])));
+        if !function.operands(variable).is_empty() {
+            self.accesses.push((variable, whole));
+        }
+        for (access, pointer) in uses.accesses {
+            let is_load = match function.op(access) {
+                Op::CopyMemory => function.operands(access)[1].value() == Some(pointer),
+                op => op == Op::Load,
             };
-            match (function.op(user), function.operand_position(user, site)?) {
-                (Op::Debug, _) => self.pointers.push((user, place)),
-                (Op::AccessChain | Op::Mov, 0) if function.result(user).is_some() => {
-                    let indices = operands[1..].iter();
-                    let place = indices
-                        .fold(place, |place, &index| self.step(function, globals, place, index));
-                    self.pointers.push((user, place));
-                }
-                _ if globals.effects(function, user) == Effects::all() => return None,
-                (Op::CopyMemory, _) if pointee(0) != pointee(1) => return None,
-                (Op::Load, 0) | (Op::CopyMemory, 1) => {
-                    self.tree[place.part].is_loaded = true;
-                    self.accesses.push((user, place));
-                }
-                (Op::Store | Op::CopyMemory, 0) => self.accesses.push((user, place)),
-                _ => return None,
-            }
+            self.tree[places[&pointer].part].is_loaded |= is_load;
+            self.accesses.push((access, places[&pointer]));
         }
         Some(())
     }
@@ -149,17 +141,11 @@ impl Parts {
         index: Operand,
     ) -> Place {
         let Part { ty, home, .. } = self.tree[place.part];
-        let index = function.constant(index).and_then(|index| u32::try_from(index.signed(0)).ok());
-        let in_range =
-            |&index: &u32| globals.part_count(ty).is_some_and(|count| u64::from(index) < count);
-        let next =
-            index.filter(in_range).filter(|_| home != Home::Memory).and_then(|index| {
-                match ty.is_numeric() {
-                    true => Some(Place { lane: Some(index as usize), ..place }),
-                    false => {
-                        Some(Place { part: self.child(globals, place.part, index)?, lane: None })
-                    }
-                }
+        let next = constant_index(function, globals, ty, index)
+            .filter(|_| home != Home::Memory)
+            .and_then(|index| match ty.is_numeric() {
+                true => Some(Place { lane: Some(index as usize), ..place }),
+                false => Some(Place { part: self.child(globals, place.part, index)?, lane: None }),
             });
         next.unwrap_or_else(|| {
             self.tree[place.part].home = Home::Memory;

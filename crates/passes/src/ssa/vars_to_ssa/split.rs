@@ -4,14 +4,12 @@
 //! holds both kinds reads memory and inserts the registers; a store writes both.
 
 use super::parts::{Home, PartId, Parts, Place};
+use crate::pointers::expand_copy;
 use index_vec::IndexVec;
 use phiweb_ir::{
     Builder, Cursor, Destination, Flags, Function, Globals, Inst, Instruction, Mask, Op, Operand,
-    Register, Type,
+    Register,
 };
-
-/// The bit of a memory operand mask that is followed by a word.
-const ALIGNED: u32 = 2;
 
 /// Returns whether any part of `variable` left memory.
 pub(super) fn split_variable(function: &mut Function, globals: &Globals, variable: Inst) -> bool {
@@ -29,24 +27,6 @@ pub(super) fn split_variable(function: &mut Function, globals: &Globals, variabl
         Splitter::new(function, &parts, variable).rewrite(function);
     }
     true
-}
-
-/// Turns a copy into a load and a store.
-fn expand_copy(function: &mut Function, globals: &Globals, copy: Inst) {
-    let &[target, source] = function.operands(copy) else { return };
-    let Some((_, ty)) = globals.pointer(function.type_of(source)) else { return };
-    // A second group of memory operands is the source's. One alone serves both.
-    let words = function.words(copy).to_vec();
-    let (for_target, rest) = words.split_at(
-        words.first().map_or(0, |mask| 1 + usize::from(mask & ALIGNED != 0)).min(words.len()),
-    );
-    let for_source = if rest.is_empty() { for_target } else { rest };
-    let loaded = Builder::new(function, Cursor::Before(copy))
-        .insert(Instruction::new(Op::Load, ty, &[source]).words(for_source));
-    function.replace(
-        copy,
-        Instruction::new(Op::Store, Type::VOID, &[target, loaded.value().into()]).words(for_target),
-    );
 }
 
 struct Splitter<'a> {
