@@ -31,5 +31,5 @@ mod interpret;
 mod names;
 mod verify;
 
-pub use interpret::{Data, Fault, FaultKind, Interpreter, Outcome};
+pub use interpret::{Data, Fault, FaultKind, Interpreter, Outcome, Port};
 pub use verify::{MAX_TYPE_DEPTH, Verifier, VerifyError, verify};

@@ -271,6 +271,20 @@ operations! {
     /// Outputs its operand.
     Emit "emit" Special, Effects::WRITES;
 
+    /// Reads a scalar or vector input at an offset. Words: the base.
+    LoadInput "load_input" Special, TRAP;
+    /// Reads a uniform likewise.
+    LoadUniform "load_uniform" Special, TRAP;
+    /// Reads an output back likewise.
+    LoadOutput "load_output" Special, READ;
+    /// Offset, value: writes an output. Words: the base, and the first lane written.
+    StoreOutput "store_output" Special, WRITE;
+    /// A built-in input, or with an index one of its elements. Words: SPIR-V's number for it.
+    SystemValue "system_value" Special, READ;
+    /// Byte offset, then any data: acts on a counter and gives its old value. Words: the opcode of
+    /// SPIR-V's atomic instruction, and the buffer.
+    AtomicCounter "atomic_counter" Special, ALL;
+
     /// A SPIR-V instruction that the IR does not model. Words: a [`Carried`](crate::Carried).
     Carried "spirv" Special, ALL;
     /// Non-semantic debug information, carried likewise. It keeps no operand alive, and goes when one goes.
@@ -302,6 +316,11 @@ impl Op {
     #[inline]
     pub fn is_leaf(self) -> bool {
         matches!(self, Op::Param | Op::Const | Op::Undef | Op::Global)
+    }
+
+    /// Whether the operation is for back ends, and has no SPIR-V form.
+    pub fn is_intrinsic(self) -> bool {
+        (Op::LoadInput as u8..=Op::AtomicCounter as u8).contains(&(self as u8))
     }
 
     /// Whether the words are a [`Carried`](crate::Carried).

@@ -59,6 +59,14 @@ impl PointerUses {
         if function.revision() == before { found } else { Self::of(function, globals, address) }
     }
 
+    /// Whether no access writes.
+    pub fn only_reads(&self, function: &Function) -> bool {
+        let writes = |&(access, pointer): &(Inst, Value)| {
+            function.op(access) != Op::Load && function.operands(access)[0] == pointer.into()
+        };
+        !self.accesses.iter().any(writes)
+    }
+
     /// Removes the address, the pointers derived from it and their debug information.
     pub fn remove_pointers(&self, function: &mut Function, address: Value) {
         let descriptions = self.descriptions.iter().map(|&(debug, _)| debug);

@@ -27,7 +27,7 @@ impl Machine<'_, '_> {
         let gives = if atomic == "Store" { Type::VOID } else { ty };
         let is_well_typed = ty.is_int()
             && result_type == gives
-            && rest.last().is_none_or(|&given| function.type_of(given) == ty);
+            && rest.iter().rev().take(2).all(|&given| function.type_of(given) == ty);
         if !is_well_typed {
             return Err(unsupported());
         }
@@ -41,11 +41,11 @@ impl Machine<'_, '_> {
     }
 
     /// What memory holds after the atomic operation with this name.
-    fn updated(&self, atomic: &str, old: Lanes, operands: &[Operand]) -> Option<Lanes> {
+    pub(super) fn updated(&self, atomic: &str, old: Lanes, operands: &[Operand]) -> Option<Lanes> {
         let ty = old.ty();
         let given = match (atomic, operands) {
             ("IIncrement" | "IDecrement", []) => Constant::splat(ty, 1).into(),
-            (_, &[given]) => self.read_lanes(given),
+            ("CompareExchange", &[.., given, _]) | (_, &[given]) => self.read_lanes(given),
             _ => return None,
         };
         let apply = |op: Op, ty: Type, operands: &[Lanes]| {
@@ -65,6 +65,11 @@ impl Machine<'_, '_> {
             "And" => combine(Op::IAnd),
             "Or" => combine(Op::IOr),
             "Xor" => combine(Op::IXor),
+            "CompareExchange" => {
+                let expected = self.read_lanes(*operands.last()?);
+                let matches = apply(Op::IEq, Type::BOOL.with_lanes(ty.lanes()), &[old, expected])?;
+                apply(Op::Select, ty, &[matches, given, old])
+            }
             "SMin" => keep_if(Op::ILt),
             "UMin" => keep_if(Op::ULt),
             "SMax" => keep_if(Op::IGt),

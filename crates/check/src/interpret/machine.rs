@@ -2,6 +2,7 @@
 
 use super::memory::Memory;
 use super::outcome::{Ending, Fault, FaultKind, Outcome, Step, Stop};
+use super::ports::Ports;
 use super::shapes::Shapes;
 use super::{Data, Interpreter};
 use crate::names;
@@ -41,6 +42,7 @@ pub(super) struct Machine<'a, 'm> {
     pub(super) globals: &'m Globals,
     pub(super) shapes: Shapes<'m>,
     pub(super) memory: Memory,
+    pub(super) ports: Ports,
     pub(super) frame: Frame<'m>,
     callers: Vec<Frame<'m>>,
     /// By global.
@@ -69,6 +71,7 @@ impl<'a, 'm> Machine<'a, 'm> {
             globals,
             shapes,
             memory,
+            ports: options.ports.clone(),
             frame,
             callers,
             bodies,
@@ -97,6 +100,7 @@ impl<'a, 'm> Machine<'a, 'm> {
             emitted: self.emitted,
             ending,
             variables,
+            ports: self.ports,
             fuel_used: self.options.fuel - self.fuel,
         }
     }

@@ -7,11 +7,13 @@ mod lanes;
 mod machine;
 mod memory;
 mod outcome;
+mod ports;
 mod shapes;
 mod step;
 
 pub use data::Data;
 pub use outcome::{Fault, FaultKind, Outcome};
+pub use ports::Port;
 
 use machine::Machine;
 use phiweb_ir::{Function, Global, Module};
@@ -36,6 +38,7 @@ pub struct Interpreter<'m> {
     fuel: u64,
     portable_floats: bool,
     inputs: Vec<(Global, Data)>,
+    ports: ports::Ports,
 }
 
 impl<'m> Interpreter<'m> {
@@ -44,7 +47,13 @@ impl<'m> Interpreter<'m> {
 
     /// An interpreter for `module`. A run may panic if the module does not verify.
     pub fn new(module: &'m Module) -> Self {
-        Self { module, fuel: Self::DEFAULT_FUEL, portable_floats: false, inputs: Vec::new() }
+        Self {
+            module,
+            fuel: Self::DEFAULT_FUEL,
+            portable_floats: false,
+            inputs: Vec::new(),
+            ports: ports::Ports::new(),
+        }
     }
 
     /// How much work a run may do. An instruction costs one, and more if it handles much data.
@@ -64,6 +73,13 @@ impl<'m> Interpreter<'m> {
     #[must_use]
     pub fn input(mut self, variable: Global, data: impl Into<Data>) -> Self {
         self.inputs.push((variable, data.into()));
+        self
+    }
+
+    /// What a place that back-end intrinsics reach holds when a run starts.
+    #[must_use]
+    pub fn port(mut self, port: Port, data: impl Into<Data>) -> Self {
+        self.ports.insert(port, data.into());
         self
     }
 

@@ -1,6 +1,7 @@
 //! What a run did, and whether another run may stand in for it.
 
 use super::Data;
+use super::ports::{Port, Ports, ports_refine};
 use phiweb_ir::{Global, Inst};
 use std::fmt;
 
@@ -13,6 +14,7 @@ pub struct Outcome {
     pub(super) ending: Ending,
     /// In order of declaration.
     pub(super) variables: Vec<FinalVariable>,
+    pub(super) ports: Ports,
     pub(super) fuel_used: u64,
 }
 
@@ -141,6 +143,11 @@ impl Outcome {
         outputs.map(|variable| (variable.global, &variable.data))
     }
 
+    /// What a place that back-end intrinsics reach held at the end.
+    pub fn port(&self, port: Port) -> Option<&Data> {
+        self.ports.get(&port)
+    }
+
     /// How much fuel the run took.
     pub fn fuel_used(&self) -> u64 {
         self.fuel_used
@@ -164,7 +171,11 @@ impl Outcome {
             let versions = self.variable(global).zip(original.variable(global));
             versions.is_some_and(|(new, old)| new.refines(old))
         });
-        starts_alike && new.len() == old.len() && ends_alike && outputs_alike
+        starts_alike
+            && new.len() == old.len()
+            && ends_alike
+            && outputs_alike
+            && ports_refine(&self.ports, &original.ports)
     }
 }
 

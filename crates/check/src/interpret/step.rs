@@ -93,6 +93,7 @@ impl Machine<'_, '_> {
         let result = match (op, operands) {
             (Op::Debug, _) => return Ok(None),
             (Op::Carried, _) => return self.run_carried(inst),
+            _ if op.is_intrinsic() => return self.run_intrinsic(inst),
             (Op::Const, _) => function.constant_of(inst).map(Data::from).unwrap_or_default(),
             (Op::Undef, _) => self.shapes.undefined(ty),
             (Op::Global, _) => self.global_value(Global::from_raw(function.words(inst)[0]))?,

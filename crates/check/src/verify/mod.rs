@@ -23,6 +23,7 @@ mod composites;
 mod control;
 mod declarations;
 mod error;
+mod intrinsics;
 mod memory;
 mod operands;
 mod operations;

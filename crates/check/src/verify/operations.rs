@@ -11,7 +11,9 @@ impl Body<'_> {
     pub(super) fn check_operation(self, inst: Inst, literals: &mut Vec<u64>) -> Rule {
         let Self { function, globals } = self;
         let (op, ty) = (function.op(inst), function.result_type(inst));
-        if op.is_terminator() || matches!(op, Op::Store | Op::CopyMemory | Op::Emit | Op::Debug) {
+        if op.is_terminator()
+            || matches!(op, Op::Store | Op::CopyMemory | Op::Emit | Op::Debug | Op::StoreOutput)
+        {
             require!(ty == Type::VOID, "{} has no result", op.name());
         } else if !matches!(op, Op::Call | Op::Carried) {
             self.data_result(inst)?;
@@ -57,6 +59,7 @@ impl Body<'_> {
                 self.check_switch(inst, selector, literals)
             }
             Op::Return => self.check_return(inst),
+            _ if op.is_intrinsic() => self.check_intrinsic(inst),
             _ => self.check_by_form(inst),
         }
     }
@@ -98,7 +101,7 @@ impl Body<'_> {
         self.operand_types(inst)
     }
 
-    fn numeric_result(self, inst: Inst) -> Rule<Type> {
+    pub(super) fn numeric_result(self, inst: Inst) -> Rule<Type> {
         let ty = self.function.result_type(inst);
         require!(
             ty.is_numeric(),

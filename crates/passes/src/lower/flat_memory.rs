@@ -64,7 +64,8 @@ pub(super) enum Step {
     Dynamic(Operand),
 }
 
-pub(super) trait FlatMemory {
+/// Where the parts of a variable lie.
+pub(super) trait Layout {
     /// Where a part lies.
     type Place: Copy;
 
@@ -76,7 +77,10 @@ pub(super) trait FlatMemory {
         ty: Type,
         index: Step,
     ) -> Self::Place;
+}
 
+/// How they are read and written there.
+pub(super) trait FlatMemory: Layout {
     /// Reads something that is no aggregate.
     fn read(&mut self, build: &mut Builder<'_>, place: Self::Place, ty: Type) -> Operand;
 
@@ -91,7 +95,7 @@ pub(super) trait FlatMemory {
     );
 }
 
-pub(super) fn is_aggregate(globals: &Globals, ty: Type) -> bool {
+fn is_aggregate(globals: &Globals, ty: Type) -> bool {
     matches!(
         globals.type_def(ty),
         Some(
@@ -156,7 +160,7 @@ pub(super) struct Target<P> {
 }
 
 /// Computes the target of `address` and of each pointer derived from it, where that pointer stands.
-pub(super) fn locate<M: FlatMemory>(
+pub(super) fn locate<M: Layout>(
     function: &mut Function,
     globals: &Globals,
     memory: &mut M,

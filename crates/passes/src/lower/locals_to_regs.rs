@@ -4,7 +4,7 @@
 //! flattened into its one index. Variables that escape or are volatile stay.
 
 use super::flat_memory::{
-    FlatMemory, Offset, Step, can_expand, can_flatten, count_parts, flatten, is_struct,
+    FlatMemory, Layout, Offset, Step, can_expand, can_flatten, count_parts, flatten, is_struct,
 };
 use crate::pointers::{PointerUses, pointee};
 use crate::{Context, PassError};
@@ -86,7 +86,7 @@ impl Registers<'_> {
     }
 }
 
-impl FlatMemory for Registers<'_> {
+impl Layout for Registers<'_> {
     type Place = Place;
 
     fn step(&mut self, build: &mut Builder<'_>, place: Place, ty: Type, index: Step) -> Place {
@@ -106,7 +106,9 @@ impl FlatMemory for Registers<'_> {
             ..place
         }
     }
+}
 
+impl FlatMemory for Registers<'_> {
     fn read(&mut self, build: &mut Builder<'_>, place: Place, ty: Type) -> Operand {
         self.destination(build, place, ty).operand()
     }

@@ -106,7 +106,7 @@ impl Parts {
         let uses = PointerUses::of(function, globals, variable.value());
         uses.escapes.is_empty().then_some(())?;
         let whole = Place { part: ROOT, lane: None };
-        let mut places = HashMap::from([(variable.value(), whole)]);
+        let mut places: HashMap<_, _> = HashMap::from([(variable.value(), whole)]);
         self.pointers.push((variable, whole));
         for &pointer in &uses.derived {
             let (base, indices) = base_and_indices(function, pointer);
