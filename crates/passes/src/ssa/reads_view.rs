@@ -1,7 +1,9 @@
 //! A function as the generic SSA algorithms see it when all that matters is who reads what.
 
-use phiweb_core::{Argument, Block, Graph, Program, Site, Ssa, SsaVisitor};
+use phiweb_core::{Argument, Block, Site, Ssa, SsaVisitor};
 use phiweb_ir::{Function, Inst, Op, Use};
+
+use super::graph_of_function;
 
 /// The site of a read. [`use_at`] turns it back.
 #[inline]
@@ -40,25 +42,7 @@ pub(crate) fn scan_instruction(function: &Function, inst: Inst, visitor: &mut im
 /// Registers are not seen. A phi that writes one is reported under its instruction's number.
 pub(crate) struct ReadsView<'f>(pub &'f Function);
 
-impl Graph for ReadsView<'_> {
-    fn block_bound(&self) -> usize {
-        self.0.block_bound()
-    }
-
-    fn entry(&self) -> Block {
-        self.0.entry()
-    }
-
-    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
-        self.0.successors(block)
-    }
-}
-
-impl Program for ReadsView<'_> {
-    fn blocks(&self) -> impl Iterator<Item = Block> {
-        self.0.blocks()
-    }
-}
+graph_of_function!(ReadsView.0);
 
 impl Ssa for ReadsView<'_> {
     fn value_bound(&self) -> usize {

@@ -1,18 +1,20 @@
 //! Makes every phi define a value and read whole values, by adding moves around it.
 
-use phiweb_ir::{Block, Builder, Cursor, Destination, Function, Index, Inst, Op, Operand, Swizzle};
+use phiweb_ir::{Block, Builder, Cursor, Function, Inst, Op, Swizzle};
+
+use crate::ssa::register_writes::give_phis_values;
 
 pub(super) fn make_phis_plain(function: &mut Function) {
     for block in (0..function.block_bound()).map(Block::new) {
-        let mut writers = Vec::new();
+        let mut writes_register = false;
         let mut next = function.first_inst(block);
         while let Some(phi) = next.filter(|&inst| function.op(inst) == Op::Phi) {
             move_sources_out(function, phi);
-            writers.extend(function.destination(phi).map(|destination| (phi, destination)));
+            writes_register |= function.destination(phi).is_some();
             next = function.next_inst(phi);
         }
-        if !writers.is_empty() {
-            move_writes_out(function, block, writers);
+        if writes_register {
+            give_phis_values(function, block);
         }
     }
 }
@@ -33,25 +35,5 @@ fn move_sources_out(function: &mut Function, phi: Inst) {
             }
             function.set_operand(phi, position, plain);
         }
-    }
-}
-
-fn move_writes_out(function: &mut Function, block: Block, mut writers: Vec<(Inst, Destination)>) {
-    writers.iter().for_each(|&(phi, _)| function.set_destination(phi, None));
-    let mut build = Builder::new(function, Cursor::AfterPhis(block));
-    // Phis read at one moment, so an index is taken before any of them writes.
-    for (_, destination) in &mut writers {
-        if let Some(index) =
-            destination.operand().dynamic_index().filter(|it| it.register().is_some())
-        {
-            let element = Destination::element(
-                destination.register(),
-                Index::Dynamic(Operand::from(build.mov(index))),
-            );
-            *destination = destination.mask().map_or(element, |mask| element.masked(mask));
-        }
-    }
-    for (phi, destination) in writers {
-        build.assign(destination, phi.value());
     }
 }

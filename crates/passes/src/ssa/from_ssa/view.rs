@@ -1,10 +1,11 @@
 //! A function as the out-of-SSA planner sees it.
 
-use phiweb_core::{Argument, Block, Graph, Program, Ssa, SsaVisitor, Value};
+use phiweb_core::{Argument, Block, Ssa, SsaVisitor, Value};
 use phiweb_destruct::{Class, Constraints};
 use phiweb_ir::{Flags, Function, Globals, Inst, Op, StorageClass};
 
 use super::plain_phis::make_phis_plain;
+use crate::ssa::graph_of_function;
 use crate::ssa::reads_view::{scan_instruction, site_of};
 
 /// A function in the terms of `phiweb-destruct`, for planning it yourself. Each type is a class.
@@ -80,29 +81,7 @@ pub(super) fn fits_register(function: &Function, globals: &Globals, value: Value
         || function.decorations(value).is_empty() && globals.pointer(ty).is_none_or(is_physical)
 }
 
-impl Graph for OutOfSsaView<'_> {
-    #[inline]
-    fn block_bound(&self) -> usize {
-        self.function.block_bound()
-    }
-
-    #[inline]
-    fn entry(&self) -> Block {
-        self.function.entry()
-    }
-
-    #[inline]
-    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
-        self.function.successors(block)
-    }
-}
-
-impl Program for OutOfSsaView<'_> {
-    #[inline]
-    fn blocks(&self) -> impl Iterator<Item = Block> {
-        self.function.blocks()
-    }
-}
+graph_of_function!(OutOfSsaView.function);
 
 impl Ssa for OutOfSsaView<'_> {
     #[inline]
