@@ -14,6 +14,8 @@ mod analyses;
 mod constant_operands;
 mod context;
 mod error;
+pub mod flow;
+mod handles;
 pub mod lower;
 pub mod opt;
 mod pointers;

@@ -34,6 +34,26 @@ impl Function {
         self.set_use(self.operand_use(inst, position), new);
     }
 
+    /// Drops source number `position` of `phi` in constant time. The last source takes its place.
+    ///
+    /// # Panics
+    /// If there is no such source.
+    pub fn swap_remove_phi_source(&mut self, phi: Inst, position: usize) {
+        let last = self.operands(phi).len() - 1;
+        let (predecessor, source) = (self.words(phi)[last], self.operands(phi)[last]);
+        self.set_word(phi, position, predecessor);
+        self.set_operand(phi, position, source);
+        let site = self.operand_use(phi, last);
+        self.update_lists(|_, lists| {
+            lists.unlink(List::Reads(source.source()), site);
+            if let Some(index) = source.dynamic_index() {
+                lists.unlink(List::Reads(index.source()), Use::of_index(site.slot()));
+            }
+        });
+        self.insts[phi].operand_count -= 1;
+        self.words[self.insts[phi].words as usize] -= 1;
+    }
+
     /// Makes `site` read `new` in place of its source, through the swizzle that it has.
     #[inline]
     pub fn rewrite_use(&mut self, site: Use, new: impl Into<Operand>) {

@@ -1,0 +1,91 @@
+//! The unchecked steps that the editor and the passes share.
+
+use super::phi_index::PhiIndex;
+use phiweb_ir::{Block, Builder, Cursor, Function, Inst, Instruction, Merge, Op, Type};
+use smallvec::SmallVec;
+
+/// The targets of `block`, each once.
+pub(crate) fn distinct_successors(function: &Function, block: Block) -> SmallVec<[Block; 2]> {
+    let mut targets: SmallVec<[Block; 2]> = function.successors(block).collect();
+    targets.sort_unstable();
+    targets.dedup();
+    targets
+}
+
+/// Makes `block` end with a jump to `target`. The caller sees to phis and annotations.
+pub(crate) fn end_with_jump(function: &mut Function, block: Block, target: Block) {
+    match function.terminator(block) {
+        Some(last) => function
+            .replace(last, Instruction::new(Op::Jump, Type::VOID, &[]).words(&[target.raw()])),
+        None => _ = Builder::new(function, Cursor::End(block)).jump(target),
+    }
+}
+
+/// Makes `block` end with a switch that has only a default: a construct that is entered once, and
+/// that nested selections can break from.
+pub(crate) fn end_with_wrapper(function: &mut Function, block: Block, target: Block) {
+    let old = function.terminator(block);
+    let mut build = Builder::new(function, old.map_or(Cursor::End(block), Cursor::Before));
+    let zero = build.constant(0u32);
+    build.switch(zero, target, &[]);
+    old.into_iter().for_each(|old| function.remove(old));
+}
+
+/// A selection with no hints.
+pub(crate) fn selection(merge_block: Block) -> Option<Merge> {
+    Some(Merge::new(merge_block, None, vec![0]))
+}
+
+/// Moves `first` and all that follows it from the end of `from` to the end of `to`, and tells the
+/// successors' phis.
+pub(crate) fn move_tail(
+    function: &mut Function,
+    phis: &mut PhiIndex,
+    first: Inst,
+    from: Block,
+    to: Block,
+) {
+    let mut next = Some(first);
+    while let Some(inst) = next {
+        next = function.next_inst(inst);
+        function.place(inst, Cursor::End(to));
+    }
+    for target in distinct_successors(function, to) {
+        phis.rename(function, target, from, to);
+    }
+}
+
+/// Moves `first` and the rest of its `block` to a new block, which `block` then jumps to.
+///
+/// A selection's annotation goes with the branch. A loop's stays with the phis, and a loop of one
+/// block gets the new one as its continue target.
+pub(crate) fn split_before(
+    function: &mut Function,
+    phis: &mut PhiIndex,
+    block: Block,
+    first: Inst,
+) -> Block {
+    let tail = function.add_block();
+    move_tail(function, phis, first, block, tail);
+    let jump = Builder::new(function, Cursor::End(block)).jump(tail);
+    function.set_location(jump, function.location(first));
+    if let Some(merge) = function.merge(block).cloned() {
+        match merge.continue_target() {
+            None => {
+                function.set_merge(block, None);
+                function.set_merge(tail, Some(merge));
+            }
+            Some(target) if target == block && function.successors(tail).any(|to| to == block) => {
+                set_continue_target(function, block, tail);
+            }
+            Some(_) => {}
+        }
+    }
+    tail
+}
+
+pub(crate) fn set_continue_target(function: &mut Function, header: Block, target: Block) {
+    let merge = function.merge(header);
+    let merge = merge.map(|old| Merge::new(old.block(), Some(target), old.control().to_vec()));
+    function.set_merge(header, merge);
+}
