@@ -1,0 +1,176 @@
+//! Who calls whom, and which callees fit the size limit. A function is known by its position.
+
+use super::INLINE_SIZE_LIMIT;
+use crate::PassError;
+use crate::opt::references::{self, Mention};
+use index_vec::{IndexVec, index_vec};
+use phiweb_ir::{Decoration, Function, Global, GlobalDef, Globals, Inst, Module, Op};
+
+const DONT_INLINE: u32 = 2;
+const FUNC_PARAM_ATTR: u32 = 38;
+const BY_VAL: u32 = 2;
+
+/// A callee up to this size adds too little at each call to be worth limiting.
+const TINY: u64 = 16;
+
+pub(super) struct CallGraph {
+    positions: IndexVec<Global, Option<u32>>,
+    /// One for each call.
+    callees: Vec<Vec<usize>>,
+    callers_first: Vec<usize>,
+    is_root: Vec<bool>,
+    is_escaping: Vec<bool>,
+}
+
+impl CallGraph {
+    pub fn new(module: &Module) -> Result<Self, PassError> {
+        let (globals, functions) = (module.globals(), module.functions());
+        let mut positions = index_vec![None; globals.bound()];
+        functions
+            .iter()
+            .zip(0..)
+            .for_each(|(function, at)| positions[function.global()] = Some(at));
+        let (callees, callers_first, is_root, is_escaping) = Default::default();
+        let mut graph = Self { positions, callees, callers_first, is_root, is_escaping };
+        let callees = |function| graph.callees_of(function).map(|(_, callee)| callee).collect();
+        graph.callees = functions.iter().map(callees).collect();
+        graph.callers_first = graph.sort().map_err(|culprit| {
+            let cause = "the function is recursive, so it cannot be inlined";
+            PassError::new(&functions[culprit], globals, cause)
+        })?;
+        graph.find_roots(module);
+        Ok(graph)
+    }
+
+    pub fn position(&self, global: Global) -> Option<usize> {
+        self.positions.get(global)?.map(|position| position as usize)
+    }
+
+    /// The calls that `function` now makes to functions with bodies.
+    pub fn callees_of(&self, function: &Function) -> impl Iterator<Item = (Inst, usize)> {
+        let calls = function.all_insts().filter(|&inst| function.op(inst) == Op::Call);
+        calls.filter_map(|call| Some((call, self.position(function.global_of(call)?)?)))
+    }
+
+    pub fn has_calls(&self, function: usize) -> bool {
+        !self.callees[function].is_empty()
+    }
+
+    pub fn callers_first(&self) -> &[usize] {
+        &self.callers_first
+    }
+
+    /// For each function, whether it must stay even if nothing calls it.
+    pub fn roots(&self) -> &[bool] {
+        &self.is_root
+    }
+
+    /// Whether the function may be run by something other than a call or an entry point.
+    pub fn is_escaping(&self, function: usize) -> bool {
+        self.is_escaping[function]
+    }
+
+    /// Reverse postorder, or a function on a cycle.
+    fn sort(&self) -> Result<Vec<usize>, usize> {
+        let count = self.callees.len();
+        let (mut is_seen, mut is_done) = (vec![false; count], vec![false; count]);
+        let (mut order, mut path) = (Vec::with_capacity(count), Vec::new());
+        for start in 0..count {
+            if !std::mem::replace(&mut is_seen[start], true) {
+                path.push((start, self.callees[start].iter()));
+            }
+            while let Some((caller, callees)) = path.last_mut() {
+                match callees.next() {
+                    Some(&callee) if is_done[callee] => {}
+                    Some(&callee) if is_seen[callee] => return Err(callee),
+                    Some(&callee) => {
+                        is_seen[callee] = true;
+                        path.push((callee, self.callees[callee].iter()));
+                    }
+                    None => {
+                        is_done[*caller] = true;
+                        order.push(*caller);
+                        path.pop();
+                    }
+                }
+            }
+        }
+        order.reverse();
+        Ok(order)
+    }
+
+    fn find_roots(&mut self, module: &Module) {
+        let (globals, functions) = (module.globals(), module.functions());
+        let all_escape =
+            globals.hidden_id_bound().is_some() || globals.entry_points().next().is_none();
+        let escapes =
+            |function: &Function| all_escape || references::is_linked(globals, function.global());
+        let mut is_escaping: Vec<bool> = functions.iter().map(escapes).collect();
+        let note = |marks: &mut [bool], mention: Mention| {
+            if let Mention::Global(global) = mention
+                && let Some(position) = self.position(global)
+            {
+                marks[position] = true;
+            }
+        };
+        for (global, _) in globals.iter() {
+            references::in_global(globals, global, &mut |mention| note(&mut is_escaping, mention));
+        }
+        for function in functions {
+            // Debug information names the function that it is in.
+            references::around_code(function, &mut |mention| match mention {
+                Mention::Global(global) if global == function.global() => {}
+                _ => note(&mut is_escaping, mention),
+            });
+        }
+        let mut is_root = is_escaping.clone();
+        references::in_directives(globals, &mut |mention| note(&mut is_root, mention));
+        (self.is_root, self.is_escaping) = (is_root, is_escaping);
+    }
+
+    /// For each function, whether calls to it are to be inlined. The innermost have first claim.
+    pub fn choose_callees(&self, module: &Module) -> Vec<bool> {
+        let (globals, functions) = (module.globals(), module.functions());
+        let (mut calls, mut sizes) = (vec![0u64; functions.len()], vec![0u64; functions.len()]);
+        for &caller in &self.callers_first {
+            if self.is_root[caller] || calls[caller] > 0 {
+                self.callees[caller].iter().for_each(|&callee| calls[callee] += 1);
+                sizes[caller] = size(&functions[caller]);
+            }
+        }
+        let mut total: u64 = sizes.iter().sum();
+        let mut is_chosen = vec![false; functions.len()];
+        for &at in self.callers_first.iter().rev() {
+            let chosen = self.callees[at].iter().filter(|&&callee| is_chosen[callee]);
+            sizes[at] = chosen.fold(sizes[at], |sum, &callee| sum.saturating_add(sizes[callee]));
+            let more_copies = calls[at].saturating_sub(u64::from(!self.is_root[at]));
+            let new_total = total.saturating_add(more_copies.saturating_mul(sizes[at]));
+            let fits = more_copies == 0 || sizes[at] <= TINY || new_total <= INLINE_SIZE_LIMIT;
+            if fits && may_inline(&functions[at], globals) {
+                (is_chosen[at], total) = (true, new_total);
+            }
+        }
+        is_chosen
+    }
+}
+
+/// The number of instructions, where a very wide one counts as several.
+fn size(function: &Function) -> u64 {
+    let weight = |inst| 1 + (function.operands(inst).len() + function.words(inst).len()) / 16;
+    (function.all_insts().map(weight).sum::<usize>() + function.registers().count()) as u64
+}
+
+fn may_inline(function: &Function, globals: &Globals) -> bool {
+    let control =
+        globals.get(function.global()).and_then(GlobalDef::signature).map(|it| it.control());
+    let changes_meaning = |decoration: &Decoration| {
+        decoration.kind() == Decoration::VOLATILE
+            || decoration.kind() == FUNC_PARAM_ATTR && decoration.word() == Some(BY_VAL)
+    };
+    control.unwrap_or(0) & DONT_INLINE == 0
+        && !function
+            .parameters()
+            .iter()
+            .flat_map(|&it| function.decorations(it))
+            .any(changes_meaning)
+}

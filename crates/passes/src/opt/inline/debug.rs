@@ -1,0 +1,202 @@
+//! Keeping debug information right: inlined code says where it was inlined, and the caller's scope
+//! and line hold again after it.
+
+use super::splice::Copied;
+use super::template::CallSite;
+use crate::handles::duplicate;
+use hashbrown::HashMap;
+use phiweb_ir::{
+    Arg, Carried, Cursor, Effects, Function, Global, GlobalDef, Globals, Inst, Instruction, Op,
+    Type,
+};
+
+const OP_EXT_INST_IMPORT: u16 = 11;
+const OP_EXT_INST: u16 = 12;
+
+const SCOPE: u32 = 23;
+const NO_SCOPE: u32 = 24;
+const INLINED_AT: u32 = 25;
+const DECLARE: u32 = 28;
+const VALUE: u32 = 29;
+const FUNCTION_DEFINITION: u32 = 101;
+const LINE: u32 = 103;
+const NO_LINE: u32 = 104;
+
+/// The debug instructions in force at some point of a block.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Position {
+    scope: Option<Inst>,
+    line: Option<Inst>,
+}
+
+impl Position {
+    pub fn map(self, map: impl Fn(Inst) -> Inst) -> Self {
+        Self { scope: self.scope.map(&map), line: self.line.map(&map) }
+    }
+}
+
+/// An instruction of a debug information set.
+struct Record {
+    set: Global,
+    number: u32,
+    args: Vec<Arg>,
+}
+
+impl Record {
+    fn to_carried(&self) -> Carried {
+        let head = [Arg::Global(self.set), Arg::Word(self.number)];
+        Carried::new(OP_EXT_INST, Effects::empty(), [&head[..], &self.args].concat())
+    }
+
+    fn declare(&self, globals: &mut Globals) -> Global {
+        globals.add(GlobalDef::Carried(Some(Type::VOID), self.to_carried()))
+    }
+
+    fn write(&self, function: &mut Function, inst: Inst) {
+        let (operands, words) = (function.operands(inst).to_vec(), self.to_carried().to_words());
+        function.replace(inst, Instruction::new(Op::Debug, Type::VOID, &operands).words(&words));
+    }
+}
+
+pub(super) struct DebugInfo {
+    /// The imported sets, and whether each takes numbers as constants rather than literals.
+    sets: Vec<(Global, bool)>,
+    line_constants: HashMap<u32, Global>,
+}
+
+impl DebugInfo {
+    pub fn new(globals: &Globals) -> Self {
+        let sets = globals.iter().filter_map(|(global, def)| match def {
+            GlobalDef::Carried(_, import) if import.opcode() == OP_EXT_INST_IMPORT => {
+                let Some(Arg::Text(name)) = import.args().first() else { return None };
+                let takes_constants = name.starts_with("NonSemantic.Shader.DebugInfo.");
+                (takes_constants || &**name == "OpenCL.DebugInfo.100")
+                    .then_some((global, takes_constants))
+            }
+            _ => None,
+        });
+        Self { sets: sets.collect(), line_constants: HashMap::new() }
+    }
+
+    fn parse(&self, carried: &Carried) -> Option<Record> {
+        let &[Arg::Global(set), Arg::Word(number), ref args @ ..] = carried.args() else {
+            return None;
+        };
+        let is_known =
+            carried.opcode() == OP_EXT_INST && self.sets.iter().any(|known| known.0 == set);
+        is_known.then(|| Record { set, number, args: args.to_vec() })
+    }
+
+    fn record(&self, function: &Function, inst: Inst) -> Option<Record> {
+        self.parse(&(function.op(inst) == Op::Debug).then(|| function.carried(inst))??)
+    }
+
+    pub fn defines_function(&self, function: &Function, inst: Inst) -> bool {
+        self.record(function, inst).is_some_and(|record| record.number == FUNCTION_DEFINITION)
+    }
+
+    /// Steps `position` over `inst`.
+    pub fn advance(&self, position: &mut Position, function: &Function, inst: Inst) {
+        match self.record(function, inst).map(|record| record.number) {
+            Some(number @ (SCOPE | NO_SCOPE)) => position.scope = (number == SCOPE).then_some(inst),
+            Some(number @ (LINE | NO_LINE)) => position.line = (number == LINE).then_some(inst),
+            _ => {}
+        }
+    }
+
+    /// Adjusts the debug instructions of a fresh copy.
+    pub fn describe(
+        &mut self,
+        function: &mut Function,
+        globals: &mut Globals,
+        site: &CallSite,
+        copy: &Copied<'_>,
+    ) {
+        if self.sets.is_empty() {
+            return;
+        }
+        let call_record = self.describe_call(function, globals, site);
+        let mut extended = HashMap::new();
+        for inst in copy.template.insts.iter().map(|&inst| copy.inst(inst)) {
+            let Some(mut record) = self.record(function, inst) else { continue };
+            match (record.number, call_record) {
+                (FUNCTION_DEFINITION, _) => function.remove(inst),
+                (SCOPE, Some(call_record)) => {
+                    let old = record.args.get(1).and_then(Arg::global);
+                    let new = self.extend_chain(globals, old, call_record, &mut extended);
+                    record.args.truncate(1);
+                    record.args.push(Arg::Global(new));
+                    record.write(function, inst);
+                }
+                (DECLARE, _) => mend_declaration(function, globals, inst, record),
+                _ => {}
+            }
+        }
+        for inst in [site.position.scope, site.position.line].into_iter().flatten() {
+            duplicate(function, inst, Cursor::Before(copy.resumes_at));
+        }
+    }
+
+    /// Declares the `DebugInlinedAt` of a call, if it is in a scope.
+    fn describe_call(
+        &mut self,
+        function: &Function,
+        globals: &mut Globals,
+        site: &CallSite,
+    ) -> Option<Global> {
+        let Record { set, mut args, .. } = self.record(function, site.position.scope?)?;
+        let line =
+            site.position.line.and_then(|line| self.record(function, line)?.args.get(1).cloned());
+        let line = line.filter(|line| line.global().is_some()).unwrap_or_else(|| {
+            let number = function.location(site.call).map_or(0, |location| location.line());
+            if self.sets.contains(&(set, false)) {
+                return Arg::Word(number);
+            }
+            let declare = || globals.add(GlobalDef::Constant(number.into()));
+            Arg::Global(*self.line_constants.entry(number).or_insert_with(declare))
+        });
+        args.insert(0, line);
+        Some(Record { set, number: INLINED_AT, args }.declare(globals))
+    }
+
+    /// A copy of the chain of `DebugInlinedAt`s from `first`, with `last` added at its end.
+    fn extend_chain(
+        &self,
+        globals: &mut Globals,
+        first: Option<Global>,
+        last: Global,
+        extended: &mut HashMap<Global, Global>,
+    ) -> Global {
+        let (mut links, mut next) = (Vec::new(), first);
+        while let Some(link) = next.filter(|link| !extended.contains_key(link)) {
+            let Some(GlobalDef::Carried(_, carried)) = globals.get(link) else { break };
+            let Some(record) = self.parse(carried) else { break };
+            // A link names only earlier ones, which also ends a malformed cycle.
+            next = record.args.get(2).and_then(Arg::global).filter(|&outer| outer < link);
+            links.push((link, record));
+        }
+        let mut outer = next.and_then(|link| extended.get(&link).copied()).unwrap_or(last);
+        for (link, mut record) in links.into_iter().rev() {
+            record.args.truncate(2);
+            record.args.push(Arg::Global(outer));
+            outer = record.declare(globals);
+            extended.insert(link, outer);
+        }
+        outer
+    }
+}
+
+/// A `DebugDeclare` names a variable or a parameter, and the argument that took a parameter's place
+/// may be neither.
+fn mend_declaration(function: &mut Function, globals: &Globals, inst: Inst, record: Record) {
+    let Some(value) = function.operands(inst).first().and_then(|operand| operand.value()) else {
+        return;
+    };
+    if matches!(function.defining_op(value), Op::Variable | Op::Param) {
+        return;
+    }
+    match globals.pointer(function.type_of(value)) {
+        Some(_) => function.remove(inst),
+        None => Record { number: VALUE, ..record }.write(function, inst),
+    }
+}

@@ -1,0 +1,132 @@
+//! `inline`: replaces calls by their callees' bodies, then removes the functions that are dead and
+//! turns `Private` variables into locals.
+//!
+//! Callers come before callees, and each body is copied as it was written, so the work is in
+//! proportion to the result. A call stays if:
+//!
+//! - its callee has no body, is marked `DontInline`, or takes a `ByVal` or `Volatile` parameter;
+//! - copies of its callee would take the module past [`INLINE_SIZE_LIMIT`];
+//! - it is in a continue construct, and its callee can end the invocation;
+//! - constructs would nest deeper than SPIR-V allows;
+//! - joining its callee's returns would take a phi that SPIR-V forbids, such as one of images.
+
+mod call_graph;
+mod debug;
+mod private;
+mod returns;
+mod splice;
+mod template;
+
+use crate::flow::phi_index::PhiIndex;
+use crate::flow::prune::prune;
+use crate::handles::remake_handles;
+use crate::{Context, PassError};
+use call_graph::CallGraph;
+use debug::DebugInfo;
+use hashbrown::HashMap;
+use phiweb_ir::{Function, Globals, Module, Type};
+use template::{CallSite, Template};
+
+/// [`inline`] duplicates no function if that would take the module past about this many
+/// instructions. Functions that are called once, and those of a few instructions, are always inlined.
+pub const INLINE_SIZE_LIMIT: u64 = 500_000;
+
+/// SPIR-V allows 1,023 levels, and counts a little differently.
+const DEEPEST_NESTING: u32 = 1000;
+
+/// Inlines calls, up to [`INLINE_SIZE_LIMIT`]. In a module with entry points, then removes the
+/// functions that none of them needs and that are not exported, and makes a local of each `Private`
+/// variable that is used by one function only, if that runs at most once in an invocation.
+///
+/// # Errors
+/// If a function calls itself, directly or not. The module is then unchanged.
+pub fn inline(module: &mut Module, context: &mut Context) -> Result<bool, PassError> {
+    let mut graph = CallGraph::new(module)?;
+    let is_chosen = graph.choose_callees(module);
+    let (globals, functions) = module.parts_mut();
+    let mut inliner = Inliner {
+        debug: DebugInfo::new(globals),
+        globals,
+        context,
+        is_chosen,
+        templates: HashMap::new(),
+    };
+    let mut changed = false;
+    let mut is_needed = graph.roots().to_vec();
+    for &caller in graph.callers_first() {
+        if is_needed[caller] && graph.has_calls(caller) {
+            // Take the body out, so that the others can be read while it is edited.
+            let stand_in = Function::new(functions[caller].global(), &[], Type::VOID);
+            let mut function = std::mem::replace(&mut functions[caller], stand_in);
+            changed |= inliner.expand(&mut function, functions, &graph);
+            graph.callees_of(&function).for_each(|(_, callee)| is_needed[callee] = true);
+            functions[caller] = function;
+        }
+    }
+
+    for (function, _) in functions.iter().zip(&is_needed).filter(|(_, is_needed)| !**is_needed) {
+        globals.remove(function.global());
+        changed = true;
+    }
+    functions.retain(|function| globals.get(function.global()).is_some());
+    if changed {
+        graph = CallGraph::new(module)?;
+    }
+    Ok(private::make_locals(module, &graph, context) | changed)
+}
+
+struct Inliner<'a> {
+    globals: &'a mut Globals,
+    context: &'a mut Context,
+    debug: DebugInfo,
+    is_chosen: Vec<bool>,
+    /// By callee, and whether the call is in a continue construct.
+    templates: HashMap<(usize, bool), Option<Template>>,
+}
+
+impl Inliner<'_> {
+    /// Inlines the calls in `function`, and those that this brings in.
+    fn expand(&mut self, function: &mut Function, bodies: &[Function], graph: &CallGraph) -> bool {
+        if !graph.callees_of(function).any(|(_, callee)| self.is_chosen[callee]) {
+            return false;
+        }
+        let before = function.revision();
+        prune(function, &mut self.context.analyses);
+        splice::hoist_entry_items(function, &self.debug);
+        let mut phis = PhiIndex::default();
+        let mut loses_code = false;
+        // Last call first, so that a split moves only what lies between two calls.
+        let mut sites: Vec<CallSite> = template::survey(function, self.globals, &self.debug).0;
+        while let Some(site) = sites.pop() {
+            let callee = function.global_of(site.call).and_then(|global| graph.position(global));
+            let Some(callee) = callee.filter(|&callee| self.is_chosen[callee]) else { continue };
+            let template =
+                self.templates.entry((callee, site.within_continue)).or_insert_with(|| {
+                    let body = &bodies[callee];
+                    Template::new(
+                        body,
+                        site.within_continue,
+                        self.globals,
+                        self.context,
+                        &self.debug,
+                    )
+                });
+            let Some(template) = template else { continue };
+            if site.depth + template.depth <= DEEPEST_NESTING || template.depth == 0 {
+                let copy = splice::splice(function, &mut phis, &site, template);
+                let inner = copy.call_sites(&site);
+                self.debug.describe(function, self.globals, &site, &copy);
+                sites.extend(inner);
+                loses_code |= template.exit.is_none();
+            }
+        }
+        if loses_code {
+            prune(function, &mut self.context.analyses);
+        }
+        let changed = function.revision() != before;
+        if changed {
+            remake_handles(function, self.globals);
+        }
+        changed
+    }
+}

@@ -1,0 +1,216 @@
+//! Leaving a function with one return, outside every construct.
+//!
+//! Without annotations the returns just jump to one block. With them, the body goes in a construct
+//! that runs once, and each return becomes a break from it. A break can leave only one loop, so a
+//! return in a loop leaves that with a flag set, and a new merge block passes it on outwards.
+
+use crate::Context;
+use crate::flow::phi_index::PhiIndex;
+use crate::flow::prune::Undefs;
+use crate::flow::structure::{Structure, ends_with, merges_bind};
+use crate::flow::surgery::{end_with_jump, end_with_wrapper, move_tail, selection};
+use crate::ssa::repair_ssa;
+use index_vec::{IndexVec, index_vec};
+use phiweb_cfg::Cfg;
+use phiweb_ir::{Block, Builder, Cursor, Function, Globals, Inst, Merge, Op, Operand, Type};
+
+/// A block that is to leave a loop or the whole body, with the function's result.
+#[derive(Clone, Copy)]
+struct Leaver {
+    block: Block,
+    result: Option<Operand>,
+}
+
+/// None if that takes a phi of a type that allows none; `function` is then spoiled. In a continue
+/// construct every path must lead on, so there `unreachable` counts as a return.
+pub(super) fn join_returns(
+    function: &mut Function,
+    within_continue: bool,
+    globals: &Globals,
+    context: &mut Context,
+) -> Option<()> {
+    let structure =
+        if merges_bind(globals) { Structure::of(function) } else { Structure::default() };
+    let returns = |&block: &Block| {
+        ends_with(function, block, Op::Return)
+            || within_continue && ends_with(function, block, Op::Unreachable)
+    };
+    let blocks: Vec<Block> = function.blocks().filter(returns).collect();
+    match blocks[..] {
+        [] => return Some(()),
+        [only]
+            if ends_with(function, only, Op::Return) && structure.scope(only).header.is_none() =>
+        {
+            return Some(());
+        }
+        _ => {}
+    }
+    let ty = function.return_type();
+    if ty != Type::VOID && !globals.allows_phi(ty) && blocks.len() > 1 {
+        return None;
+    }
+
+    let cfg = context.analyses.cfg(function);
+    let mut joiner = Joiner {
+        leaving_loop: index_vec![Vec::new(); function.block_bound()],
+        leaving_body: Vec::new(),
+        breaks_from_switch: false,
+        undefs: Undefs::default(),
+        structure: &structure,
+    };
+    for block in blocks {
+        let result = joiner.result_of(function, block);
+        joiner.leave_from(block, Leaver { block, result });
+    }
+    let mut crosses_loops = false;
+    for &header in cfg.postorder() {
+        let leavers = std::mem::take(&mut joiner.leaving_loop[header]);
+        if !leavers.is_empty() {
+            if ty != Type::VOID && !globals.allows_phi(ty) {
+                return None;
+            }
+            joiner.pass_through_merge(function, cfg, header, &leavers)?;
+            crosses_loops = true;
+        }
+    }
+    joiner.finish(function);
+    // What a loop defines no longer dominates the code after it, which a return now seems to reach.
+    if crosses_loops {
+        repair_ssa(function, globals, context).ok()?;
+    }
+    Some(())
+}
+
+struct Joiner<'a> {
+    structure: &'a Structure,
+    /// By the loop's header.
+    leaving_loop: IndexVec<Block, Vec<Leaver>>,
+    leaving_body: Vec<Leaver>,
+    breaks_from_switch: bool,
+    undefs: Undefs,
+}
+
+impl Joiner<'_> {
+    fn result_of(&mut self, function: &mut Function, block: Block) -> Option<Operand> {
+        let ty = Some(function.return_type()).filter(|&ty| ty != Type::VOID)?;
+        let returned = function.operands(function.terminator(block)?).first().copied();
+        Some(returned.unwrap_or_else(|| self.undefs.get(function, ty)))
+    }
+
+    /// Notes that `leaver`, which is nested as `place` is, must leave what surrounds it.
+    fn leave_from(&mut self, place: Block, leaver: Leaver) {
+        let scope = self.structure.scope(place);
+        match scope.loop_header {
+            Some(header) => self.leaving_loop[header].push(leaver),
+            None => {
+                self.breaks_from_switch |= scope.breakable.is_some();
+                self.leaving_body.push(leaver);
+            }
+        }
+    }
+
+    /// Gives the loop a new merge block, which goes on to the old one unless it was reached by one
+    /// of `leavers`.
+    fn pass_through_merge(
+        &mut self,
+        function: &mut Function,
+        cfg: &Cfg,
+        header: Block,
+        leavers: &[Leaver],
+    ) -> Option<()> {
+        let old = function.merge(header)?.clone();
+        let (after, gate) = (old.block(), function.add_block());
+        function.set_merge(
+            header,
+            Some(Merge::new(gate, old.continue_target(), old.control().to_vec())),
+        );
+        let mut breakers = Vec::new();
+        for edge in cfg.predecessors(after) {
+            if !self.structure.is_back_edge(edge.from(), after) {
+                function.set_successor(edge.from(), edge.slot(), gate);
+                breakers.push(edge.from());
+            }
+        }
+        breakers.dedup();
+        leavers.iter().for_each(|leaver| send(function, leaver.block, gate));
+
+        for phi in function.phis(after).collect::<Vec<Inst>>() {
+            let (ty, flags) = (function.result_type(phi), function.flags(phi));
+            let (mut kept, mut moved): (Vec<_>, Vec<_>) = function
+                .phi_sources(phi)
+                .partition(|&(from, _)| self.structure.is_back_edge(from, after));
+            let undef = self.undefs.get(function, ty);
+            moved.extend(leavers.iter().map(|leaver| (leaver.block, undef)));
+            let joined = Builder::new(function, Cursor::End(gate)).with_flags(flags).phi(ty, moved);
+            kept.push((gate, joined.into()));
+            function.set_phi_sources(phi, kept);
+        }
+        let result = (function.return_type() != Type::VOID).then(|| {
+            let undef = self.undefs.get(function, function.return_type());
+            let others = breakers.iter().map(|&block| Leaver { block, result: Some(undef) });
+            join_results(function, gate, leavers.iter().copied().chain(others))
+        });
+        let mut build = Builder::new(function, Cursor::Start(function.entry()));
+        let (no, yes) = (build.constant(false).into(), build.constant(true).into());
+        build.move_to(Cursor::End(gate));
+        let flags = breakers.iter().map(|&block| (block, no));
+        let has_returned =
+            build.phi(Type::BOOL, flags.chain(leavers.iter().map(|it| (it.block, yes))));
+        // The first target is set when it exists.
+        build.branch(has_returned, after, after);
+        self.leave_from(header, Leaver { block: gate, result });
+        Some(())
+    }
+
+    fn finish(self, function: &mut Function) {
+        let exit = function.add_block();
+        self.leaving_body.iter().for_each(|leaver| send(function, leaver.block, exit));
+        let result = match self.leaving_body[..] {
+            _ if function.return_type() == Type::VOID => None,
+            [only] => only.result,
+            _ => Some(join_results(function, exit, self.leaving_body.iter().copied())),
+        };
+        Builder::new(function, Cursor::End(exit)).ret(result);
+        if !self.structure.is_empty() {
+            wrap(function, exit, self.breaks_from_switch);
+        }
+    }
+}
+
+/// Makes a return, or a gate's first edge, go to `target`.
+fn send(function: &mut Function, block: Block, target: Block) {
+    match ends_with(function, block, Op::Branch) {
+        true => function.set_successor(block, 0, target),
+        false => end_with_jump(function, block, target),
+    }
+}
+
+fn join_results(
+    function: &mut Function,
+    block: Block,
+    leavers: impl Iterator<Item = Leaver>,
+) -> Operand {
+    let (ty, sources) =
+        (function.return_type(), leavers.filter_map(|it| Some((it.block, it.result?))));
+    Builder::new(function, Cursor::End(block)).phi(ty, sources).into()
+}
+
+/// Puts the body in a construct that merges at `exit`: a switch, unless a break from a switch would
+/// then stop at the inner one. The entry's variables move too, and the copying hoists them.
+fn wrap(function: &mut Function, exit: Block, as_loop: bool) {
+    let (entry, body) = (function.entry(), function.add_block());
+    let Some(first) = function.first_inst(entry) else { return };
+    move_tail(function, &mut PhiIndex::default(), first, entry, body);
+    let merge = function.set_merge(entry, None);
+    function.set_merge(body, merge);
+    if as_loop {
+        let (header, latch) = (function.add_block(), function.add_block());
+        for (from, to) in [(entry, header), (header, body), (latch, header)] {
+            end_with_jump(function, from, to);
+        }
+        function.set_merge(header, Some(Merge::new(exit, Some(latch), vec![0])));
+    } else {
+        end_with_wrapper(function, entry, body);
+        function.set_merge(entry, selection(exit));
+    }
+}
