@@ -51,7 +51,12 @@ fn parse_float(ty: Type, text: &str) -> Option<u64> {
     (eval::to_f64(ty, bits)?.is_finite() || matches!(text, "inf" | "-inf")).then_some(bits)
 }
 
-pub(super) fn write_literal(out: &mut impl Write, ty: Type, bits: u64) -> fmt::Result {
+/// One lane of type `ty`, spelled so that [`parse_literal`] gives the same bits.
+pub fn display_literal(ty: Type, bits: u64) -> impl fmt::Display {
+    fmt::from_fn(move |out| write_literal(out, ty, bits))
+}
+
+fn write_literal(out: &mut impl Write, ty: Type, bits: u64) -> fmt::Result {
     match ty.kind() {
         Some(Kind::Bool) => write!(out, "{}", bits != 0),
         Some(Kind::Signed) => write!(out, "{}", Constant::splat(ty, bits).signed(0)),

@@ -8,6 +8,6 @@ mod print;
 mod vocabulary;
 
 pub use error::ParseError;
-pub use literal::parse_literal;
+pub use literal::{display_literal, parse_literal};
 pub use parse::{SourceMap, parse, parse_with_source_map};
 pub use print::{FunctionPrinter, Printer};

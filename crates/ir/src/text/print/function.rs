@@ -2,7 +2,7 @@
 
 use super::{List, Printer, label_at, write_constant, write_name, write_opcode};
 use crate::text::labels::{Label, Namespace, Wish};
-use crate::text::literal::write_literal;
+use crate::text::literal::display_literal;
 use crate::text::vocabulary::{EFFECTS, FLAGS};
 use crate::{
     Arg, Block, Effects, Flags, Function, Global, Index, Inst, Local, Op, Operand, Source, Type,
@@ -155,7 +155,7 @@ impl<'a> FunctionPrinter<'a> {
                 list.push(out, target(default))?;
                 let ty = self.selector_type(inst);
                 function.switch_cases(inst).try_for_each(|(bits, block)| {
-                    let literal = fmt::from_fn(|out| write_literal(out, ty, bits));
+                    let literal = display_literal(ty, bits);
                     list.push(out, format_args!("[{literal}: {}]", self.label(block)))
                 })
             }

@@ -6,7 +6,7 @@ mod globals;
 pub use function::FunctionPrinter;
 
 use super::labels::{Label, Namespace, Wish};
-use super::literal::{write_literal, write_string};
+use super::literal::{display_literal, write_string};
 use super::vocabulary::{argument_names, decoration_argument_names, is_glsl};
 use crate::{
     Arg, Carried, Constant, Decoration, Function, Global, Globals, Module, SpirvNames, Type,
@@ -141,7 +141,7 @@ fn write_name(out: &mut Formatter<'_>, name: &str) -> fmt::Result {
 fn write_constant(out: &mut Formatter<'_>, constant: Constant) -> fmt::Result {
     let lanes = constant.lanes().iter();
     let literals =
-        lanes.map(|&bits| fmt::from_fn(move |out| write_literal(out, constant.ty(), bits)));
+        lanes.map(|&bits| display_literal(constant.ty(), bits));
     List::after(" ").extend(out, literals)
 }
 

@@ -1,0 +1,171 @@
+//! Many files in one call: finding them, and going through them whatever becomes of each.
+
+use crate::failure::{Failure, Outcome, is_standard_stream, shown};
+use crate::input::Format;
+use crate::output::resolved;
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+use std::collections::HashSet;
+use std::num::NonZeroUsize;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use walkdir::WalkDir;
+
+/// A file to read.
+pub struct Member {
+    pub path: PathBuf,
+    /// Its path inside the folder that was given, or else its file name.
+    pub name: PathBuf,
+}
+
+pub struct Batch {
+    pub members: Vec<Member>,
+    /// Folders that gave no files.
+    failures: Vec<Failure>,
+}
+
+impl Batch {
+    /// Each file once, with folders searched at any depth. `skipped` is not searched unless it is given.
+    pub fn find(inputs: &[PathBuf], skipped: Option<&Path>) -> Self {
+        let mut batch = Self { members: Vec::new(), failures: Vec::new() };
+        let skipped = skipped.map(resolved);
+        for input in inputs {
+            if is_folder(input) {
+                batch.search(input, skipped.as_deref());
+            } else {
+                let name = input.file_name().map_or_else(|| input.clone(), PathBuf::from);
+                batch.members.push(Member { path: input.clone(), name });
+            }
+        }
+        let mut seen = HashSet::new();
+        batch.members.retain(|member| seen.insert((resolved(&member.path), member.name.clone())));
+        batch
+    }
+
+    fn search(&mut self, folder: &Path, skipped: Option<&Path>) {
+        let is_skipped = |entry: &walkdir::DirEntry| {
+            entry.depth() > 0
+                && entry.file_type().is_dir()
+                && Some(&*resolved(entry.path())) == skipped
+        };
+        let known = self.members.len();
+        for entry in WalkDir::new(folder)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(|entry| !is_skipped(entry))
+        {
+            match entry.map(walkdir::DirEntry::into_path) {
+                Ok(path) if Format::of_path(&path).is_some() && !path.is_dir() => {
+                    let name = path.strip_prefix(folder).unwrap_or(&path).to_owned();
+                    self.members.push(Member { path, name });
+                }
+                Ok(_) => {}
+                Err(error) => self.failures.push(Failure::in_file(folder, error)),
+            }
+        }
+        if self.members.len() == known {
+            self.failures.push(Failure::in_file(folder, "the folder holds no .spv or .pw file"));
+        }
+    }
+
+    /// Runs `task` on every file, and reports the failures in order. `finish` sees each success, in order.
+    pub fn for_each<T: Send>(
+        self,
+        is_parallel: bool,
+        task: impl Fn(&Member) -> Outcome<T> + Sync,
+        mut finish: impl FnMut(&Member, T) -> Outcome,
+    ) -> Outcome {
+        let total = self.members.len() + self.failures.len();
+        let bar = ProgressBar::new(self.members.len() as u64).with_style(
+            ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {eta} left")
+                .unwrap_or_else(|_| ProgressStyle::default_bar()),
+        );
+        let attempt = |member: &Member| {
+            let outcome = catch_unwind(AssertUnwindSafe(|| task(member))).unwrap_or_else(|_| {
+                Err(Failure::in_file(&member.path, "internal error; please report it"))
+            });
+            bar.inc(1);
+            outcome
+        };
+        let outcomes: Box<dyn Iterator<Item = Outcome<T>>> = match is_parallel && total > 1 {
+            true => Box::new(
+                self.members
+                    .par_iter()
+                    .with_max_len(1)
+                    .map(attempt)
+                    .collect::<Vec<_>>()
+                    .into_iter(),
+            ),
+            false => Box::new(self.members.iter().map(attempt)),
+        };
+        let finished = outcomes
+            .zip(&self.members)
+            .map(|(outcome, member)| bar.suspend(|| finish(member, outcome?)));
+        let mut failed = 0;
+        for failure in self.failures.into_iter().chain(finished.filter_map(Result::err)) {
+            match failure {
+                Failure::ClosedPipe => break,
+                failure if total == 1 => {
+                    bar.finish_and_clear();
+                    return Err(failure);
+                }
+                failure => _ = bar.suspend(|| failure.report()),
+            }
+            failed += 1;
+        }
+        bar.finish_and_clear();
+        if failed == 0 {
+            Ok(())
+        } else {
+            Err(Failure::Refused(format!("{failed} of {total} files failed")))
+        }
+    }
+
+    /// Refuses a plan in which a file's output lands on another's output or input.
+    pub fn check_outputs(&self, output_of: impl Fn(&Member) -> PathBuf) -> Outcome {
+        let key = |path: &Path| match cfg!(any(windows, target_os = "macos")) {
+            true => resolved(path).to_string_lossy().to_lowercase().into(),
+            false => resolved(path),
+        };
+        let mut owners: std::collections::HashMap<PathBuf, &Member> =
+            self.members.iter().map(|member| (key(&member.path), member)).collect();
+        for member in &self.members {
+            if is_standard_stream(&member.path) {
+                return Err(Failure::WrongCall(
+                    "standard input has no name for a file in a folder".into(),
+                ));
+            }
+            let output = output_of(member);
+            if let Some(other) = owners.insert(key(&output), member)
+                && key(&other.path) != key(&member.path)
+            {
+                let (first, second, output) =
+                    (shown(&other.path), shown(&member.path), shown(&output));
+                return Err(Failure::WrongCall(format!(
+                    "{first} and {second} both need {output}, so nothing was written; give the folder \
+                     that holds both, whose layout is kept, or use separate calls"
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn is_folder(path: &Path) -> bool {
+    !is_standard_stream(path) && path.is_dir()
+}
+
+/// Returns whether work should be shared. With no `--jobs`, rayon starts its threads on first use.
+pub fn start_threads(jobs: Option<NonZeroUsize>) -> Outcome<bool> {
+    const MAX_THREADS: usize = 256;
+    match jobs.map(NonZeroUsize::get) {
+        None => Ok(true),
+        Some(1) => Ok(false),
+        Some(jobs) => {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.min(MAX_THREADS));
+            pool.build_global()
+                .map_err(|error| Failure::Refused(format!("cannot start {jobs} jobs: {error}")))?;
+            Ok(true)
+        }
+    }
+}

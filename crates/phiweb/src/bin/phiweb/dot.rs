@@ -1,0 +1,192 @@
+//! `phiweb dot`. Nodes are numbered, and all that comes from the input is escaped text in a label.
+
+use crate::entry;
+use crate::failure::Outcome;
+use crate::input::Input;
+use crate::output::Output;
+use phiweb::cfg::{Cfg, Dominators};
+use phiweb::ir::{Block, Function, FunctionPrinter, Inst, Op, Printer, Value};
+use std::fmt::{self, Display, Formatter};
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "\
+Examples:
+  phiweb dot shader.spv --entry main | dot -Tsvg > main.svg
+  phiweb opt shader.spv --passes vars-to-ssa | phiweb dot - --phi-webs | dot -Tpng > webs.png";
+
+const WEB_COLOURS: [&str; 10] = [
+    "#a6cee3", "#b2df8a", "#fb9a99", "#fdbf6f", "#cab2d6", "#ffff99", "#8dd3c7", "#fccde5",
+    "#d9c7a0", "#9fa8ff",
+];
+const LONGEST_LINE: usize = 100;
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Options {
+    /// A file (.spv or .pw), or - for standard input
+    input: PathBuf,
+    /// The function to draw [default: all]
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// Add the dominator tree, as dashed blue edges
+    #[arg(long)]
+    dominators: bool,
+    /// Give the values that phis join one colour a web
+    #[arg(long)]
+    phi_webs: bool,
+    /// A file, or - for standard output
+    #[arg(short, long, default_value = "-")]
+    output: PathBuf,
+}
+
+pub fn execute(options: &Options) -> Outcome {
+    let module = Input::read_verified(&options.input)?.module;
+    let functions = match &options.entry {
+        Some(name) => std::slice::from_ref(entry::named(&options.input, &module, name)?),
+        None => module.functions(),
+    };
+    let printer = Printer::new(module.globals());
+    let graph = fmt::from_fn(|out| {
+        writeln!(out, "digraph {{")?;
+        writeln!(out, "  fontname=monospace; node [shape=plain, fontname=monospace, fontsize=11]")?;
+        writeln!(out, "  edge [fontname=monospace, fontsize=10]")?;
+        for function in functions {
+            let webs = if options.phi_webs { phi_webs(function) } else { Vec::new() };
+            let drawing = Drawing { function, text: printer.function(function), webs };
+            writeln!(out, "  subgraph cluster_{} {{", function.global().index())?;
+            writeln!(out, "    color=gray; label=<{}>", escaped(drawing.title(&printer)))?;
+            drawing.write(out, options.dominators)?;
+            writeln!(out, "  }}")?;
+        }
+        writeln!(out, "}}")
+    });
+    Output::open(&options.output)?.write(graph.to_string().as_bytes())
+}
+
+struct Drawing<'a> {
+    function: &'a Function,
+    text: FunctionPrinter<'a>,
+    /// By value: the number of its phi web.
+    webs: Vec<Option<usize>>,
+}
+
+impl Drawing<'_> {
+    fn title(&self, printer: &Printer<'_>) -> String {
+        let parameters =
+            self.function.parameters().iter().map(|&value| self.text.label(value).to_string());
+        format!(
+            "{}({})",
+            printer.global(self.function.global()),
+            parameters.collect::<Vec<_>>().join(", ")
+        )
+    }
+
+    fn node(&self, block: Block) -> String {
+        format!("n{}_{}", self.function.global().index(), block.index())
+    }
+
+    fn write(&self, out: &mut Formatter<'_>, with_dominators: bool) -> fmt::Result {
+        for block in self.function.blocks() {
+            self.write_block(out, block)?;
+            self.write_edges(out, block)?;
+        }
+        if with_dominators {
+            let dominators = Dominators::new(&Cfg::new(self.function));
+            for block in self.function.blocks() {
+                if let Some(parent) = dominators.idom(block) {
+                    let (parent, child) = (self.node(parent), self.node(block));
+                    writeln!(
+                        out,
+                        "    {parent} -> {child} [style=dashed, color=blue, constraint=false]"
+                    )?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn write_block(&self, out: &mut Formatter<'_>, block: Block) -> fmt::Result {
+        let (node, label) = (self.node(block), escaped(self.text.label(block)));
+        writeln!(
+            out,
+            r#"    {node} [label=<<table border="1" cellborder="0" cellspacing="0" cellpadding="2">"#
+        )?;
+        writeln!(
+            out,
+            r##"      <tr><td align="left" bgcolor="#e8e8e8"><b>{label}:</b></td></tr>"##
+        )?;
+        for inst in self.function.insts(block) {
+            out.write_str(r#"      <tr><td align="left""#)?;
+            if let Some(Some(web)) = self.webs.get(inst.index()) {
+                write!(out, r#" bgcolor="{}""#, WEB_COLOURS[web % WEB_COLOURS.len()])?;
+            }
+            writeln!(out, ">{}</td></tr>", escaped(self.text.inst(inst)))?;
+        }
+        writeln!(out, "    </table>>]")
+    }
+
+    fn write_edges(&self, out: &mut Formatter<'_>, block: Block) -> fmt::Result {
+        let Some(terminator) = self.function.terminator(block) else { return Ok(()) };
+        let labels = match self.function.op(terminator) {
+            Op::Branch => vec!["true".to_owned(), "false".to_owned()],
+            Op::Switch => {
+                let ty = self.function.type_of(self.function.operands(terminator)[0]);
+                let cases = self.function.switch_cases(terminator);
+                let literals =
+                    cases.map(|(bits, _)| phiweb::ir::display_literal(ty, bits).to_string());
+                std::iter::once("default".to_owned()).chain(literals).collect()
+            }
+            _ => vec![String::new()],
+        };
+        self.function.successors(block).zip(labels).try_for_each(|(target, label)| {
+            writeln!(out, "    {} -> {} [label=\" {label}\"]", self.node(block), self.node(target))
+        })
+    }
+}
+
+/// One line of text inside an HTML-like label, where Graphviz also gives the backslash a meaning.
+fn escaped(text: impl Display) -> String {
+    let (text, mut escaped) = (text.to_string(), String::new());
+    for (position, c) in text.chars().enumerate() {
+        match c {
+            _ if position == LONGEST_LINE => return escaped + "...",
+            '&' => escaped.push_str("&amp;"),
+            '<' => escaped.push_str("&lt;"),
+            '>' => escaped.push_str("&gt;"),
+            '"' => escaped.push_str("&quot;"),
+            '\\' => escaped.push_str(r"\\"),
+            '\u{fffe}' | '\u{ffff}' => escaped.push(char::REPLACEMENT_CHARACTER),
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}
+
+/// Numbers the sets of values that phis join. Constants and parameters join nothing, as in `from-ssa`.
+fn phi_webs(function: &Function) -> Vec<Option<usize>> {
+    let phis = || {
+        function
+            .blocks()
+            .flat_map(|block| function.phis(block))
+            .filter_map(|phi| function.result(phi))
+    };
+    let mut neighbours: Vec<Vec<Value>> = vec![Vec::new(); function.inst_bound()];
+    for phi in phis() {
+        let sources =
+            function.operands(Inst::defining(phi)).iter().filter_map(|source| source.value());
+        for source in sources.filter(|&source| !function.defining_op(source).is_leaf()) {
+            neighbours[phi.index()].push(source);
+            neighbours[source.index()].push(phi);
+        }
+    }
+    let (mut webs, mut web) = (vec![None; function.inst_bound()], 0);
+    for phi in phis() {
+        let (is_new, mut pending) = (webs[phi.index()].is_none(), vec![phi]);
+        while let Some(value) = pending.pop() {
+            webs[value.index()].get_or_insert(web);
+            pending.append(&mut neighbours[value.index()]);
+        }
+        web += usize::from(is_new);
+    }
+    webs
+}

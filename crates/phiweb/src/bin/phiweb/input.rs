@@ -1,0 +1,145 @@
+//! Reading a module from a file or from standard input.
+
+use crate::failure::{Failure, Outcome, is_standard_stream, shown, tell};
+use crate::language;
+use phiweb::ir::{Global, Local, Module, ParseError};
+use phiweb::{Error, Pipeline};
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+const MAX_FILE_MIB: u64 = 256;
+const SPIRV_MAGIC: u32 = 0x0723_0203;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// Binary SPIR-V
+    Spv,
+    /// Text
+    Pw,
+}
+
+impl Format {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Spv => "spv",
+            Self::Pw => "pw",
+        }
+    }
+
+    pub fn of_path(path: &Path) -> Option<Self> {
+        let extension = path.extension()?;
+        [Self::Spv, Self::Pw]
+            .into_iter()
+            .find(|format| extension.eq_ignore_ascii_case(format.extension()))
+    }
+}
+
+/// A module that is not verified yet.
+pub struct Input<'a> {
+    path: &'a Path,
+    /// Kept to point at a line, unless the file is SPIR-V.
+    text: Option<String>,
+    pub module: Module,
+}
+
+impl<'a> Input<'a> {
+    pub fn read(path: &'a Path) -> Outcome<Self> {
+        let bytes = read_bytes(path)
+            .map_err(|error| Failure::in_file(path, format_args!("cannot read: {error}")))?;
+        let has_magic = [SPIRV_MAGIC.to_le_bytes(), SPIRV_MAGIC.to_be_bytes()]
+            .iter()
+            .any(|magic| bytes.starts_with(magic));
+        match (Format::of_path(path), has_magic) {
+            (Some(Format::Pw), true) => {
+                Err(Failure::in_file(path, "this is binary SPIR-V, not text: name it .spv"))
+            }
+            (Some(Format::Spv), _) | (None, true) => Self::from_spirv(path, &bytes),
+            (_, false) => Self::from_text(path, bytes),
+        }
+    }
+
+    /// Reads and verifies.
+    pub fn read_verified(path: &'a Path) -> Outcome<Self> {
+        let mut input = Self::read(path)?;
+        Pipeline::new().run(&mut input.module).map_err(|error| input.failure(&error))?;
+        Ok(input)
+    }
+
+    fn from_spirv(path: &'a Path, bytes: &[u8]) -> Outcome<Self> {
+        let (module, warnings) = phiweb::spirv::read(bytes)
+            .map_err(|error| advised(path, bytes, Failure::in_file(path, error)))?;
+        for warning in warnings {
+            tell(format_args!("warning: {}: {warning}", shown(path)));
+        }
+        Ok(Self { path, text: None, module })
+    }
+
+    fn from_text(path: &'a Path, bytes: Vec<u8>) -> Outcome<Self> {
+        let text = String::from_utf8(bytes).map_err(|error| {
+            let offset = error.utf8_error().valid_up_to();
+            let line = error.as_bytes()[..offset].iter().filter(|&&byte| byte == b'\n').count() + 1;
+            let cause = format!("line {line}: the file is neither UTF-8 text nor SPIR-V");
+            advised(path, error.as_bytes(), Failure::in_file(path, cause))
+        })?;
+        let module = phiweb::ir::parse(&text)
+            .map_err(|error| advised(path, text.as_bytes(), at_line(path, &error)))?;
+        Ok(Self { path, text: Some(text), module })
+    }
+
+    pub fn format(&self) -> Format {
+        if self.text.is_some() { Format::Pw } else { Format::Spv }
+    }
+
+    pub fn failure(&self, error: &Error) -> Failure {
+        let Error::Invalid(error) = error else { return Failure::in_file(self.path, error) };
+        let local = error.inst().map(Local::from);
+        let local = local.or(error.register().map(Local::from)).or(error.block().map(Local::from));
+        self.failure_at(error.global(), local, error)
+    }
+
+    /// Points at the line of a global, or of a part of a function, if the file has lines.
+    pub fn failure_at(
+        &self,
+        global: Option<Global>,
+        local: Option<Local>,
+        message: impl Display,
+    ) -> Failure {
+        let locate = || {
+            // Parsing again means that only a faulty file pays for a source map.
+            let (text, global) = (self.text.as_ref()?, global?);
+            let (_, map) = phiweb::ir::parse_with_source_map(text).ok()?;
+            let offset = local.and_then(|local| map.local(global, local)).or(map.global(global))?;
+            Some(at_line(self.path, &ParseError::new(text, offset, &message)))
+        };
+        locate().unwrap_or_else(|| Failure::in_file(self.path, &message))
+    }
+}
+
+fn at_line(path: &Path, error: &ParseError) -> Failure {
+    Failure::Refused(format!("{}:{error}", shown(path)))
+}
+
+fn advised(path: &Path, bytes: &[u8], failure: Failure) -> Failure {
+    language::advice(path, bytes).map_or(failure, |advice| Failure::in_file(path, advice))
+}
+
+fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    let limit = MAX_FILE_MIB << 20;
+    let too_large =
+        || io::Error::other(format!("it is larger than the limit of {MAX_FILE_MIB} MiB"));
+    let mut bytes = Vec::new();
+    if is_standard_stream(path) {
+        io::stdin().lock().take(limit + 1).read_to_end(&mut bytes)?;
+    } else {
+        let file = File::open(path)?;
+        let size = file.metadata()?.len();
+        if size > limit {
+            return Err(too_large());
+        }
+        bytes.try_reserve_exact(size as usize)?;
+        file.take(limit + 1).read_to_end(&mut bytes)?;
+    }
+    if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+}

@@ -1,0 +1,55 @@
+//! Advice for a file in a language that phiweb does not read.
+
+use std::path::Path;
+
+struct Language {
+    advice: &'static str,
+    extensions: &'static [&'static str],
+    marks: &'static [&'static str],
+}
+
+const LANGUAGES: &[Language] = &[
+    Language {
+        advice: "SPIR-V assembly: assemble it first, with `spirv-as FILE -o shader.spv`",
+        extensions: &["spvasm", "spvdis", "spt"],
+        marks: &["; SPIR-V", "OpCapability", "OpMemoryModel"],
+    },
+    Language {
+        advice: "WGSL: compile it to SPIR-V first, with `naga FILE shader.spv`",
+        extensions: &["wgsl"],
+        marks: &["@compute", "@vertex", "@fragment", "@group(", "@location(", "var<", "fn main("],
+    },
+    Language {
+        advice: "HLSL: compile it to SPIR-V first, with `dxc -spirv -T PROFILE FILE -Fo shader.spv`",
+        extensions: &["hlsl"],
+        marks: &["[numthreads", "SV_", "cbuffer "],
+    },
+    Language {
+        advice: "GLSL: compile it to SPIR-V first, with `glslang -V FILE -o shader.spv`",
+        extensions: &[
+            "glsl", "vert", "frag", "comp", "geom", "tesc", "tese", "mesh", "task", "rgen",
+        ],
+        marks: &["#version", "void main", "layout(", "layout ("],
+    },
+];
+
+/// What to run first on a file that could not be read, if it seems to be shader source.
+pub fn advice(path: &Path, bytes: &[u8]) -> Option<String> {
+    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(1 << 16)]);
+    let lines = || text.lines().map(|line| line.trim_start_matches(['\u{feff}', ' ', '\t']));
+    let is_ours = lines().any(|line| line.starts_with("fn @") || line.starts_with("spirv "));
+    if is_ours || text.contains('\0') {
+        return None;
+    }
+    let extension = path.extension().unwrap_or_default();
+    let has_extension = |language: &&Language| {
+        language.extensions.iter().any(|known| extension.eq_ignore_ascii_case(known))
+    };
+    let has_mark = |language: &&Language| {
+        let mut code = lines().filter(|line| !line.starts_with("//"));
+        code.any(|line| language.marks.iter().any(|mark| line.contains(mark)))
+    };
+    let language =
+        LANGUAGES.iter().find(has_extension).or_else(|| LANGUAGES.iter().find(has_mark))?;
+    Some(format!("this looks like {}", language.advice))
+}

@@ -1,0 +1,58 @@
+//! The `phiweb` command. `docs/command-line.md` describes it.
+
+#![forbid(unsafe_code)]
+
+mod batch;
+mod check;
+mod dot;
+mod entry;
+mod failure;
+mod input;
+mod language;
+mod opt;
+mod output;
+mod passes;
+mod run;
+mod stats;
+
+use clap::Parser;
+use failure::Failure;
+use std::process::ExitCode;
+
+const EXAMPLES: &str = "\
+Examples:
+  phiweb opt shader.spv -O -o small.spv          Optimise a shader
+  phiweb opt shader.spv --passes vars-to-ssa     Show it in SSA form
+  phiweb run sum.pw 10                           Interpret a function
+  phiweb dot shader.spv | dot -Tsvg > graph.svg  Draw its control flow
+
+Exit status: 0 done, 1 a file was refused or could not be read or written, 2 a wrong call.";
+
+/// Takes programs into SSA form and out again, and optimises SPIR-V.
+///
+/// Files are binary SPIR-V (.spv) or phiweb's text format (.pw).
+#[derive(Parser)]
+#[command(name = "phiweb", version, after_help = EXAMPLES)]
+enum Command {
+    /// Run passes on modules, or convert between SPIR-V and text
+    Opt(opt::Options),
+    /// Interpret a function, and print what it emits and then what it returns
+    Run(run::Options),
+    /// Read and verify modules
+    Check(check::Options),
+    /// Draw control-flow graphs in Graphviz's language
+    Dot(dot::Options),
+    /// List the passes
+    Passes,
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Opt(options) => opt::execute(&options),
+        Command::Run(options) => run::execute(&options),
+        Command::Check(options) => check::execute(&options),
+        Command::Dot(options) => dot::execute(&options),
+        Command::Passes => passes::execute(),
+    };
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,237 @@
+//! `phiweb opt`
+
+use crate::batch::{Batch, Member, is_folder, start_threads};
+use crate::failure::{Failure, Outcome, is_standard_stream, shown, tell};
+use crate::input::{Format, Input};
+use crate::output::{Output, print, resolved};
+use crate::{passes, stats};
+use phiweb::{Error, Measure, Pass, Pipeline, Report};
+use std::io::IsTerminal;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+const EXAMPLES: &str = "\
+Examples:
+  phiweb opt shader.spv -O -o small.spv
+  phiweb opt shader.spv --passes vars-to-ssa,copy-prop,from-ssa --summary
+  phiweb opt shader.spv -o shader.pw
+  phiweb opt shaders/ -O -o optimised/
+  cat shader.spv | phiweb opt - -O -o - > small.spv";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Options {
+    /// Files (.spv or .pw), folders, or - for standard input
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// A file, a folder for several inputs, or - [default: text on standard output]
+    #[arg(short, long)]
+    output: Option<PathBuf>,
+    /// Passes to run in order; `phiweb passes` lists them
+    #[arg(short, long, value_name = "A,B,...", value_delimiter = ',')]
+    passes: Vec<String>,
+    /// Optimise
+    #[arg(short = 'O', conflicts_with = "passes")]
+    optimize: bool,
+    /// The output's format [default: by its extension, else the input's]
+    #[arg(long, value_name = "FORMAT")]
+    emit: Option<Format>,
+    /// Write times and counts as JSON
+    #[arg(long, value_name = "FILE")]
+    stats: Option<PathBuf>,
+    /// Show each pass's time and counts on standard error
+    #[arg(long)]
+    summary: bool,
+    /// Show the module on standard error after these passes, or with no name after all
+    #[arg(long, value_name = "A,B,...", value_delimiter = ',', num_args = 0..=1, default_missing_value = "all")]
+    print_after: Vec<String>,
+    /// Threads to use [default: one a core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Verify after every pass, and check each plan into or out of SSA
+    #[arg(long)]
+    verify: bool,
+}
+
+struct Job<'a> {
+    options: &'a Options,
+    pipeline: Pipeline,
+    printed: Vec<&'static Pass>,
+}
+
+pub fn execute(options: &Options) -> Outcome {
+    let pipeline = pipeline(options)?;
+    let printed = printed_passes(&options.print_after, &pipeline)?;
+    let output = options.output.as_deref();
+    let names_folder =
+        |path: &Path| is_folder(path) || path.to_string_lossy().ends_with(std::path::is_separator);
+    let is_parallel = start_threads(options.jobs)?;
+
+    let mut job = Job { options, pipeline, printed };
+    match &options.inputs[..] {
+        [input] if !is_folder(input) && !output.is_some_and(names_folder) => {
+            job.pipeline = job.pipeline.parallel(is_parallel);
+            job.one_file(input, output)
+        }
+        inputs => {
+            let folder = output.filter(|output| !is_standard_stream(output));
+            let batch = Batch::find(inputs, folder);
+            job.pipeline = job.pipeline.parallel(is_parallel && batch.members.len() == 1);
+            job.many_files(batch, folder, is_parallel)
+        }
+    }
+}
+
+fn pipeline(options: &Options) -> Outcome<Pipeline> {
+    let pipeline = match options.optimize {
+        true => Pipeline::optimize(),
+        false => Pipeline::new().then(passes::named(&options.passes)?),
+    };
+    Ok(pipeline.verify(options.verify).measure(match (options.summary, &options.stats) {
+        (true, _) => Measure::TimeAndCounts,
+        (false, Some(_)) => Measure::Time,
+        (false, None) => Measure::Nothing,
+    }))
+}
+
+fn printed_passes(names: &[String], pipeline: &Pipeline) -> Outcome<Vec<&'static Pass>> {
+    if names.iter().any(|name| name == "all") {
+        return Ok(pipeline.passes().collect());
+    }
+    let printed = passes::named(names)?;
+    match printed.iter().find(|wanted| pipeline.passes().all(|pass| pass.name() != wanted.name())) {
+        Some(idle) => Err(Failure::WrongCall(format!(
+            "--print-after names `{}`, which does not run",
+            idle.name()
+        ))),
+        None => Ok(printed),
+    }
+}
+
+impl Job<'_> {
+    fn one_file(&self, path: &Path, output: Option<&Path>) -> Outcome {
+        let destination = output.unwrap_or(Path::new("-"));
+        let stats = self.open_stats([path.into(), destination.into()].into_iter())?;
+        let (input, report) = self.transform(path)?;
+        let format = self.options.emit.unwrap_or_else(|| match output {
+            Some(output) if !is_standard_stream(output) => {
+                Format::of_path(output).unwrap_or(input.format())
+            }
+            Some(_) if !std::io::stdout().is_terminal() => input.format(),
+            _ => Format::Pw,
+        });
+        let bytes = encode(&input, format)?;
+        let output = Output::open(destination)?;
+        // The statistics go first, so that their failure leaves the output as it was.
+        self.write_reports(stats, &report)?;
+        output.write(&bytes)?;
+        // The process is about to end, and freeing a large module takes time.
+        std::mem::forget(input);
+        Ok(())
+    }
+
+    /// Without a folder, all go to standard output as text.
+    fn many_files(&self, batch: Batch, folder: Option<&Path>, is_parallel: bool) -> Outcome {
+        let output_of = |member: &Member| {
+            let path = folder.unwrap_or(Path::new("")).join(&member.name);
+            self.options.emit.map_or(path.clone(), |format| path.with_extension(format.extension()))
+        };
+        match folder {
+            Some(folder)
+                if folder.exists() != folder.is_dir()
+                    || !folder.exists() && Format::of_path(folder).is_some() =>
+            {
+                return Err(Failure::WrongCall(format!(
+                    "with several inputs or a folder, -o names a folder, but {} is a file's name",
+                    shown(folder)
+                )));
+            }
+            Some(_) => batch.check_outputs(output_of)?,
+            None if self.options.emit == Some(Format::Spv) => {
+                return Err(Failure::WrongCall("several SPIR-V outputs need -o FOLDER".into()));
+            }
+            None => {}
+        }
+        if let Some(folder) = folder.filter(|_| !batch.members.is_empty()) {
+            create_folder(folder)?;
+        }
+        let stats = self.open_stats(
+            batch.members.iter().flat_map(|member| [member.path.clone(), output_of(member)]),
+        )?;
+
+        let task = |member: &Member| {
+            let (input, report) = self.transform(&member.path)?;
+            if folder.is_none() {
+                return Ok((report, format!("// {}\n{}\n", shown(&member.path), input.module)));
+            }
+            let bytes = encode(&input, self.options.emit.unwrap_or(input.format()))?;
+            let output = output_of(member);
+            output.parent().map_or(Ok(()), create_folder)?;
+            Output::open(&output)?.write(&bytes)?;
+            Ok((report, String::new()))
+        };
+        let mut total = Report::default();
+        let outcome =
+            batch.for_each(is_parallel && self.printed.is_empty(), task, |_, (report, text)| {
+                total.merge(&report);
+                print(&text)
+            });
+        self.write_reports(stats, &total).and(outcome)
+    }
+
+    fn transform<'p>(&self, path: &'p Path) -> Outcome<(Input<'p>, Report)> {
+        let mut input = Input::read(path)?;
+        let outcome = match self.printed.is_empty() {
+            true => self.pipeline.run(&mut input.module),
+            false => self.pipeline.run_observed(&mut input.module, |pass, module| {
+                if self.printed.iter().any(|printed| printed.name() == pass.name()) {
+                    tell(format_args!("// {} after {}\n{module}", shown(path), pass.name()));
+                }
+            }),
+        };
+        let report = outcome.map_err(|error| input.failure(&error))?;
+        Ok((input, report))
+    }
+
+    fn open_stats(
+        &self,
+        mut modules: impl Iterator<Item = PathBuf>,
+    ) -> Outcome<Option<Output<'_>>> {
+        let Some(path) = &self.options.stats else { return Ok(None) };
+        let (target, is_file) =
+            (resolved(path), !is_standard_stream(path) && (path.is_file() || !path.exists()));
+        if is_file && modules.any(|module| resolved(&module) == target) {
+            return Err(Failure::WrongCall(format!(
+                "--stats names {}, which is an input or output",
+                shown(path)
+            )));
+        }
+        Output::open(path).map(Some)
+    }
+
+    fn write_reports(&self, stats: Option<Output<'_>>, report: &Report) -> Outcome {
+        if self.options.summary {
+            tell(stats::summary(report));
+        }
+        match stats.map(|output| output.write(stats::json(report).as_bytes())) {
+            Some(Err(Failure::ClosedPipe)) | None => Ok(()),
+            Some(outcome) => outcome,
+        }
+    }
+}
+
+fn create_folder(folder: &Path) -> Outcome {
+    std::fs::create_dir_all(folder).map_err(|error| {
+        Failure::in_file(folder, format_args!("cannot create the folder: {error}"))
+    })
+}
+
+fn encode(input: &Input<'_>, format: Format) -> Outcome<Vec<u8>> {
+    if format == Format::Pw {
+        return Ok(input.module.to_string().into_bytes());
+    }
+    let words =
+        phiweb::spirv::write(&input.module).map_err(|error| input.failure(&Error::Write(error)))?;
+    // In this order of calls the words' memory is reused.
+    Ok(words.into_iter().map(u32::to_le_bytes).collect::<Vec<_>>().into_flattened())
+}

@@ -1,0 +1,93 @@
+//! Writing results, so that a file is either as it was or whole.
+
+use crate::failure::{Failure, Outcome, is_standard_stream};
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use tempfile::NamedTempFile;
+
+/// An output that has been opened, and not yet changed.
+pub struct Output<'a> {
+    path: &'a Path,
+    sink: Sink,
+}
+
+enum Sink {
+    Standard,
+    /// A device or a pipe, which cannot be replaced.
+    Stream(File),
+    /// A file beside the target, and the target.
+    Replacement(NamedTempFile, PathBuf),
+}
+
+impl<'a> Output<'a> {
+    pub fn open(path: &'a Path) -> Outcome<Self> {
+        Ok(Self { path, sink: Sink::open(path).map_err(|error| failure(path, &error))? })
+    }
+
+    pub fn write(self, bytes: &[u8]) -> Outcome {
+        let written = match self.sink {
+            Sink::Standard => {
+                let mut stdout = io::stdout().lock();
+                stdout.write_all(bytes).and_then(|()| stdout.flush())
+            }
+            Sink::Stream(mut file) => file.write_all(bytes),
+            Sink::Replacement(mut file, target) => {
+                file.as_file_mut().write_all(bytes).and_then(|()| Ok(drop(file.persist(target)?)))
+            }
+        };
+        written.map_err(|error| failure(self.path, &error))
+    }
+}
+
+impl Sink {
+    fn open(path: &Path) -> io::Result<Self> {
+        if is_standard_stream(path) {
+            return Ok(Self::Standard);
+        }
+        let existing = fs::metadata(path).ok();
+        let is_descriptor =
+            ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| path.starts_with(name));
+        if is_descriptor || existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+            return File::options().append(true).open(path).map(Self::Stream);
+        }
+        let target = resolved(path);
+        let folder = target.parent().ok_or(ErrorKind::NotFound)?;
+        // The error should name the cause, not the temporary file.
+        let plain = |error: io::Error| io::Error::from(error.kind());
+        let file = tempfile::Builder::new()
+            .prefix(".phiweb-")
+            .make_in(folder, |path| File::create_new(path))
+            .map_err(plain)?;
+        if let Some(existing) = existing {
+            file.as_file().set_permissions(existing.permissions())?;
+        }
+        Ok(Self::Replacement(file, target))
+    }
+}
+
+fn failure(path: &Path, error: &io::Error) -> Failure {
+    match error.kind() {
+        ErrorKind::BrokenPipe => Failure::ClosedPipe,
+        _ if is_standard_stream(path) => {
+            Failure::Refused(format!("<stdout>: cannot write: {error}"))
+        }
+        ErrorKind::NotFound => Failure::in_file(path, "cannot write: its folder does not exist"),
+        _ => Failure::in_file(path, format_args!("cannot write: {error}")),
+    }
+}
+
+pub fn print(text: &str) -> Outcome {
+    Output::open(Path::new("-"))?.write(text.as_bytes())
+}
+
+/// The one name of a file that need not exist yet: absolute, and with links followed.
+pub fn resolved(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let from_ancestor = |ancestor: &Path| {
+        let mut real = ancestor.canonicalize().ok()?;
+        real.extend(absolute.strip_prefix(ancestor).ok()?);
+        Some(real)
+    };
+    absolute.ancestors().find_map(from_ancestor).unwrap_or_else(|| absolute.clone())
+}

@@ -1,0 +1,38 @@
+//! `-O`: its order of passes, and the one call that applies it to SPIR-V.
+
+use crate::{Error, Pass, Pipeline};
+
+enum Step {
+    Once(&'static [&'static str]),
+    /// Round after round on each function, until nothing changes.
+    Repeat(&'static [&'static str]),
+}
+
+#[rustfmt::skip]
+const ORDER: &[Step] = &[
+    Step::Once(&["inline", "regs-to-ssa"]),
+    Step::Repeat(&["vars-to-ssa", "copy-prop", "simplify", "remove-phis", "dce", "dead-cf", "peephole-select"]),
+    Step::Once(&["dead-globals"]),
+];
+
+impl Pipeline {
+    /// The passes of `-O`.
+    pub fn optimize() -> Self {
+        let passes = |names: &'static [&str]| {
+            names.iter().map(|name| Pass::named(name).expect("-O names passes of the table"))
+        };
+        ORDER.iter().fold(Self::new(), |pipeline, step| match step {
+            Step::Once(names) => pipeline.then(passes(names)),
+            Step::Repeat(names) => pipeline.then_repeat(passes(names)),
+        })
+    }
+}
+
+/// Optimises a SPIR-V module as `phiweb opt -O` does, on the calling thread.
+///
+/// The shader's interface does not change. Malformed input gives an error.
+pub fn optimize(words: &[u32]) -> Result<Vec<u32>, Error> {
+    let (mut module, _warnings) = crate::spirv::read_words(words).map_err(Error::Read)?;
+    Pipeline::optimize().run(&mut module)?;
+    crate::spirv::write(&module).map_err(Error::Write)
+}

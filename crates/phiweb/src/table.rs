@@ -1,0 +1,51 @@
+//! The pass table. `docs/passes.md` has a row for each line.
+
+use crate::pass::{FunctionPass, ModulePass, Pass, Scope};
+use phiweb_passes as passes;
+
+const fn function(name: &'static str, run: FunctionPass, summary: &'static str) -> Pass {
+    Pass { name, summary, scope: Scope::Function(run) }
+}
+
+const fn module(name: &'static str, run: ModulePass, summary: &'static str) -> Pass {
+    Pass { name, summary, scope: Scope::Module(run) }
+}
+
+#[rustfmt::skip]
+pub(crate) static PASSES: &[Pass] = &[
+    // Into SSA
+    function("regs-to-ssa", passes::ssa::regs_to_ssa, "Turn registers into SSA values"),
+    function("vars-to-ssa", passes::ssa::vars_to_ssa, "Turn local variables and their parts into SSA values"),
+    function("repair-ssa", passes::ssa::repair_ssa, "Add phis where a definition does not dominate a use"),
+    function("lcssa", passes::ssa::lcssa, "Send each value that leaves a loop through a phi at the exit"),
+
+    // Out of SSA
+    function("from-ssa", passes::ssa::from_ssa, "Remove phis and put all values in coalesced registers"),
+    function("from-ssa-phi-webs", passes::ssa::from_ssa_phi_webs, "Remove phis and put only their webs in coalesced registers"),
+    function("phis-to-regs", passes::ssa::phis_to_regs, "Turn phis into register moves, without coalescing"),
+    function("defs-to-regs", passes::ssa::defs_to_regs, "Turn values that leave their block into registers"),
+
+    // Optimise
+    function("copy-prop", passes::opt::copy_prop, "Read the sources of moves directly"),
+    function("dce", passes::opt::dce, "Remove code whose result is never used"),
+    function("remove-phis", passes::opt::remove_phis, "Remove phis, and cycles of phis, that have only one value"),
+    function("cse", passes::opt::cse, "Reuse results that were already computed or loaded"),
+    function("const-fold", passes::opt::const_fold, "Compute operations on constants"),
+    function("algebraic", passes::opt::algebraic, "Rewrite expressions by a table of identities"),
+    function("simplify", passes::opt::simplify, "Do const-fold, algebraic and cse, and remove trivial phis, in one walk"),
+    function("dead-cf", passes::opt::dead_cf, "Remove constant branches, dead blocks and empty selections; merge blocks"),
+    function("peephole-select", passes::opt::peephole_select, "Turn small branches into selects"),
+    function("peephole-ffma", passes::opt::peephole_ffma, "Fuse multiplications into additions where that is allowed"),
+    module("inline", passes::opt::inline, "Inline calls, remove dead functions, and make private variables local"),
+    module("dead-globals", passes::opt::dead_globals, "Remove unused types, constants and private variables"),
+
+    // Lower
+    function("alu-to-scalar", passes::lower::alu_to_scalar, "Split vector arithmetic and reductions into scalar operations"),
+    function("phis-to-scalar", passes::lower::phis_to_scalar, "Split vector phis into scalar ones"),
+    function("const-to-scalar", passes::lower::const_to_scalar, "Split vector constants into scalar ones"),
+    function("locals-to-regs", passes::lower::locals_to_regs, "Turn dynamically indexed locals into array registers"),
+    function("lower-idiv", passes::lower::lower_idiv, "Do 32-bit division and remainder without a divide instruction"),
+    module("lower-io", passes::lower::lower_io, "Turn inputs, outputs and uniforms into accesses at a base and an offset"),
+    module("lower-system-values", passes::lower::lower_system_values, "Turn built-in variables into intrinsics, and compute derived ones"),
+    module("lower-atomics", passes::lower::lower_atomics, "Turn atomic counters into a buffer index and an offset"),
+];

@@ -1,0 +1,4 @@
+//! Tests of the library and of the binary.
+
+mod files;
+mod support;
