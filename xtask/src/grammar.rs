@@ -193,7 +193,7 @@ fn layouts(core: &Value, folder: &Path) -> Result<String> {
         };
         writeln!(
             out,
-            "        {number} => &const {{ Layout::new({class}, {}, {}, {required}, {}) }}, // {name}",
+            "        {number} => const {{ &Layout {{ class: {class}, has_type: {}, has_result: {}, required: {required}, slots: {} }} }}, // {name}",
             has("IdResultType"),
             has("IdResult"),
             slots(core, operands)?,

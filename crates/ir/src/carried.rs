@@ -72,6 +72,12 @@ impl Carried {
     /// The words of an instruction that carries this. Equal instructions give equal words.
     pub fn to_words(&self) -> Vec<u32> {
         let mut words = Vec::with_capacity(1 + 2 * self.args.len());
+        self.append_words(&mut words);
+        words
+    }
+
+    /// [`to_words`](Self::to_words), into a buffer that the caller reuses.
+    pub fn append_words(&self, words: &mut Vec<u32>) {
         words.push(u32::from(self.opcode) | u32::from(self.effects.bits()) << 16);
         for arg in &self.args {
             match arg {
@@ -85,29 +91,32 @@ impl Carried {
                 }
             }
         }
-        words
     }
 
     pub(crate) fn from_words(words: &[u32]) -> Option<Self> {
         let (&head, mut rest) = words.split_first()?;
         let mut args = Vec::with_capacity(rest.len() / 2);
-        while let Some((&[tag, word], tail)) = rest.split_first_chunk() {
-            rest = tail;
-            args.push(match tag {
-                WORD => Arg::Word(word),
-                TYPE => Arg::Type(Type::from_word(word)),
-                GLOBAL => Arg::Global(Global::from_raw(word)),
-                OPERAND => Arg::Operand,
-                TEXT => {
-                    let chars = rest.split_off(..word as usize)?;
-                    Arg::Text(
-                        chars.iter().map(|&code| char::from_u32(code)).collect::<Option<_>>()?,
-                    )
-                }
-                _ => return None,
-            });
+        while rest.len() >= 2 {
+            args.push(Self::take_arg(&mut rest)?);
         }
         Some(Self::new(head as u16, Self::effects_in(words), args))
+    }
+
+    #[inline]
+    pub(crate) fn take_arg(rest: &mut &[u32]) -> Option<Arg> {
+        let (&[tag, word], tail) = rest.split_first_chunk()?;
+        *rest = tail;
+        Some(match tag {
+            WORD => Arg::Word(word),
+            TYPE => Arg::Type(Type::from_word(word)),
+            GLOBAL => Arg::Global(Global::from_raw(word)),
+            OPERAND => Arg::Operand,
+            TEXT => {
+                let chars = rest.split_off(..word as usize)?;
+                Arg::Text(chars.iter().map(|&code| char::from_u32(code)).collect::<Option<_>>()?)
+            }
+            _ => return None,
+        })
     }
 
     #[inline]
@@ -143,6 +152,8 @@ impl Decoration {
     pub const OFFSET: u32 = 35;
     /// `LinkageAttributes`
     pub const LINKAGE_ATTRIBUTES: u32 = 41;
+    /// Not SPIR-V's, and without meaning: the file, line and column of the `OpLine` over a global.
+    pub const SOURCE_LINE: u32 = 0x7fff_ffff;
 
     /// A decoration with SPIR-V's number `kind`.
     pub fn new(kind: u32, member: Option<u32>, args: Vec<Arg>) -> Self {

@@ -55,6 +55,7 @@ pub use phiweb_core::{Block, Value};
 pub use spirv_names::SpirvNames;
 pub use swizzle::{Mask, Swizzle};
 pub use text::{
-    FunctionPrinter, ParseError, Printer, SourceMap, display_literal, parse, parse_literal, parse_with_source_map,
+    FunctionPrinter, ParseError, Printer, SourceMap, display_literal, parse, parse_literal,
+    parse_with_source_map,
 };
 pub use types::{Kind, Type};

@@ -38,7 +38,7 @@ mod optimize;
 mod pass;
 mod pipeline;
 mod report;
-pub mod spirv;
+pub use phiweb_spirv as spirv;
 mod table;
 
 pub use arguments::{ArgumentError, parse_arguments};

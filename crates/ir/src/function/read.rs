@@ -2,7 +2,7 @@
 
 use super::{Function, NONE, linked};
 use crate::{
-    Block, Carried, Constant, Destination, Effects, Flags, Global, Inst, Op, Operand, Source,
+    Arg, Block, Carried, Constant, Destination, Effects, Flags, Global, Inst, Op, Operand, Source,
     Swizzle, Type, Use, Value,
 };
 use std::ops::Range;
@@ -232,6 +232,20 @@ impl Function {
     /// What an instruction [carries](Op::is_carried).
     pub fn carried(&self, inst: Inst) -> Option<Carried> {
         self.op(inst).is_carried().then(|| Carried::from_words(self.words(inst)))?
+    }
+
+    /// The opcode of what an instruction carries.
+    #[inline]
+    pub fn carried_opcode(&self, inst: Inst) -> Option<u16> {
+        self.words(inst).first().filter(|_| self.op(inst).is_carried()).map(|&head| head as u16)
+    }
+
+    /// The arguments of what an instruction carries. Unlike [`Function::carried`], this allocates nothing.
+    #[inline]
+    pub fn carried_args(&self, inst: Inst) -> impl Iterator<Item = Arg> + '_ {
+        let rest = self.carried_opcode(inst).map(|_| &self.words(inst)[1..]);
+        let mut rest = rest.unwrap_or_default();
+        std::iter::from_fn(move || Carried::take_arg(&mut rest))
     }
 
     /// What the instruction does besides giving its result to a value or register. A load of a

@@ -140,8 +140,7 @@ fn write_name(out: &mut Formatter<'_>, name: &str) -> fmt::Result {
 
 fn write_constant(out: &mut Formatter<'_>, constant: Constant) -> fmt::Result {
     let lanes = constant.lanes().iter();
-    let literals =
-        lanes.map(|&bits| display_literal(constant.ty(), bits));
+    let literals = lanes.map(|&bits| display_literal(constant.ty(), bits));
     List::after(" ").extend(out, literals)
 }
 

@@ -1,0 +1,57 @@
+//! The instructions that are one operation of the IR with the same operands, for both directions.
+
+use crate::grammar::op;
+use phiweb_ir::Op;
+
+macro_rules! pairs {
+    (numbers { $($opcode:ident $op:ident,)* } booleans { $($logical:ident $same:ident,)* }) => {
+        /// The operation for an opcode, and whether its operands are booleans.
+        #[inline]
+        pub fn operation(opcode: u16) -> Option<(Op, bool)> {
+            match opcode {
+                $(op::$opcode => Some((Op::$op, false)),)*
+                $(op::$logical => Some((Op::$same, true)),)*
+                _ => None,
+            }
+        }
+
+        /// The opcode for an operation on booleans or on numbers.
+        #[inline]
+        pub fn opcode(operation: Op, on_booleans: bool) -> Option<u16> {
+            match (operation, on_booleans) {
+                $((Op::$op, false) => Some(op::$opcode),)*
+                $((Op::$same, true) => Some(op::$logical),)*
+                (Op::IXor, true) => Some(op::LOGICAL_NOT_EQUAL),
+                _ => None,
+            }
+        }
+    };
+}
+
+pairs! {
+    numbers {
+        I_ADD IAdd, I_SUB ISub, I_MUL IMul, S_NEGATE INeg,
+        S_DIV IDiv, U_DIV UDiv, S_REM IRem, S_MOD IMod, U_MOD UMod,
+        BITWISE_AND IAnd, BITWISE_OR IOr, BITWISE_XOR IXor, NOT INot,
+        SHIFT_LEFT_LOGICAL IShl, SHIFT_RIGHT_ARITHMETIC IShr, SHIFT_RIGHT_LOGICAL UShr,
+        BIT_COUNT BitCount, BIT_REVERSE BitReverse,
+        I_EQUAL IEq, I_NOT_EQUAL INe,
+        S_LESS_THAN ILt, S_LESS_THAN_EQUAL ILe, S_GREATER_THAN IGt, S_GREATER_THAN_EQUAL IGe,
+        U_LESS_THAN ULt, U_LESS_THAN_EQUAL ULe, U_GREATER_THAN UGt, U_GREATER_THAN_EQUAL UGe,
+        F_ADD FAdd, F_SUB FSub, F_MUL FMul, F_DIV FDiv, F_REM FRem, F_MOD FMod, F_NEGATE FNeg,
+        F_ORD_EQUAL FEq, F_ORD_NOT_EQUAL FNe,
+        F_ORD_LESS_THAN FLt, F_ORD_LESS_THAN_EQUAL FLe,
+        F_ORD_GREATER_THAN FGt, F_ORD_GREATER_THAN_EQUAL FGe,
+        F_UNORD_EQUAL FEqU, F_UNORD_NOT_EQUAL FNeU,
+        F_UNORD_LESS_THAN FLtU, F_UNORD_LESS_THAN_EQUAL FLeU,
+        F_UNORD_GREATER_THAN FGtU, F_UNORD_GREATER_THAN_EQUAL FGeU,
+        IS_NAN IsNan, IS_INF IsInf,
+        S_CONVERT IToI, U_CONVERT UToU, F_CONVERT FToF,
+        CONVERT_S_TO_F IToF, CONVERT_U_TO_F UToF, CONVERT_F_TO_S FToI, CONVERT_F_TO_U FToU,
+        DOT Dot, VECTOR_EXTRACT_DYNAMIC ExtractDynamic, VECTOR_INSERT_DYNAMIC InsertDynamic,
+    }
+    booleans {
+        LOGICAL_AND IAnd, LOGICAL_OR IOr, LOGICAL_NOT INot, LOGICAL_EQUAL IEq,
+        LOGICAL_NOT_EQUAL INe, ALL All, ANY Any,
+    }
+}

@@ -1,0 +1,235 @@
+//! Decides what each instruction in a function becomes.
+
+use super::args::decode;
+use super::body::Body;
+use super::declarations::Declared;
+use super::effects;
+use super::ids::Def;
+use super::raw::{Raw, Result};
+use crate::arithmetic;
+use crate::grammar::{self, Class, Layout, MEMORY_ACCESS, Section, Set, Slot, op};
+use phiweb_ir::{Arg, Carried, Cursor, Flags, Op, Swizzle, Type};
+
+impl Body<'_, '_> {
+    #[inline]
+    pub fn read_instruction(&mut self, raw: Raw<'_>) -> Result<()> {
+        self.scratch.operands.clear();
+        self.scratch.words.clear();
+        match raw.opcode {
+            op::LINE => self.location = Some(self.reader.location(raw)?),
+            op::NO_LINE => self.location = None,
+            op::LABEL | op::FUNCTION_END => self.read_boundary(raw)?,
+            _ if !self.is_open => return Err(raw.invalid("it is not inside a block")),
+            op::PHI..=op::UNREACHABLE if raw.opcode != op::KILL => self.read_control(raw)?,
+            _ => {
+                let layout = grammar::layout(raw.opcode).ok_or_else(|| raw.unknown_opcode())?;
+                let ty = match layout.has_type {
+                    true => self.reader.ty(raw, raw.operands[0])?,
+                    false => Type::VOID,
+                };
+                match self.model(raw, layout, ty)? {
+                    Some(Op::AccessChain) if raw.opcode == op::IN_BOUNDS_ACCESS_CHAIN => {
+                        let inst = self.append(Op::AccessChain, ty, raw.result(layout));
+                        self.function.set_flags(inst, Flags::IN_BOUNDS);
+                    }
+                    Some(op) => _ = self.append(op, ty, raw.result(layout)),
+                    None => self.carry(raw, layout, ty)?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Fills the scratch operands and words, unless the instruction must be carried.
+    #[inline]
+    fn model(&mut self, raw: Raw<'_>, layout: &Layout, ty: Type) -> Result<Option<Op>> {
+        let rest = &raw.operands[layout.prefix()..];
+        let simple = match raw.opcode {
+            op::LOAD => return self.access(raw, Op::Load, rest, 1),
+            op::STORE => return self.access(raw, Op::Store, rest, 2),
+            op::COPY_MEMORY => return self.access(raw, Op::CopyMemory, rest, 2),
+            op::ACCESS_CHAIN | op::IN_BOUNDS_ACCESS_CHAIN => return self.access_chain(raw, rest),
+            op::VECTOR_SHUFFLE..=op::COMPOSITE_INSERT => return self.composite(raw, ty, rest),
+            op::VARIABLE => {
+                self.reader.check_variable(raw, ty, true)?;
+                self.values(raw, &rest[1..])?;
+                return Ok(Some(Op::Variable));
+            }
+            op::FUNCTION_CALL => {
+                let Some((callee, Declared::Function)) = self.reader.lookup(rest[0]) else {
+                    return Err(self.reader.misuse(raw, rest[0], "a function"));
+                };
+                self.scratch.words.push(callee.raw());
+                self.values(raw, &rest[1..])?;
+                return Ok(Some(Op::Call));
+            }
+            op::EXT_INST => {
+                let fma = self.reader.set_of(raw)?.and_then(|(_, set)| set.fma());
+                if fma != Some(rest[1]) || !ty.is_numeric() {
+                    return Ok(None);
+                }
+                self.values(raw, &rest[2..])?;
+                return Ok(Some(Op::FFma));
+            }
+            op::UNDEF => Op::Undef,
+            op::COPY_OBJECT => Op::Mov,
+            op::SELECT => Op::Select,
+            op::BITCAST => Op::Bitcast,
+            op::VECTOR_TIMES_SCALAR => Op::FMul,
+            opcode => match arithmetic::operation(opcode) {
+                Some((op, _)) => op,
+                None => return Ok(None),
+            },
+        };
+        if rest.len() != layout.slots.len() {
+            return Err(raw.unknown_operands());
+        }
+        self.values(raw, rest)?;
+        self.refine(raw, simple, ty)
+    }
+
+    /// Settles what depends on the operands' types.
+    #[inline]
+    fn refine(&mut self, raw: Raw<'_>, op: Op, ty: Type) -> Result<Option<Op>> {
+        if matches!(op, Op::Undef | Op::Mov) {
+            return Ok(Some(op));
+        }
+        let first = self.function.type_of(self.scratch.operands[0]);
+        match raw.opcode {
+            op::SELECT if first.is_numeric() => {
+                if first.lanes() == 1 && ty.lanes() > 1 {
+                    self.spread(0, ty);
+                }
+                return Ok(Some(op));
+            }
+            op::BITCAST if !first.is_numeric() || !ty.is_numeric() => return Ok(None),
+            op::BITCAST if first.lanes() != ty.lanes() => return Ok(Some(Op::Repack)),
+            _ => {}
+        }
+        if self.reader.has_exotic_types && self.names_carried_type(ty) {
+            return Ok(None);
+        }
+        // What the operation would accept but the opcode does not.
+        let fits = match arithmetic::operation(raw.opcode) {
+            Some((Op::ExtractDynamic | Op::InsertDynamic | Op::Dot | Op::All | Op::Any, _)) => {
+                first.lanes() > 1
+            }
+            Some((_, on_booleans)) => first.is_bool() == on_booleans,
+            None if raw.opcode == op::VECTOR_TIMES_SCALAR => {
+                let factor = self.function.type_of(self.scratch.operands[1]);
+                self.spread(1, ty);
+                ty.lanes() > 1 && factor == ty.lane_type()
+            }
+            None => true,
+        };
+        if fits { Ok(Some(op)) } else { Err(raw.invalid("an operand has the wrong type")) }
+    }
+
+    fn spread(&mut self, position: usize, ty: Type) {
+        let operand = &mut self.scratch.operands[position];
+        *operand = operand.with_swizzle(Swizzle::new((0..ty.lanes()).map(|_| 0)));
+    }
+
+    /// Whether the result or a scratch operand has a type that the IR does not model.
+    pub fn names_carried_type(&self, result: Type) -> bool {
+        let types = self.scratch.operands.iter().map(|&operand| self.function.type_of(operand));
+        types.chain([result]).any(|ty| self.reader.is_carried_type(ty))
+    }
+
+    /// A load, store or copy, whose first `count` words are ids.
+    #[inline]
+    fn access(&mut self, raw: Raw<'_>, op: Op, rest: &[u32], count: usize) -> Result<Option<Op>> {
+        self.values(raw, &rest[..count])?;
+        if self.reader.has_exotic_types {
+            let mut pointers =
+                self.scratch.operands[..if op == Op::Store { 1 } else { count }].iter();
+            if pointers.any(|&it| self.reader.is_carried_type(self.function.type_of(it))) {
+                return Ok(None);
+            }
+        }
+        if rest.len() > count {
+            self.memory_operands(raw, &rest[count..])?;
+        }
+        Ok(Some(op))
+    }
+
+    fn memory_operands(&mut self, raw: Raw<'_>, words: &[u32]) -> Result<()> {
+        let masks = [Slot::BitEnum(&MEMORY_ACCESS); 2];
+        let masks = &masks[..1 + usize::from(raw.opcode == op::COPY_MEMORY)];
+        let mut args = std::mem::take(&mut self.scratch.args);
+        args.clear();
+        decode(raw, masks, words, &mut args, |id| match self.operand_arg(raw, id, false)? {
+            Arg::Operand => Ok(Arg::Operand),
+            _ => Err(raw.unknown(format!("its memory operand %{id} is not a value"))),
+        })?;
+        let literals = args.iter().filter_map(|arg| match arg {
+            Arg::Word(word) => Some(*word),
+            _ => None,
+        });
+        self.scratch.words.extend(literals);
+        self.scratch.args = args;
+        Ok(())
+    }
+
+    /// The argument for an id. A value also joins the scratch operands.
+    fn operand_arg(&mut self, raw: Raw<'_>, id: u32, is_debug: bool) -> Result<Arg> {
+        match (self.reader.ids.get(id), self.reader.lookup(id)) {
+            (_, Some((_, Declared::Hidden))) => Err(self.reader.misuse(raw, id, "understood")),
+            (_, Some((_, declared))) if is_debug || !matches!(declared, Declared::Value(_)) => {
+                self.reader.global_arg(raw, id)
+            }
+            (Def::Void(_), _) if layout_allows_records(raw.opcode) => {
+                Err(raw.unknown(format!("it names %{id}, which has no value")))
+            }
+            (Def::Pending(_), _) if raw.opcode == op::EXT_INST_WITH_FORWARD_REFS_KHR => {
+                Err(raw.unknown(format!("it names %{id}, which comes later in the function")))
+            }
+            _ => self.values(raw, &[id]).map(|()| Arg::Operand),
+        }
+    }
+
+    fn carry(&mut self, raw: Raw<'_>, layout: &Layout, ty: Type) -> Result<()> {
+        let is_constant = matches!(raw.opcode, op::CONSTANT_TRUE..=op::FUNCTION_PARAMETER);
+        if is_constant || layout.class == Class::Type || Section::of(raw.opcode).is_some() {
+            return Err(raw.invalid("it cannot stand inside a block"));
+        }
+        if matches!(raw.opcode, op::COMPOSITE_CONSTRUCT_CONTINUED_INTEL | op::LOOP_CONTROL_INTEL) {
+            return Err(raw.unknown("it must stay next to another instruction"));
+        }
+        self.scratch.operands.clear();
+        self.scratch.words.clear();
+        let set = self.reader.set_of(raw)?.map(|(_, set)| set);
+        let is_debug = set.is_some_and(Set::is_debug_info);
+        let mut args = std::mem::take(&mut self.scratch.args);
+        args.clear();
+        let (slots, words) = self.reader.operand_slots(raw, layout, &mut args)?;
+        decode(raw, slots, words, &mut args, |id| self.operand_arg(raw, id, is_debug))?;
+
+        let mut types = self.scratch.operands.iter().map(|&operand| self.function.type_of(operand));
+        let facts = effects::Facts {
+            set,
+            takes_pointer: types.any(|ty| !ty.is_numeric() && self.reader.may_be_pointer(ty)),
+            any_volatile: self.reader.notes.any_volatile,
+        };
+        let mut carried = Carried::new(raw.opcode, effects::of(raw, layout.class, facts), args);
+        carried.append_words(&mut self.scratch.words);
+        self.scratch.args = std::mem::take(carried.args_mut());
+
+        let id = raw.result(layout);
+        if is_debug {
+            // Some sets may stand among the phis, which then go before them.
+            self.place(Cursor::End(self.block), Op::Debug, ty, id);
+        } else if effects::ends_invocation(raw.opcode) {
+            self.terminate(Op::Exit);
+        } else {
+            self.append(Op::Carried, ty, id);
+        }
+        Ok(())
+    }
+}
+
+/// Whether an operand may be a local id that has no value.
+fn layout_allows_records(opcode: u16) -> bool {
+    matches!(opcode, op::EXT_INST | op::EXT_INST_WITH_FORWARD_REFS_KHR)
+        || (op::ALIAS_DOMAIN_DECL_INTEL..=op::ALIAS_SCOPE_LIST_DECL_INTEL).contains(&opcode)
+}

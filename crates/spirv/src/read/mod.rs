@@ -1,0 +1,137 @@
+//! SPIR-V to the IR: the outline first, then the globals, then one function at a time.
+
+mod args;
+mod body;
+mod composites;
+mod control;
+mod declarations;
+mod effects;
+mod ids;
+mod instructions;
+mod notes;
+mod outline;
+mod raw;
+
+use crate::numbers::{HEADER_WORDS, MAGIC};
+use crate::{ReadError, Warning};
+use declarations::Declared;
+use ids::Ids;
+use index_vec::IndexVec;
+use notes::Notes;
+use outline::Outline;
+use phiweb_ir::{Global, Globals, Module};
+use raw::{Fault, Result};
+
+/// A gibibyte. Offsets must fit beside a tag in the table of ids.
+const MOST_WORDS: usize = 1 << 28;
+/// SPIR-V's universal limit. A module with more words than this may have as many ids as words.
+const LARGEST_BOUND: usize = 4_194_303;
+
+/// Reads a SPIR-V file of either byte order.
+///
+/// The module is well formed, but its types and dominance are not checked: verify it before any pass.
+///
+/// # Errors
+/// If the bytes are not a SPIR-V module of version 1.0 to 1.6, or pass a limit.
+pub fn read(bytes: &[u8]) -> std::result::Result<(Module, Vec<Warning>), ReadError> {
+    let (words, tail) = bytes.as_chunks();
+    let decode = match words.first() {
+        Some(&first) if u32::from_be_bytes(first) == MAGIC => u32::from_be_bytes,
+        _ => u32::from_le_bytes,
+    };
+    check_start(words.first().copied().map(decode), words.len()).map_err(|fault| fault.error)?;
+    if !tail.is_empty() {
+        let cause = format!("the file ends inside a word: it has {} bytes", bytes.len());
+        return Err(ReadError { offset: words.len(), cause });
+    }
+    if decode(words[0]) == u32::from_le_bytes(words[0]) {
+        read_words(&words.iter().copied().map(u32::from_le_bytes).collect::<Vec<_>>())
+    } else {
+        read_words(&words.iter().copied().map(u32::from_be_bytes).collect::<Vec<_>>())
+    }
+}
+
+/// Like [`read`], for a module that is already in words.
+///
+/// # Errors
+/// As for [`read`].
+pub fn read_words(words: &[u32]) -> std::result::Result<(Module, Vec<Warning>), ReadError> {
+    let outcome = if words.first() == Some(&MAGIC.swap_bytes()) {
+        read_module(&words.iter().map(|word| word.swap_bytes()).collect::<Vec<_>>())
+    } else {
+        read_module(words)
+    };
+    outcome.map_err(|fault| fault.error)
+}
+
+fn check_start(first: Option<u32>, length: usize) -> Result<()> {
+    if first != Some(MAGIC) {
+        Err(Fault::invalid(0, "not SPIR-V: the magic number is missing"))
+    } else if length < HEADER_WORDS {
+        Err(Fault::invalid(length, "the file ends inside the header"))
+    } else if length > MOST_WORDS {
+        Err(Fault::invalid(MOST_WORDS, "the module is larger than the limit of 1 GiB"))
+    } else {
+        Ok(())
+    }
+}
+
+/// What is known of the module so far.
+struct Reader<'a> {
+    words: &'a [u32],
+    ids: Ids,
+    globals: Globals,
+    declared: IndexVec<Global, Declared>,
+    notes: Notes,
+    warnings: Vec<Warning>,
+    /// Whether a module-level instruction of unknown shape may have defined ids.
+    has_unseen_ids: bool,
+    /// Whether some type that the IR does not model has parts or is a number.
+    has_exotic_types: bool,
+}
+
+fn read_module(words: &[u32]) -> Result<(Module, Vec<Warning>)> {
+    check_start(words.first().copied(), words.len())?;
+    let [0, major @ 1, minor @ 0..=6, 0] = words[1].to_be_bytes() else {
+        let cause = format!("version {:#010x} is not one of SPIR-V 1.0 to 1.6", words[1]);
+        return Err(Fault::invalid(1, cause));
+    };
+    let (bound, limit) = (words[3] as usize, LARGEST_BOUND.max(words.len()));
+    if bound > limit {
+        return Err(Fault::invalid(
+            3,
+            format!("the id bound {bound} is past the limit of {limit}"),
+        ));
+    }
+    let mut reader = Reader {
+        words,
+        ids: Ids::new(bound),
+        globals: Globals::default(),
+        declared: IndexVec::new(),
+        notes: Notes::default(),
+        warnings: Vec::new(),
+        has_unseen_ids: false,
+        has_exotic_types: false,
+    };
+    reader.globals.set_spirv_header((major, minor), words[2]);
+    let outline = Outline::scan(&mut reader)?;
+    reader.index_notes(&outline.notes)?;
+    reader.declare_all(&outline)?;
+    let functions = reader.read_bodies(&outline)?;
+    reader.keep_stray_notes()?;
+
+    let mut module = Module::new();
+    *module.globals_mut() = reader.globals;
+    *module.parts_mut().1 = functions;
+    reader.warnings.sort_by_key(Warning::offset);
+    Ok((module, reader.warnings))
+}
+
+impl Reader<'_> {
+    /// Records that words are kept without being understood, so that every id must stay as it is.
+    fn pass_through(&mut self, fault: Fault, what: &str) {
+        let cause = format!("{}; {what} passes through untouched", fault.error.cause);
+        self.warnings.push(Warning(ReadError { cause, ..fault.error }));
+        self.globals.set_hidden_id_bound(self.words[3]);
+    }
+}

@@ -1,0 +1,119 @@
+//! The first walk: checks lengths and section order, and numbers the globals.
+
+use super::Reader;
+use super::declarations::Declared;
+use super::ids::Def;
+use super::raw::{Fault, Raw, Result};
+use crate::grammar::{Section, op};
+use crate::numbers::HEADER_WORDS;
+use phiweb_ir::Global;
+use std::ops::Range;
+
+/// Where things are, as word offsets.
+#[derive(Default)]
+pub struct Outline {
+    pub directives: Vec<usize>,
+    /// Names and decorations.
+    pub notes: Vec<usize>,
+    /// One for each global, in order.
+    pub declarations: Vec<Declaration>,
+    /// From each `OpFunction` to after its `OpFunctionEnd`.
+    pub functions: Vec<(Global, Range<usize>)>,
+    /// Where graphs start. They nest like functions, and are kept as they are.
+    pub first_graph: Option<usize>,
+}
+
+pub struct Declaration {
+    pub offset: usize,
+    /// The `OpLine` in force.
+    pub line: Option<usize>,
+}
+
+impl Outline {
+    pub fn scan(reader: &mut Reader<'_>) -> Result<Self> {
+        let words = reader.words;
+        let mut outline = Self::default();
+        let (mut section, mut line, mut memory_models) = (Section::Capabilities, None, 0);
+        let mut offset = HEADER_WORDS;
+        while offset < words.len() {
+            let raw = Raw::checked(words, offset)?;
+            offset = raw.end();
+            let layout = raw.layout()?;
+            reader.has_unseen_ids |= layout.is_none();
+            let home = match Section::of(raw.opcode) {
+                Some(home) => home,
+                None if raw.opcode == op::FUNCTION => Section::Functions,
+                None if layout.is_none() => section,
+                None if may_follow_functions(raw.opcode) || outline.first_graph.is_some() => {
+                    section.max(Section::Declarations)
+                }
+                None => Section::Declarations,
+            };
+            if home < section {
+                return Err(raw.invalid(format!("it cannot come after the {}", section.contents())));
+            }
+            section = home;
+
+            let result = layout.and_then(|layout| raw.result(layout));
+            match raw.opcode {
+                op::LINE => line = Some(raw.offset),
+                op::NO_LINE => line = None,
+                op::TYPE_FORWARD_POINTER => {}
+                op::DECORATION_GROUP => reader.ids.define(raw, raw.operands[0], Def::Group)?,
+                _ if layout.is_some() && matches!(home, Section::Names | Section::Annotations) => {
+                    outline.notes.push(raw.offset);
+                }
+                _ if result.is_none()
+                    && (home < Section::Sources || Section::of(raw.opcode).is_some()) =>
+                {
+                    memory_models += usize::from(raw.opcode == op::MEMORY_MODEL);
+                    outline.directives.push(raw.offset);
+                }
+                _ => {
+                    let is_pointer = raw.opcode == op::TYPE_POINTER;
+                    let later = if is_pointer { Declared::LaterPointer } else { Declared::Later };
+                    let global = reader.declared.push(later);
+                    outline.declarations.push(Declaration { offset: raw.offset, line });
+                    result.map_or(Ok(()), |id| reader.ids.define(raw, id, Def::Global(global)))?;
+                    if raw.opcode == op::FUNCTION {
+                        (offset, line) = (function_end(words, raw)?, None);
+                        outline.functions.push((global, raw.offset..offset));
+                    } else if matches!(raw.opcode, op::GRAPH_ENTRY_POINT_ARM | op::GRAPH_ARM) {
+                        outline.first_graph.get_or_insert(raw.offset);
+                    }
+                }
+            }
+        }
+        if memory_models != 1 {
+            let cause = format!("a module needs one OpMemoryModel, and this has {memory_models}");
+            return Err(Fault::invalid(HEADER_WORDS, cause));
+        }
+        Ok(outline)
+    }
+}
+
+fn may_follow_functions(opcode: u16) -> bool {
+    matches!(
+        opcode,
+        op::LINE
+            | op::NO_LINE
+            | op::EXT_INST
+            | op::EXT_INST_WITH_FORWARD_REFS_KHR
+            | op::GRAPH_ENTRY_POINT_ARM
+            | op::GRAPH_ARM
+    )
+}
+
+fn function_end(words: &[u32], start: Raw<'_>) -> Result<usize> {
+    let mut offset = start.end();
+    while offset < words.len() {
+        let raw = Raw::checked(words, offset)?;
+        offset = raw.end();
+        match raw.opcode {
+            op::FUNCTION_END => return Ok(offset),
+            op::FUNCTION => break,
+            _ => {}
+        }
+    }
+    Err(start.invalid("it has no OpFunctionEnd"))
+}

@@ -1,0 +1,175 @@
+//! Capabilities, entry points and the other instructions that open a module.
+
+use super::Writer;
+use super::stream::push_text;
+use crate::grammar::{Section, op};
+use crate::numbers::capability;
+use index_vec::IndexVec;
+use phiweb_ir::{Arg, Carried, Decoration, Global, GlobalDef, Globals, Module, StorageClass};
+use std::ops::Range;
+
+const EXPORT: u32 = 0;
+const IMPORT: u32 = 1;
+/// Addressing and memory models: logical GLSL450, and 64-bit OpenCL.
+const SHADER_MODELS: [u32; 2] = [0, 1];
+const KERNEL_MODELS: [u32; 2] = [2, 2];
+
+/// The globals that each function names.
+pub struct Usage {
+    named: Vec<Global>,
+    ranges: IndexVec<Global, Range<usize>>,
+}
+
+impl Usage {
+    pub fn new(bound: usize) -> Self {
+        Self { named: Vec::new(), ranges: IndexVec::from_vec(vec![0..0; bound]) }
+    }
+
+    /// All of a function's calls must come together.
+    #[inline]
+    pub fn note(&mut self, function: Global, named: Global) {
+        let range = &mut self.ranges[function];
+        if range.end == 0 {
+            range.start = self.named.len();
+        }
+        self.named.push(named);
+        range.end = self.named.len();
+    }
+}
+
+fn has_memory_model(globals: &Globals) -> bool {
+    globals.directives().iter().any(|directive| directive.opcode() == op::MEMORY_MODEL)
+}
+
+/// Where the module does not say, it is a kernel if it branches without the merges that shaders need.
+pub fn is_kernel(module: &Module) -> bool {
+    let globals = module.globals();
+    if globals.has_capability(capability::KERNEL) {
+        return true;
+    }
+    let mut functions = module.functions().iter();
+    !has_memory_model(globals)
+        && !globals.has_capability(capability::SHADER)
+        && globals.entry_points().next().is_none()
+        && functions.any(|function| {
+            let may_need_merge = |block| {
+                let mut targets = function.successors(block);
+                targets.len() > 1 || targets.any(|target| target <= block)
+            };
+            function.blocks().any(may_need_merge)
+                && function.blocks().all(|block| function.merge(block).is_none())
+        })
+}
+
+impl Writer<'_> {
+    pub(super) fn note_capabilities(&mut self) {
+        for directive in self.globals.directives() {
+            if let (op::CAPABILITY, &[Arg::Word(number)]) = (directive.opcode(), directive.args()) {
+                self.shared.capabilities.insert(number);
+            }
+        }
+        if !has_memory_model(self.globals) {
+            let (needed, models): (&[u32], _) = match self.is_kernel {
+                true => (&[capability::KERNEL, capability::ADDRESSES], KERNEL_MODELS),
+                false => (&[capability::SHADER], SHADER_MODELS),
+            };
+            needed.iter().for_each(|&needed| self.require(needed));
+            self.section(Section::MemoryModel).push(op::MEMORY_MODEL, models, &[]);
+        }
+    }
+
+    pub(super) fn write_directives(&mut self, module: &Module) {
+        let (mut section, mut words) = (Section::Capabilities, Vec::new());
+        let mut visits = IndexVec::from_vec(vec![usize::MAX; self.globals.bound()]);
+        for (visit, directive) in self.globals.directives().iter().enumerate() {
+            // One that is not known stays behind the one before it.
+            section = Section::of(directive.opcode()).unwrap_or(section);
+            words.clear();
+            if directive.opcode() == op::ENTRY_POINT {
+                self.push_entry_point(directive, &mut words, |global| {
+                    std::mem::replace(&mut visits[global], visit) != visit
+                });
+            } else {
+                self.push_args(directive, &mut words);
+            }
+            self.section(section).push(directive.opcode(), [], &words);
+        }
+        if self.globals.spirv_version().is_none() || !has_memory_model(self.globals) {
+            self.link(module);
+        }
+        for added in std::mem::take(&mut self.shared.added_capabilities) {
+            self.section(Section::Capabilities).push(op::CAPABILITY, [added], &[]);
+            if added == capability::SHADER_NON_UNIFORM {
+                words.clear();
+                push_text(&mut words, "SPV_EXT_descriptor_indexing");
+                self.section(Section::Extensions).push(op::EXTENSION, [], &words);
+            }
+        }
+    }
+
+    /// Keeps the interface that is listed, and adds the variables that are used but missing.
+    fn push_entry_point(
+        &mut self,
+        entry_point: &Carried,
+        words: &mut Vec<u32>,
+        mut is_new: impl FnMut(Global) -> bool,
+    ) {
+        let globals = self.globals;
+        let mut functions = Vec::new();
+        for arg in entry_point.args() {
+            match arg.global().map(|global| (global, globals.get(global))) {
+                Some((global, Some(def))) if is_new(global) => {
+                    functions.extend(def.signature().and(Some(global)));
+                    self.push_arg(arg, words);
+                }
+                Some(_) => {}
+                None => self.push_arg(arg, words),
+            }
+        }
+        if functions.is_empty() {
+            self.fail("an entry point has no function");
+        }
+        while let Some(function) = functions.pop() {
+            for position in self.usage.ranges[function].clone() {
+                let global = self.usage.named[position];
+                match globals.get(global).filter(|_| is_new(global)) {
+                    Some(GlobalDef::Function(_)) => functions.push(global),
+                    Some(GlobalDef::Variable(ty, _)) => {
+                        let class = globals.pointer(*ty).map(|(class, _)| class);
+                        if self.version >= (1, 4)
+                            || matches!(class, Some(StorageClass::INPUT | StorageClass::OUTPUT))
+                        {
+                            words.push(self.global_id(global));
+                        }
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    /// Imports the functions that have no body, and exports the others if there is no entry point.
+    fn link(&mut self, module: &Module) {
+        let globals = self.globals;
+        let is_library = globals.entry_points().next().is_none();
+        let defined: hashbrown::HashSet<Global> =
+            module.functions().iter().map(|function| function.global()).collect();
+        for (global, _) in globals.iter().filter(|(_, def)| matches!(def, GlobalDef::Function(_))) {
+            let linkage = if defined.contains(&global) { EXPORT } else { IMPORT };
+            let is_linked = globals.decoration(global, Decoration::LINKAGE_ATTRIBUTES).is_some();
+            if !is_linked && (is_library || linkage == IMPORT) {
+                let name =
+                    globals.name(global).map_or_else(|| format!("{global:?}"), str::to_owned);
+                let (id, args) =
+                    (self.global_id(global), [Arg::Text(name.into()), Arg::Word(linkage)]);
+                self.decorate(id, None, Decoration::LINKAGE_ATTRIBUTES, &args);
+            }
+            if is_linked || linkage == IMPORT {
+                self.require(capability::LINKAGE);
+            }
+        }
+        if is_library {
+            self.require(capability::LINKAGE);
+        }
+    }
+}

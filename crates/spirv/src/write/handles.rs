@@ -1,0 +1,66 @@
+//! Loads of images and samplers, and `OpSampledImage`, which must be in the block that uses them.
+
+use super::body::Body;
+use super::operands::{Nature, Written};
+use crate::grammar::op;
+use phiweb_ir::{Inst, Op, StorageClass, TypeDef};
+
+impl Body<'_, '_> {
+    /// Whether `inst` makes an image or sampler, and can be repeated wherever its result is used.
+    #[inline]
+    pub fn makes_handle(&self, inst: Inst) -> bool {
+        let (function, globals) = (self.function, self.writer.globals);
+        let Some(TypeDef::Carried(def)) = globals.type_def(function.result_type(inst)) else {
+            return false;
+        };
+        let operands = function.operands(inst);
+        let is_repeatable = match function.op(inst) {
+            Op::Load => globals
+                .pointer(function.type_of(operands[0]))
+                .is_some_and(|(class, _)| class == StorageClass::UNIFORM_CONSTANT),
+            // Without this test of its operands, handles could nest without limit.
+            Op::Carried => {
+                function.carried_opcode(inst) == Some(op::SAMPLED_IMAGE)
+                    && def.opcode() == op::TYPE_SAMPLED_IMAGE
+                    && !operands.iter().any(|&it| self.is_sampled_image(function.type_of(it)))
+            }
+            _ => false,
+        };
+        is_repeatable
+            && matches!(def.opcode(), op::TYPE_IMAGE..=op::TYPE_SAMPLED_IMAGE)
+            && function.destination(inst).is_none()
+            && operands.iter().all(|operand| operand.value().is_some())
+    }
+
+    fn is_sampled_image(&self, ty: phiweb_ir::Type) -> bool {
+        let def = self.writer.globals.type_def(ty);
+        matches!(def, Some(TypeDef::Carried(def)) if def.opcode() == op::TYPE_SAMPLED_IMAGE)
+    }
+
+    /// Writes a handle where it stands, unless only other blocks use it.
+    pub fn define_handle(&mut self, inst: Inst) {
+        let function = self.function;
+        let mut users = function.uses(inst.value()).peekable();
+        if users.peek().is_none()
+            || users.any(|(user, _)| function.block_of(user) == Some(self.block))
+        {
+            self.locate(inst);
+            self.handle(inst);
+        }
+        self.scratch.values[inst] = Written { id: 0, home: 0, nature: Nature::Handle(inst) };
+    }
+
+    /// This block's copy of a handle.
+    pub fn handle(&mut self, inst: Inst) -> Written {
+        match self.scratch.handles.get(&inst) {
+            Some(&(block, copy)) if block == self.block => copy,
+            _ => {
+                let copy = self.compute(inst);
+                self.annotate(inst, copy.id);
+                self.latest = 0;
+                self.scratch.handles.insert(inst, (self.block, copy));
+                copy
+            }
+        }
+    }
+}

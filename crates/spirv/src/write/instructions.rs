@@ -1,0 +1,356 @@
+//! Each operation's SPIR-V.
+
+use super::body::Body;
+use super::on_demand::{Words, unsigned};
+use super::operands::{Nature, Written};
+use crate::arithmetic;
+use crate::grammar::{self, MEMORY_ACCESS, Slot, op};
+use crate::numbers::debug;
+use phiweb_ir::{Arg, Constant, Flags, Inst, Op, Operand, Swizzle, Type};
+
+impl Body<'_, '_> {
+    /// The scratch words, empty. Put them back to save the next instruction an allocation.
+    #[inline]
+    pub fn take_words(&mut self) -> Vec<u32> {
+        let mut words = std::mem::take(&mut self.scratch.words);
+        words.clear();
+        words
+    }
+
+    #[inline]
+    pub fn write_instruction(&mut self, inst: Inst) {
+        let function = self.function;
+        let (op, destination) = (function.op(inst), function.destination(inst));
+        match op {
+            _ if op.is_leaf() && destination.is_none() => return,
+            _ if op.is_terminator() => return self.write_terminator(inst),
+            Op::Load | Op::Carried if self.makes_handle(inst) => return self.define_handle(inst),
+            Op::Variable if destination.is_none() => return self.initialize(inst),
+            _ => self.locate(inst),
+        }
+        if let (Op::Mov | Op::Vec, Some(to)) = (op, destination)
+            && let ty = function.register_type(to.register())
+            && let Some(mask) = to.mask().filter(|mask| mask.lanes().len() < ty.lanes())
+        {
+            let lanes = self.joined_lanes(function.operands(inst));
+            let pointer = self.register_pointer(to.operand());
+            let merged = self.merged(pointer, ty, mask, &lanes);
+            let id = self.id_of(merged);
+            return self.push(op::STORE, [pointer, id], &[]);
+        }
+        self.latest = 0;
+        let mut result = self.compute(inst);
+        if result.id != 0 && result.id == self.latest {
+            self.annotate(inst, result.id);
+        } else if function.result_type(inst) != Type::VOID {
+            result = self.annotate_shared(inst, result);
+        }
+        match destination {
+            None => self.scratch.values[inst] = result,
+            Some(to) => {
+                let pointer = self.register_pointer(to.operand());
+                self.store_result(inst, to, pointer, result);
+            }
+        }
+    }
+
+    /// A result that needed no instruction gets one if it has marks that must not be lost.
+    fn annotate_shared(&mut self, inst: Inst, result: Written) -> Written {
+        let function = self.function;
+        let must_mark = function.flags(inst).contains(Flags::NON_UNIFORM)
+            || !function.decorations(inst).is_empty();
+        let is_named = function.name(inst).is_some() && function.destination(inst).is_none();
+        if !must_mark && !is_named {
+            return result;
+        }
+        let id = self.id_of(result);
+        let copy = self.emit(op::COPY_OBJECT, function.result_type(inst), &[id]);
+        self.annotate(inst, copy.id);
+        // Some operands must be the constant, variable or handle itself.
+        if must_mark || result.nature == Nature::Computed { copy } else { result }
+    }
+
+    fn initialize(&mut self, variable: Inst) {
+        if let Some(&operand) = self.function.operands(variable).first()
+            && self.constant_initializer(variable).is_none()
+            && let value = self.operand(operand)
+            && !matches!(value.nature, Nature::Undefined(_))
+        {
+            let operands = [self.scratch.values[variable].id, self.id_of(value)];
+            self.push(op::STORE, operands, &[]);
+        }
+    }
+
+    /// Writes `opcode` on some ids, the instruction's operands and some literals.
+    #[inline]
+    fn plain(
+        &mut self,
+        opcode: u16,
+        ty: Type,
+        ids: &[u32],
+        operands: &[Operand],
+        literals: &[u32],
+    ) -> Written {
+        let mut words = self.take_words();
+        words.extend(ids);
+        words.extend(operands.iter().map(|&operand| self.id(operand)));
+        words.extend(literals);
+        let result = self.emit(opcode, ty, &words);
+        self.scratch.words = words;
+        result
+    }
+
+    /// Writes what gives the instruction's result, if that needs anything.
+    pub fn compute(&mut self, inst: Inst) -> Written {
+        let function = self.function;
+        let (ty, operands, words) =
+            (function.result_type(inst), function.operands(inst), function.words(inst));
+        match function.op(inst) {
+            Op::Const | Op::Undef | Op::Global => self.leaf(inst),
+            Op::Variable => {
+                self.initialize(inst);
+                self.scratch.values[inst]
+            }
+            Op::Mov if operands[0].swizzle().is_whole() => self.copy(inst, ty, operands[0]),
+            Op::Mov | Op::Vec => {
+                let lanes = self.joined_lanes(operands);
+                let result = self.compose(ty, &lanes);
+                if function.flags(inst).is_empty() && result.id == self.latest {
+                    self.offer_swizzle(&lanes, result);
+                }
+                result
+            }
+            Op::Load => self.access(op::LOAD, 1, inst),
+            Op::Store => self.access(op::STORE, 2, inst),
+            Op::CopyMemory => self.access(op::COPY_MEMORY, 2, inst),
+            Op::AccessChain if function.flags(inst).contains(Flags::IN_BOUNDS) => {
+                self.plain(op::IN_BOUNDS_ACCESS_CHAIN, ty, &[], operands, &[])
+            }
+            Op::AccessChain => self.plain(op::ACCESS_CHAIN, ty, &[], operands, &[]),
+            Op::Call => {
+                let callee = phiweb_ir::Global::from_raw(words[0]);
+                self.writer.usage.note(function.global(), callee);
+                let callee = self.writer.global_id(callee);
+                self.plain(op::FUNCTION_CALL, ty, &[callee], operands, &[])
+            }
+            Op::Construct => self.construct(ty, operands),
+            Op::Extract => self.plain(op::COMPOSITE_EXTRACT, ty, &[], operands, words),
+            Op::Insert => {
+                self.plain(op::COMPOSITE_INSERT, ty, &[], &[operands[1], operands[0]], words)
+            }
+            Op::Select => self.select(ty, operands),
+            Op::Carried | Op::Debug => self.carried(inst),
+            operation => self.arithmetic(operation, ty, operands),
+        }
+    }
+
+    fn copy(&mut self, inst: Inst, ty: Type, operand: Operand) -> Written {
+        let source = self.source(operand);
+        let is_computed = matches!(source.nature, Nature::Computed | Nature::Variable);
+        let is_between_values =
+            operand.value().is_some() && self.function.destination(inst).is_none();
+        if is_computed && is_between_values && self.writer.globals.allows_phi(ty) {
+            self.emit(op::COPY_OBJECT, ty, &[source.id])
+        } else {
+            source
+        }
+    }
+
+    fn construct(&mut self, ty: Type, operands: &[Operand]) -> Written {
+        let (mut words, mut is_constant) = (self.take_words(), true);
+        for &operand in operands {
+            let part = self.operand(operand);
+            is_constant &= part.is_constant();
+            words.push(self.id_of(part));
+        }
+        let result = if is_constant {
+            let id = self.writer.shared_value(op::CONSTANT_COMPOSITE, ty, &words);
+            Written { id, home: 0, nature: Nature::Aggregate }
+        } else {
+            self.emit(op::COMPOSITE_CONSTRUCT, ty, &words)
+        };
+        self.scratch.words = words;
+        result
+    }
+
+    fn select(&mut self, ty: Type, operands: &[Operand]) -> Written {
+        let mut condition = operands[0];
+        if self.writer.version >= (1, 4) {
+            condition = spread_lane(condition).unwrap_or(condition);
+        } else if self.writer.globals.part_count(ty).is_some() && !ty.is_numeric() {
+            self.writer.fail("a select of structs, arrays or matrices needs SPIR-V 1.4");
+        }
+        self.plain(op::SELECT, ty, &[], &[condition, operands[1], operands[2]], &[])
+    }
+
+    /// A load, store or copy, whose first `count` operands come before its memory operands.
+    #[inline]
+    fn access(&mut self, opcode: u16, count: usize, inst: Inst) -> Written {
+        let (operands, mut literals) = (self.function.operands(inst), self.function.words(inst));
+        let mut words = self.take_words();
+        words.extend(operands[..count].iter().map(|&operand| self.id(operand)));
+        let mut ids = operands[count..].iter();
+        while let Some(&mask) = literals.split_off_first() {
+            words.push(mask);
+            let present = MEMORY_ACCESS.iter().filter(|&&(bit, _)| mask & bit != 0);
+            for slot in present.flat_map(|&(_, slots)| slots) {
+                let word = match slot {
+                    Slot::Id => ids.next().map(|&operand| self.id(operand)),
+                    _ => literals.split_off_first().copied(),
+                };
+                match word {
+                    Some(word) => words.push(word),
+                    None => self.writer.fail("a memory operand lacks its parameter"),
+                }
+            }
+        }
+        let mut result = Written::default();
+        match opcode {
+            op::LOAD => result = self.emit(opcode, self.function.result_type(inst), &words),
+            _ => self.push(opcode, [], &words),
+        }
+        self.scratch.words = words;
+        result
+    }
+
+    /// The same bits as another type.
+    fn cast(&mut self, value: Written, from: Type, to: Type) -> Written {
+        match value.nature {
+            _ if self.writer.canonical(from) == self.writer.canonical(to) => value,
+            Nature::Undefined(_) => Written::undefined(to),
+            Nature::Constant(index) => {
+                let constant = self.scratch.constants[index as usize];
+                self.constant(Constant::new(to, constant.lanes().iter().copied()))
+            }
+            _ => self.emit(op::BITCAST, to, &[value.id]),
+        }
+    }
+
+    fn id_as(&mut self, operand: Operand, ty: Type) -> u32 {
+        let value = self.operand(operand);
+        let value = self.cast(value, self.function.type_of(operand), ty);
+        self.id_of(value)
+    }
+
+    fn arithmetic(&mut self, operation: Op, ty: Type, operands: &[Operand]) -> Written {
+        let first = operands.first().map_or(Type::VOID, |&first| self.function.type_of(first));
+        let opcode = match operation {
+            Op::Bitcast | Op::Repack => op::BITCAST,
+            Op::FMul if let Some(factor) = spread_lane(operands[1]) => {
+                return self.plain(op::VECTOR_TIMES_SCALAR, ty, &[], &[operands[0], factor], &[]);
+            }
+            Op::FMul if let Some(factor) = spread_lane(operands[0]) => {
+                return self.plain(op::VECTOR_TIMES_SCALAR, ty, &[], &[operands[1], factor], &[]);
+            }
+            Op::FFma => {
+                let fma = self.writer.fma();
+                return self.plain(op::EXT_INST, ty, &fma, operands, &[]);
+            }
+            Op::UMulHigh => return self.multiply_high(ty, operands),
+            Op::IToI | Op::UToU | Op::FToF if first.bits() == ty.bits() => {
+                let value = self.operand(operands[0]);
+                return self.cast(value, first, ty);
+            }
+            Op::Dot if first.lanes() == 1 => op::F_MUL,
+            Op::All | Op::Any | Op::ExtractDynamic if first.lanes() == 1 => {
+                return self.operand(operands[0]);
+            }
+            Op::InsertDynamic if first.lanes() == 1 => return self.operand(operands[1]),
+            Op::ExtractDynamic => op::VECTOR_EXTRACT_DYNAMIC,
+            Op::InsertDynamic => op::VECTOR_INSERT_DYNAMIC,
+            _ => arithmetic::opcode(operation, first.is_bool()).unwrap_or_else(|| {
+                let name = operation.name();
+                self.writer.fail(match operation {
+                    Op::Emit => format!("`{name}` has no SPIR-V form"),
+                    _ => format!("the back-end intrinsic `{name}` has no SPIR-V form"),
+                });
+                op::NOP
+            }),
+        };
+        // The type that SPIR-V demands of the result, and whether it does of the operands too.
+        let (computed, is_strict) = match opcode {
+            op::U_DIV | op::U_MOD => (unsigned(ty), true),
+            op::CONVERT_F_TO_U | op::U_CONVERT => (unsigned(ty), false),
+            op::BIT_REVERSE => (first, false),
+            _ => return self.plain(opcode, ty, &[], operands, &[]),
+        };
+        let id = |&it: &Operand| if is_strict { self.id_as(it, computed) } else { self.id(it) };
+        let ids: Words = operands.iter().map(id).collect();
+        let result = self.emit(opcode, computed, &ids);
+        self.cast(result, computed, ty)
+    }
+
+    fn multiply_high(&mut self, ty: Type, operands: &[Operand]) -> Written {
+        let half = unsigned(ty);
+        let factors = [operands[0], operands[1]].map(|operand| self.id_as(operand, half));
+        let halves = [self.writer.type_id(half); 2];
+        let pair = self.writer.shared_type(op::TYPE_STRUCT, &halves);
+        let product = self.emit_typed(op::U_MUL_EXTENDED, pair, &factors);
+        let high = self.emit(op::COMPOSITE_EXTRACT, half, &[product.id, 1]);
+        self.cast(high, half, ty)
+    }
+
+    pub fn carried(&mut self, inst: Inst) -> Written {
+        let function = self.function;
+        let (ty, opcode) = (function.result_type(inst), function.carried_opcode(inst).unwrap_or(0));
+        let mut operands = function.operands(inst).iter();
+        let mut words = self.take_words();
+        for arg in function.carried_args(inst) {
+            match arg {
+                Arg::Operand => words.extend(operands.next().map(|&operand| self.id(operand))),
+                Arg::Global(global) if function.op(inst) != Op::Debug => {
+                    self.writer.usage.note(function.global(), global);
+                    words.push(self.writer.global_id(global));
+                }
+                _ => self.writer.push_arg(&arg, &mut words),
+            }
+        }
+        let shape = grammar::layout(opcode).map(|layout| (layout.has_type, layout.has_result));
+        let mut result = Written::default();
+        match shape.unwrap_or((ty != Type::VOID, ty != Type::VOID)) {
+            _ if function.op(inst) == Op::Debug && !self.adapt_debug(inst, &mut words) => {}
+            _ if opcode == op::UNTYPED_VARIABLE_KHR => {
+                result = self.at(self.prologue, |body| body.emit(opcode, ty, &words));
+                (self.latest, result.nature) = (result.id, Nature::Variable);
+            }
+            (true, _) => result = self.emit(opcode, ty, &words),
+            (false, true) => {
+                self.latest = self.writer.fresh_id();
+                result.id = self.latest;
+                self.push(opcode, [result.id], &words);
+            }
+            (false, false) => self.push(opcode, [], &words),
+        }
+        self.scratch.words = words;
+        result
+    }
+
+    /// Passes move debug instructions and replace their operands. Returns whether this one can stay.
+    fn adapt_debug(&mut self, inst: Inst, words: &mut [u32]) -> bool {
+        let function = self.function;
+        match (words, function.operands(inst)) {
+            ([_, number @ debug::DECLARE, ..], &[declared, ..]) => {
+                let written =
+                    declared.whole_value().map(|it| self.scratch.values[Inst::defining(it)]);
+                if written.is_some_and(|written| written.nature == Nature::Variable) {
+                    return true;
+                }
+                *number = debug::VALUE;
+                self.writer.globals.pointer(function.type_of(declared)).is_none()
+            }
+            (&mut [_, debug::FUNCTION_DEFINITION, _, defined], _) => {
+                self.block == function.entry()
+                    && defined == self.writer.global_id(function.global())
+            }
+            _ => true,
+        }
+    }
+}
+
+/// The one lane that an operand repeats, if it reads several and they are all the same.
+fn spread_lane(operand: Operand) -> Option<Operand> {
+    let swizzle = operand.swizzle();
+    let lane = swizzle.lane(0);
+    let is_spread = swizzle.count()? > 1 && swizzle.lanes().all(|other| other == lane);
+    is_spread.then(|| operand.with_swizzle(Swizzle::new([lane])))
+}

@@ -1,0 +1,165 @@
+//! The IR to SPIR-V: the globals, then each function, then the directives, which depend on both.
+
+mod annotations;
+mod body;
+mod control;
+mod directives;
+mod globals;
+mod handles;
+mod instructions;
+mod lanes;
+mod on_demand;
+mod operands;
+mod order;
+mod stream;
+
+use crate::WriteError;
+use crate::grammar::{Section, op};
+use crate::numbers::{HEADER_WORDS, MAGIC, capability};
+use directives::Usage;
+use globals::GlobalState;
+use index_vec::IndexVec;
+use on_demand::Shared;
+use phiweb_ir::{Global, GlobalDef, Globals, Module, Printer};
+use stream::Stream;
+
+/// The first version that can select between any two values, as the IR can.
+const DEFAULT_VERSION: (u8, u8) = (1, 4);
+
+/// Writes a verified module as SPIR-V words.
+///
+/// Registers become `Function` variables. A module that did not come from SPIR-V gets a header, and
+/// unless it has an entry point it exports its functions.
+///
+/// # Errors
+/// If the module holds what SPIR-V cannot express, such as `emit` or a back end's intrinsics.
+///
+/// # Panics
+/// Perhaps, if the module would not pass `phiweb_check::verify`.
+pub fn write(module: &Module) -> Result<Vec<u32>, WriteError> {
+    let mut writer = Writer::new(module);
+    let late = writer.write_declarations();
+    writer.write_functions(module, &late);
+    writer.write_directives(module);
+    writer.finish()
+}
+
+/// The module being written.
+struct Writer<'m> {
+    globals: &'m Globals,
+    version: (u8, u8),
+    /// Kernels have no signed types, and no decorations for precision.
+    is_kernel: bool,
+    next_id: u32,
+    states: IndexVec<Global, GlobalState>,
+    sections: [Stream; Section::COUNT],
+    shared: Shared,
+    usage: Usage,
+    /// The global being written, for messages.
+    current: Option<Global>,
+    /// The first. Writing goes on after it, with nonsense ids.
+    error: Option<WriteError>,
+}
+
+impl<'m> Writer<'m> {
+    fn new(module: &'m Module) -> Self {
+        let globals = module.globals();
+        let mut writer = Self {
+            globals,
+            version: globals.spirv_version().unwrap_or(DEFAULT_VERSION),
+            is_kernel: directives::is_kernel(module),
+            next_id: globals.hidden_id_bound().unwrap_or(1).max(1),
+            states: IndexVec::from_vec(vec![GlobalState::default(); globals.bound()]),
+            sections: Default::default(),
+            shared: Shared::default(),
+            usage: Usage::new(globals.bound()),
+            current: None,
+            error: None,
+        };
+        writer.keep_hidden_ids();
+        writer
+    }
+
+    #[inline]
+    fn fresh_id(&mut self) -> u32 {
+        self.next_id = self.next_id.saturating_add(1);
+        self.next_id - 1
+    }
+
+    #[inline]
+    fn section(&mut self, section: Section) -> &mut Stream {
+        &mut self.sections[section as usize]
+    }
+
+    #[cold]
+    fn fail(&mut self, cause: impl std::fmt::Display) {
+        if self.error.is_none() {
+            let name = |global| Printer::new(self.globals).global(global).to_string();
+            let place = self.current.map_or_else(|| "the module".to_owned(), name);
+            self.error = Some(WriteError { place, cause: cause.to_string() });
+        }
+    }
+
+    fn check_lengths(&mut self) {
+        if let Some(opcode) = self.sections.iter().find_map(Stream::overlong) {
+            let name = crate::grammar::name(opcode);
+            self.fail(format!("an {name} would be longer than SPIR-V's limit of 65535 words"));
+        }
+    }
+
+    /// Writes the imported functions, then the others with the `late` globals in their places.
+    fn write_functions(&mut self, module: &'m Module, late: &[Global]) {
+        let mut bodies: IndexVec<Global, _> = IndexVec::from_vec(vec![None; self.states.len()]);
+        for function in module.functions() {
+            bodies[function.global()] = Some(function);
+        }
+        let words: usize = module.functions().iter().map(|it| 4 * it.inst_bound()).sum();
+        self.section(Section::Functions).words.reserve(words);
+
+        let globals = self.globals;
+        let is_import = |&global: &Global| match globals.get(global) {
+            Some(GlobalDef::OpaqueFunction(_, words)) => !stream::holds(words, op::LABEL),
+            Some(GlobalDef::Function(_)) => bodies[global].is_none(),
+            _ => false,
+        };
+        let (imports, others): (Vec<Global>, Vec<Global>) =
+            late.iter().copied().partition(is_import);
+        let mut scratch = body::Scratch::default();
+        for global in imports.into_iter().chain(others) {
+            self.current = Some(global);
+            match (globals.get(global), bodies[global]) {
+                (_, Some(function)) => body::write(self, &mut scratch, function),
+                (Some(GlobalDef::Function(signature)), None) => {
+                    self.write_import(global, signature)
+                }
+                _ => self.write_global(global, Section::Functions),
+            }
+            self.check_lengths();
+        }
+        self.current = None;
+    }
+
+    fn finish(mut self) -> Result<Vec<u32>, WriteError> {
+        if self.next_id == u32::MAX {
+            self.fail("it has too many ids");
+        }
+        self.check_lengths();
+        self.section(Section::Declarations).locate(None);
+        if let Some(error) = self.error {
+            return Err(error);
+        }
+        let version = u32::from_be_bytes([0, self.version.0, self.version.1, 0]);
+        let header: [u32; HEADER_WORDS] =
+            [MAGIC, version, self.globals.spirv_generator(), self.next_id, 0];
+        let [early @ .., functions] = self.sections;
+        let mut front = header.to_vec();
+        early.iter().for_each(|section| front.extend(&section.words));
+        let mut words = functions.words;
+        words.splice(0..0, front);
+        Ok(words)
+    }
+
+    fn allows_precision_marks(&self) -> bool {
+        !self.is_kernel || self.shared.declares(capability::SHADER)
+    }
+}

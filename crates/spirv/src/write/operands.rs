@@ -1,0 +1,189 @@
+//! Turns operands into ids, and writes registers.
+
+use super::body::Body;
+use super::lanes::{Lane, Lanes};
+use crate::grammar::op;
+use phiweb_ir::{
+    Constant, Destination, GlobalDef, Index, Inst, Mask, Op, Operand, Source, Swizzle, Type,
+};
+
+/// A value as SPIR-V has it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Written {
+    /// Zero for a constant or an undefined value: they are declared only if they are used whole.
+    pub id: u32,
+    /// The first position at which it can be read.
+    pub home: u32,
+    pub nature: Nature,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Nature {
+    #[default]
+    Unwritten,
+    Computed,
+    /// A local variable or a parameter.
+    Variable,
+    Undefined(Type),
+    /// A number or vector, by its index among the function's constants.
+    Constant(u32),
+    /// A struct, array or matrix that is a module-level constant.
+    Aggregate,
+    /// An image or sampler that this instruction must make again in each block that uses it.
+    Handle(Inst),
+}
+
+impl Written {
+    #[inline]
+    pub fn computed(id: u32, home: usize) -> Self {
+        Self { id, home: home as u32, nature: Nature::Computed }
+    }
+
+    pub fn undefined(ty: Type) -> Self {
+        Self { id: 0, home: 0, nature: Nature::Undefined(ty) }
+    }
+
+    pub fn is_constant(self) -> bool {
+        matches!(self.nature, Nature::Constant(_) | Nature::Aggregate)
+    }
+}
+
+impl Body<'_, '_> {
+    pub fn constant(&mut self, constant: Constant) -> Written {
+        self.scratch.constants.push(constant);
+        Written {
+            id: 0,
+            home: 0,
+            nature: Nature::Constant(self.scratch.constants.len() as u32 - 1),
+        }
+    }
+
+    #[inline]
+    pub fn id(&mut self, operand: Operand) -> u32 {
+        let Some(value) = operand.whole_value() else {
+            let written = self.operand(operand);
+            return self.id_of(written);
+        };
+        match self.scratch.values[Inst::defining(value)].id {
+            0 => self.first_id(Inst::defining(value)),
+            id => id,
+        }
+    }
+
+    fn first_id(&mut self, inst: Inst) -> u32 {
+        let written = self.value(inst);
+        let id = self.id_of(written);
+        if matches!(written.nature, Nature::Constant(_)) {
+            self.scratch.values[inst].id = id;
+        }
+        id
+    }
+
+    #[inline]
+    pub fn id_of(&mut self, written: Written) -> u32 {
+        match written.nature {
+            _ if written.id != 0 => written.id,
+            Nature::Constant(index) => {
+                self.writer.constant_id(self.scratch.constants[index as usize])
+            }
+            Nature::Undefined(ty) => self.writer.shared_value(op::UNDEF, ty, &[]),
+            Nature::Handle(inst) => self.handle(inst).id,
+            _ => 0,
+        }
+    }
+
+    #[inline]
+    fn value(&mut self, inst: Inst) -> Written {
+        let written = self.scratch.values[inst];
+        if written.nature != Nature::Unwritten {
+            return written;
+        }
+        if !self.function.op(inst).is_leaf() {
+            // Only unreachable code reads a value before it is defined.
+            return Written::undefined(self.function.result_type(inst));
+        }
+        self.scratch.values[inst] = self.leaf(inst);
+        self.scratch.values[inst]
+    }
+
+    /// What a `const`, `undef` or `global` gives.
+    pub fn leaf(&mut self, inst: Inst) -> Written {
+        let undefined = Written::undefined(self.function.result_type(inst));
+        if self.function.op(inst) == Op::Const {
+            return self.function.constant_of(inst).map_or(undefined, |it| self.constant(it));
+        }
+        let Some(global) = self.function.global_of(inst) else { return undefined };
+        let nature = match self.writer.globals.get(global) {
+            Some(&GlobalDef::Constant(constant)) => return self.constant(constant),
+            Some(GlobalDef::Undef(_)) => return undefined,
+            Some(GlobalDef::Composite(..) | GlobalDef::Null(_)) => Nature::Aggregate,
+            _ => Nature::Computed,
+        };
+        self.writer.usage.note(self.function.global(), global);
+        // Its home is the prologue, which is not known while the variables are written.
+        Written { id: self.writer.global_id(global), home: 0, nature }
+    }
+
+    /// The operand's source, whole. A register is loaded.
+    #[inline]
+    pub fn source(&mut self, operand: Operand) -> Written {
+        match operand.source() {
+            Source::Value(value) => self.value(Inst::defining(value)),
+            Source::Register(register) => {
+                let pointer = self.register_pointer(operand);
+                self.load(pointer, self.function.register_type(register))
+            }
+        }
+    }
+
+    /// A load is no instruction's result, so it takes no instruction's name.
+    fn load(&mut self, pointer: u32, ty: Type) -> Written {
+        let loaded = self.emit(op::LOAD, ty, &[pointer]);
+        self.latest = 0;
+        loaded
+    }
+
+    pub fn source_type(&self, operand: Operand) -> Type {
+        self.function.type_of(operand.with_swizzle(Swizzle::WHOLE))
+    }
+
+    pub fn operand(&mut self, operand: Operand) -> Written {
+        let source = self.source(operand);
+        self.swizzled(source, self.source_type(operand), operand.swizzle())
+    }
+
+    /// The address of a register, or of the element that `place` names.
+    pub fn register_pointer(&mut self, place: Operand) -> u32 {
+        let Some(register) = place.register() else { return 0 };
+        let variable = self.scratch.registers[register];
+        let index = match place.index() {
+            None => return variable,
+            Some(Index::Number(number)) => self.writer.constant_id(number.into()),
+            Some(Index::Dynamic(index)) => self.id(index),
+        };
+        let element = self.writer.type_id(self.function.register_type(register));
+        let pointer = self.writer.local_pointer_type(element);
+        self.emit_typed(op::ACCESS_CHAIN, pointer, &[variable, index]).id
+    }
+
+    /// Writes the result of `inst` through `pointer`, keeping the lanes outside the mask.
+    pub fn store_result(&mut self, inst: Inst, to: Destination, pointer: u32, mut result: Written) {
+        let ty = self.function.register_type(to.register());
+        if let Some(mask) = to.mask().filter(|mask| mask.lanes().len() < ty.lanes()) {
+            let picks =
+                if self.function.op(inst).follows_mask() { Swizzle::WHOLE } else { mask.swizzle() };
+            let new = self.lanes(result, self.function.result_type(inst), picks);
+            result = self.merged(pointer, ty, mask, &new);
+        }
+        let id = self.id_of(result);
+        self.push(op::STORE, [pointer, id], &[]);
+    }
+
+    /// What `pointer` holds, with the lanes of `mask` replaced.
+    pub fn merged(&mut self, pointer: u32, ty: Type, mask: Mask, new: &[Lane]) -> Written {
+        let old = self.load(pointer, ty);
+        let mut lanes: Lanes = self.lanes(old, ty, Swizzle::WHOLE);
+        mask.lanes().zip(new).for_each(|(lane, &new)| lanes[lane] = new);
+        self.compose(ty, &lanes)
+    }
+}
