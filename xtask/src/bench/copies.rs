@@ -11,6 +11,7 @@ pub fn measure(bench: &Bench) -> Result<Report> {
     let answers = [bench.ask("measure", "optimum", &[])?];
     let mut table = Columns::new(&answers, |_| "Generated");
     table.row("Programs", Count, |a| figure(a, "programs"));
+    table.row("Left out, as the search gave up", Count, |a| figure(a, "skipped"));
     table.row("Copies: naive", Count, |a| figure(a, "naive"));
     table.row("Copies: NIR's rule", Count, |a| figure(a, "nir"));
     table.row("Copies: phiweb", Count, |a| figure(a, "ours"));

@@ -1,0 +1,46 @@
+//! What the measuring programs share: loading modules, running passes and timing.
+
+use std::fs;
+use std::hint::black_box;
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::{Context as _, Result};
+use phiweb_ir::{Function, Globals, Module};
+use phiweb_passes::{Context, PassError};
+
+/// A pass over one function.
+pub type Pass = fn(&mut Function, &Globals, &mut Context) -> Result<bool, PassError>;
+
+/// Reads a SPIR-V file.
+pub fn load(path: impl AsRef<Path>) -> Result<Module> {
+    let read = || anyhow::Ok(phiweb_spirv::read(&fs::read(&path)?)?.0);
+    read().with_context(|| path.as_ref().display().to_string())
+}
+
+/// Runs passes on every function, on this thread.
+pub fn run_passes(module: &mut Module, passes: &[Pass]) -> Result<()> {
+    let (globals, functions) = module.parts_mut();
+    let mut context = Context::new();
+    for function in functions {
+        for pass in passes {
+            pass(function, globals, &mut context)?;
+        }
+    }
+    Ok(())
+}
+
+/// The seconds that `job` takes, without those of dropping its result.
+pub fn seconds<T>(job: impl FnOnce() -> T) -> f64 {
+    let start = Instant::now();
+    let _result = black_box(job());
+    start.elapsed().as_secs_f64()
+}
+
+/// The least of each figure over `runs` rounds. Contestants in one round meet the same machine.
+pub fn best_of<const N: usize>(runs: usize, mut round: impl FnMut() -> [f64; N]) -> [f64; N] {
+    (1..runs).fold(round(), |best, _| {
+        let next = round();
+        std::array::from_fn(|index| best[index].min(next[index]))
+    })
+}
