@@ -1,4 +1,4 @@
-//! The modules that conformance runs on: the corpus, and the shaders in xtask/shaders.
+//! The modules that conformance runs on: the corpus, the shaders in xtask/shaders, and random ones.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -6,6 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
+use super::{Options, generate};
 use crate::corpus::{self, Module};
 use crate::process::Run;
 use crate::{files, tools};
@@ -49,12 +50,19 @@ const BUILDS: [Build; 5] = [
     },
 ];
 
-/// The inputs whose name contains `only`. Our own shaders are compiled into `folder`.
-pub fn gather(only: &str, folder: &Path) -> Result<Vec<Input>> {
+/// The inputs that `options` choose. Our own shaders are compiled into `folder`.
+pub fn gather(options: &Options, folder: &Path) -> Result<Vec<Input>> {
+    let only = options.only.as_str();
     let shaders = files::root().join("xtask/shaders");
     let sources =
         [files::matching(&shaders, "compute/*.comp")?, files::matching(&shaders, "graphics/*")?];
-    let sources = sources.concat();
+    let mut sources = sources.concat();
+    files::write(&folder.join("common.glsl"), files::read(&shaders.join("compute/common.glsl"))?)?;
+    for seed in (0..options.shaders).map(|number| options.seed.wrapping_add(number)) {
+        let source = folder.join(format!("random-{seed}.comp"));
+        files::write(&source, generate::shader(seed))?;
+        sources.push(source);
+    }
     let mut inputs: Vec<Input> = (BUILDS.par_iter())
         .flat_map(|build| sources.par_iter().map(move |source| (build, source)))
         .map(|(build, source)| (build, source, format!("{}/{}", build.group, files::stem(source))))

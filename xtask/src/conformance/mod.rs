@@ -4,8 +4,10 @@
 //! must also write the same buffer before and after.
 
 mod driver;
+mod generate;
 mod inputs;
 mod pipelines;
+mod random;
 mod size;
 
 use std::collections::HashSet;
@@ -44,7 +46,10 @@ pub struct Options {
     /// How many random pass orders to try
     #[arg(long, default_value_t = 20)]
     orders: usize,
-    /// The seed of the random orders
+    /// How many random shaders to generate, named `own/BUILD/random-SEED`
+    #[arg(long, default_value_t = 4)]
+    shaders: u64,
+    /// The seed of the random orders, and of the first random shader
     #[arg(long, default_value_t = 1)]
     seed: u64,
     /// Do not run shaders on a Vulkan driver
@@ -93,7 +98,7 @@ pub fn run(options: &Options) -> Result<()> {
     let validator = tools::SPIRV_VAL.find()?;
     let work = files::target().join("conformance");
     files::fresh_folder(&work)?;
-    let inputs = inputs::gather(&options.only, &work.join("inputs"))?;
+    let inputs = inputs::gather(options, &work.join("inputs"))?;
     ensure!(!inputs.is_empty(), "no input's name contains {:?}", options.only);
     let runs_shaders = !options.no_driver && inputs.iter().any(|input| input.source.is_some());
     let mut driver = runs_shaders.then(|| Driver::new(&work, &inputs)).transpose()?;

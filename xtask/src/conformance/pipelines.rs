@@ -6,6 +6,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
+use super::random::Random;
 use super::{Options, Suite};
 use crate::process::Run;
 
@@ -104,11 +105,8 @@ fn passes(phiweb: &Path) -> Result<Vec<String>> {
 }
 
 fn random_orders(passes: &[String], seed: u64, count: usize) -> Vec<Pipeline> {
-    let mut state = seed;
-    let mut below = |bound: usize| {
-        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (state >> 33) as usize % bound
-    };
+    let mut random = Random::new(seed);
+    let mut below = |bound: usize| random.below(bound);
     let order = |_| {
         let mut order: Vec<&str> =
             (0..6 + below(10)).map(|_| passes[below(passes.len())].as_str()).collect();
