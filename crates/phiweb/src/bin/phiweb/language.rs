@@ -1,5 +1,6 @@
 //! Advice for a file in a language that phiweb does not read.
 
+use crate::input::Format;
 use std::path::Path;
 
 struct Language {
@@ -38,8 +39,12 @@ pub fn advice(path: &Path, bytes: &[u8]) -> Option<String> {
     let text = String::from_utf8_lossy(&bytes[..bytes.len().min(1 << 16)]);
     let lines = || text.lines().map(|line| line.trim_start_matches(['\u{feff}', ' ', '\t']));
     let is_ours = lines().any(|line| line.starts_with("fn @") || line.starts_with("spirv "));
-    if is_ours || text.contains('\0') {
+    if text.contains('\0') {
         return None;
+    }
+    if is_ours {
+        let is_misnamed = Format::of_path(path) == Some(Format::Spv);
+        return is_misnamed.then(|| "this is text, not binary SPIR-V: name it .pw".into());
     }
     let extension = path.extension().unwrap_or_default();
     let has_extension = |language: &&Language| {

@@ -83,7 +83,13 @@ pub fn print(text: &str) -> Outcome {
 
 /// The one name of a file that need not exist yet: absolute, and with links followed.
 pub fn resolved(path: &Path) -> PathBuf {
-    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    const MOST_LINKS: usize = 40;
+    let mut absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    for _ in 0..MOST_LINKS {
+        let Ok(target) = absolute.read_link() else { break };
+        absolute.pop();
+        absolute.push(target);
+    }
     let from_ancestor = |ancestor: &Path| {
         let mut real = ancestor.canonicalize().ok()?;
         real.extend(absolute.strip_prefix(ancestor).ok()?);

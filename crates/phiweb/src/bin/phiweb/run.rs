@@ -5,6 +5,7 @@ use crate::failure::{Failure, Outcome, shown};
 use crate::input::Input;
 use crate::output::print;
 use phiweb::check::{FaultKind, Interpreter};
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
@@ -25,8 +26,25 @@ pub struct Options {
     #[arg(long, value_name = "N", default_value_t = Interpreter::DEFAULT_FUEL)]
     fuel: u64,
     /// A literal for each parameter; a vector is '(1 2)' or 1,2
-    #[arg(value_name = "ARG", allow_negative_numbers = true)]
+    #[arg(value_name = "ARG")]
     arguments: Vec<String>,
+}
+
+/// Puts literals such as `-0x10`, `-1,2` and `-inf` in parentheses, lest they be taken for options.
+pub fn shield_negative_literals(call: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut call: Vec<_> = call.collect();
+    if let [_, command, arguments @ ..] = &mut call[..]
+        && command == "run"
+    {
+        for argument in arguments {
+            if let [b'-', b'0'..=b'9' | b'.', ..] | [b'-', b'i', b'n', b'f', ..] =
+                argument.as_encoded_bytes()
+            {
+                *argument = format!("({})", argument.display()).into();
+            }
+        }
+    }
+    call
 }
 
 pub fn execute(options: &Options) -> Outcome {

@@ -1,0 +1,88 @@
+//! What the fuzzers and the mutation test do with any bytes. A panic is a finding.
+
+use phiweb::check::{Data, Interpreter, Outcome};
+use phiweb::ir::{Constant, Function, Module, parse};
+use phiweb::{Error, Pass, Pipeline};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+/// Returns whether the bytes were a valid module.
+pub fn text(bytes: &[u8]) -> bool {
+    let Ok(text) = str::from_utf8(bytes) else { return false };
+    parse(text).map_err(|error| error.to_string()).is_ok_and(|module| exercise(&module, bytes))
+}
+
+/// Returns whether the bytes were a valid module.
+pub fn spirv(bytes: &[u8]) -> bool {
+    phiweb::spirv::read(bytes).is_ok_and(|(module, _)| exercise(&module, bytes))
+}
+
+/// Runs `-O`, and three passes that the bytes choose.
+fn exercise(module: &Module, bytes: &[u8]) -> bool {
+    let mut repaired = module.clone();
+    let is_valid = phiweb::check::verify(module).is_ok();
+    if !is_valid && !transform(&mut repaired, "repair-ssa".parse().unwrap()) {
+        return false;
+    }
+    let mut hasher = DefaultHasher::new();
+    bytes.hash(&mut hasher);
+    let choices = hasher.finish().to_le_bytes().map(usize::from);
+    let chosen = choices[..3].iter().map(|choice| &Pass::all()[choice % Pass::all().len()]);
+    write_out(&repaired);
+    for pipeline in [Pipeline::optimize(), Pipeline::new().then(chosen)] {
+        let names: Vec<_> = pipeline.passes().map(Pass::name).collect();
+        let mut result = repaired.clone();
+        if transform(&mut result, pipeline) {
+            write_out(&result);
+            if !names
+                .iter()
+                .any(|name| matches!(*name, "lower-io" | "lower-system-values" | "lower-atomics"))
+            {
+                compare(&repaired, &result, &names);
+            }
+        }
+    }
+    is_valid
+}
+
+/// Returns false if the input was refused for a good reason.
+fn transform(module: &mut Module, pipeline: Pipeline) -> bool {
+    match pipeline.verify(true).run(module) {
+        Ok(_) => true,
+        Err(Error::Invalid(_) | Error::Pass("inline", _)) => false,
+        Err(error) => panic!("{error}\n{module}"),
+    }
+}
+
+fn write_out(module: &Module) {
+    let text = module.to_string();
+    let parsed =
+        parse(&text).unwrap_or_else(|error| panic!("the text does not parse: {error}\n{text}"));
+    phiweb::check::verify(&parsed)
+        .unwrap_or_else(|error| panic!("the text is invalid: {error}\n{text}"));
+    assert!(parsed.to_string() == text, "the text prints differently\n{text}\n{parsed}");
+    _ = phiweb::spirv::write(module);
+}
+
+fn compare(before: &Module, after: &Module, passes: &[&str]) {
+    for new in after.functions().iter().take(3) {
+        let old = before.function(new.global()).expect("no pass adds a function");
+        for bits in [0, 3, u64::MAX] {
+            let expected = interpret(before, old, bits, 2_000);
+            let Some(expected) = expected.filter(|run| run.fault().is_none()) else { continue };
+            let found =
+                interpret(after, new, bits, 1_000_000).expect("the parameters are the same");
+            assert!(
+                found.refines(&expected),
+                "{passes:?} on {bits}: {expected:?}\nbecame {found:?}\n{before}\n{after}"
+            );
+        }
+    }
+}
+
+/// Calls `function` with `bits` in every lane. Gives nothing unless its parameters are numeric.
+fn interpret(module: &Module, function: &Function, bits: u64, fuel: u64) -> Option<Outcome> {
+    let types = function.parameters().iter().map(|&value| function.type_of(value));
+    let arguments = types.map(|ty| ty.is_numeric().then(|| Constant::splat(ty, bits).into()));
+    let arguments: Vec<Data> = arguments.collect::<Option<_>>()?;
+    Some(Interpreter::new(module).fuel(fuel).portable_floats(true).run(function, &arguments))
+}

@@ -1,0 +1,49 @@
+//! The driver as a library.
+
+use crate::support::{Desk, GCD, file_tests, words_of};
+use phiweb::ir::parse;
+use phiweb::{Error, Pipeline};
+
+#[test]
+fn one_call_does_what_the_command_does() {
+    let expected = words_of(&Desk::new().phiweb("opt gcd.spv -O -o -").bytes());
+    assert_eq!(phiweb::optimize(&words_of(GCD)).unwrap(), expected);
+}
+
+#[test]
+fn errors_say_what_the_command_says() {
+    let desk = Desk::new();
+    desk.write("cut.spv", &GCD[..24]);
+    let error = phiweb::optimize(&words_of(&GCD[..24])).unwrap_err();
+    assert_eq!(desk.phiweb("opt cut.spv -O").stderr, format!("error: cut.spv: {error}\n"));
+    let mut unended = parse("fn @f() {\nentry:\n}").unwrap();
+    assert!(matches!(Pipeline::optimize().run(&mut unended), Err(Error::Invalid(_))));
+}
+
+#[test]
+fn spirv_loses_nothing_through_text() {
+    let (module, _) = phiweb::spirv::read(GCD).unwrap();
+    let through_text = parse(&module.to_string()).unwrap();
+    assert_eq!(phiweb::spirv::write(&through_text), phiweb::spirv::write(&module));
+}
+
+#[test]
+fn any_number_of_threads_gives_the_same_text() {
+    let cases =
+        file_tests().into_iter().filter(|(path, _)| path.parent().unwrap().ends_with("cases"));
+    let cases: Vec<_> =
+        cases.map(|(_, text)| text).filter(|text| text.contains("fn @f(")).collect();
+    let renamed = cases.iter().cycle().take(400).enumerate();
+    let text: String =
+        renamed.map(|(number, case)| case.replace("fn @f(", &format!("fn @f{number}("))).collect();
+    for pipeline in [Pipeline::optimize(), "regs-to-ssa,copy-prop,from-ssa".parse().unwrap()] {
+        let results = [1, 2, 5].map(|threads| {
+            let (mut module, pipeline) = (parse(&text).unwrap(), pipeline.clone().parallel(true));
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| pipeline.run(&mut module)).unwrap();
+            module.to_string()
+        });
+        assert!(results[0] != parse(&text).unwrap().to_string());
+        assert!(results[0] == results[1] && results[0] == results[2]);
+    }
+}

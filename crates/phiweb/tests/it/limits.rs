@@ -1,0 +1,66 @@
+//! Small files that ask for huge work, under a cap on memory and processor time.
+
+use crate::support::{Desk, Ran};
+use std::fmt::Write;
+
+fn capped(desk: &Desk, arguments: &str) -> Ran {
+    desk.shell(&format!("ulimit -v 1000000; ulimit -t 120; phiweb {arguments} --jobs 1"))
+}
+
+#[test]
+fn four_billion_ids() {
+    let desk = Desk::new();
+    desk.write(
+        "ids.spv",
+        [0x0723_0203, 0x1_0000, 0, u32::MAX, 0].map(u32::to_le_bytes).as_flattened(),
+    );
+    capped(&desk, "opt ids.spv -O").fails(1, &["ids.spv: word 3"]);
+}
+
+#[test]
+fn a_file_past_the_size_limit() {
+    let desk = Desk::new();
+    std::fs::File::create(desk.path("huge.spv")).unwrap().set_len((256 << 20) + 1).unwrap();
+    capped(&desk, "check huge.spv").fails(1, &["huge.spv", "256 MiB"]);
+}
+
+#[test]
+fn types_nested_too_deeply() {
+    let (desk, mut text) = (Desk::new(), String::from("@t0 = type struct i32\n"));
+    (0..10_000)
+        .for_each(|level| writeln!(text, "@t{} = type struct @t{level}", level + 1).unwrap());
+    desk.write("deep.pw", text);
+    capped(&desk, "opt deep.pw -O").fails(1, &["deep.pw:25", "256"]);
+}
+
+#[test]
+fn an_array_of_a_billion_elements() {
+    let desk = Desk::new();
+    desk.write(
+        "array.pw",
+        "@length: u32 = const 1000000000\n@array = type array i32, @length\n@zeros: @array = null\n\
+         @whole = type pointer Function, @array\n@part = type pointer Function, i32\n\
+         fn @f(%n: i32) -> i32 {\n  reg $table: i32[1000000000]\nentry:\n  %zeros: @array = global @zeros\n  \
+         %a: @whole = variable %zeros\n  %b: @whole = variable\n  %i: i32 = const 999999999\n  \
+         %p: @part = access_chain %a, %i\n  store %p, %n\n  copy_memory %b, %a\n  \
+         %q: @part = access_chain %b, %i\n  %x: i32 = load %q\n  $table[%i] = mov %x\n  ret $table[%i]\n}\n",
+    );
+    let passes = phiweb::Pass::all().iter().map(|pass| format!("--passes {}", pass.name()));
+    for pipeline in passes.chain(["-O".into()]) {
+        capped(&desk, &format!("opt array.pw {pipeline} -o out.pw")).bytes();
+        assert_eq!(desk.phiweb("run out.pw 7").text(), "7\n", "{pipeline}");
+    }
+}
+
+#[test]
+fn calls_that_double_at_forty_levels() {
+    let (desk, mut text) =
+        (Desk::new(), String::from("fn @f0(%n: i32) {\nentry:\n  emit %n\n  ret\n}\n"));
+    for level in 0..40 {
+        let call = format!("  call @f{level}(%n)\n");
+        writeln!(text, "fn @f{}(%n: i32) {{\nentry:\n{call}{call}  ret\n}}", level + 1).unwrap();
+    }
+    desk.write("doubling.pw", text);
+    let result = capped(&desk, "opt doubling.pw --passes inline").text();
+    assert!(result.contains("call @f") && result.lines().count() < 1_000_000);
+}
