@@ -4,6 +4,7 @@ use std::fmt;
 
 /// How much of a long line is shown on each side of the place.
 const CONTEXT: usize = 60;
+const LINE_BREAKS: [char; 2] = ['\n', '\r'];
 
 /// A fault at a place in a text. It displays as `line:column: message`, then the source line.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,12 +24,12 @@ impl ParseError {
     #[cold]
     pub fn new(text: &str, offset: usize, message: impl fmt::Display) -> Self {
         let (head, tail) = text.split_at(text.floor_char_boundary(offset));
-        let before = head.rsplit('\n').next().unwrap_or("").trim_start_matches('\u{feff}');
-        let after = tail.split('\n').next().unwrap_or("").trim_end();
+        let before = head.rsplit(LINE_BREAKS).next().unwrap_or("").trim_start_matches('\u{feff}');
+        let after = tail.split(LINE_BREAKS).next().unwrap_or("").trim_end();
         let skipped = before.chars().count().saturating_sub(CONTEXT);
         let ellipsis = |cut: bool| if cut { "..." } else { "" };
         Self(Box::new(Details {
-            line: head.bytes().filter(|&byte| byte == b'\n').count() + 1,
+            line: 1 + head.matches(LINE_BREAKS).count() - head.matches("\r\n").count(),
             column: before.chars().count() + 1,
             message: message.to_string(),
             before: ellipsis(skipped > 0).to_owned() + &harmless(before.chars().skip(skipped)),

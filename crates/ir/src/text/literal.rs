@@ -91,7 +91,7 @@ pub(super) fn parse_string(text: &str) -> Result<(String, &str), &'static str> {
     let (mut string, mut chars) = (String::new(), text.chars());
     loop {
         string.push(match chars.next() {
-            None | Some('\n') => return Err("the string does not end on its line"),
+            None | Some('\n' | '\r') => return Err("the string does not end on its line"),
             Some('"') => return Ok((string, chars.as_str())),
             Some('\\') => parse_escape(&mut chars).ok_or(
                 r#"the string has an escape other than \", \\, \n, \r, \t or \u{hex digits}"#,

@@ -76,8 +76,10 @@ fn errors_name_the_place_and_the_cause() {
         ("entry:", 3, "block `entry` is defined twice"),
         ("switch %n, entry, [4294967296: entry]", 22, "`4294967296` is no value of type i32"),
     ] {
-        let error = parse(&in_function(lines)).unwrap_err();
-        assert_eq!((error.line(), error.column(), error.message()), (4, column, message));
+        for line_break in ["\n", "\r\n", "\r"] {
+            let error = parse(&in_function(lines).replace('\n', line_break)).unwrap_err();
+            assert_eq!((error.line(), error.column(), error.message()), (4, column, message));
+        }
     }
 }
 

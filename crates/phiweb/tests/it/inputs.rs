@@ -8,6 +8,7 @@ fn untidy_files_give_the_same_result() {
     let clean = desk.phiweb("opt swap.pw -O").text();
     for (name, text) in [
         ("crlf.pw", SWAP.replace('\n', "\r\n")),
+        ("cr.pw", SWAP.replace('\n', "\r")),
         ("bom.pw", format!("\u{feff}{SWAP}")),
         ("tabs.pw", SWAP.replace(' ', "\t")),
         ("unended.pw", SWAP.trim_end().into()),
@@ -58,12 +59,14 @@ fn unreadable_files_are_named() {
     let desk = Desk::new();
     desk.write("cut.spv", &GCD[..24]);
     desk.write("empty.spv", "");
+    desk.write("empty.pw", "");
     desk.write("latin.pw", b"\n// caf\xe9\n");
     desk.write("nothing/notes.txt", "");
     for command in ["opt", "check", "dot", "run"] {
         desk.phiweb(&format!("{command} absent.spv")).fails(1, &["absent.spv: cannot read"]);
         desk.phiweb(&format!("{command} cut.spv")).fails(1, &["cut.spv: word 5"]);
         desk.phiweb(&format!("{command} empty.spv")).fails(1, &["empty.spv: word 0"]);
+        desk.phiweb(&format!("{command} empty.pw")).fails(1, &["empty.pw", "empty"]);
         desk.phiweb(&format!("{command} latin.pw")).fails(1, &["latin.pw: line 2", "UTF-8"]);
         desk.phiweb(&format!("{command} nothing")).fails(1, &["nothing: "]);
     }

@@ -43,8 +43,9 @@ impl<'a> Scanner<'a> {
         &self.text.as_bytes()[self.at..]
     }
 
+    /// A carriage return counts as a line feed.
     pub(super) fn peek(&self) -> Option<u8> {
-        self.rest().first().copied()
+        self.rest().first().map(|&byte| if byte == b'\r' { b'\n' } else { byte })
     }
 
     pub(super) fn error(&self, at: usize, message: impl Display) -> ParseError {
@@ -55,7 +56,7 @@ impl<'a> Scanner<'a> {
     pub(super) fn expected(&self, wanted: impl Display) -> ParseError {
         let found = match (self.peek_word(), self.text[self.at..].chars().next()) {
             (_, None) => "the end of the text".to_owned(),
-            (_, Some('\n')) => "the end of the line".to_owned(),
+            (_, Some('\n' | '\r')) => "the end of the line".to_owned(),
             ("", Some(c)) => format!("`{}`", c.escape_default()),
             (text, _) => format!("`{}`", Word { text, at: self.at }),
         };
@@ -65,7 +66,7 @@ impl<'a> Scanner<'a> {
     /// Passes `length` bytes, then any blanks and comment.
     fn advance(&mut self, length: usize) {
         self.at += length;
-        while let [b' ' | b'\t' | b'\r', ..] = self.rest() {
+        while let [b' ' | b'\t', ..] = self.rest() {
             self.at += 1;
         }
         if self.rest().starts_with(b"//") {
@@ -74,7 +75,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn pass_to_line_break(&mut self) {
-        self.at += self.text[self.at..].find('\n').unwrap_or(self.rest().len());
+        self.at += self.rest().iter().take_while(|byte| !matches!(byte, b'\n' | b'\r')).count();
     }
 
     pub(super) fn skip_line_breaks(&mut self) {

@@ -38,13 +38,6 @@ pub(super) fn promote(
             named_after: local.inst.into(),
         })
     });
-    for read in plan.reads() {
-        let value = values.value(function, read.definition(), scan.variables[read.variable()].ty);
-        match read.result() {
-            Some(loaded) => replacements.set(loaded, value),
-            None => function.replace_with_copy(Inst::new(read.site().instruction()), value),
-        }
-    }
     for &Access { inst, variable, action } in &scan.accesses {
         match action {
             _ if !scan.is_whole(variable) => {}
@@ -54,6 +47,14 @@ pub(super) fn promote(
                 function.replace_with_copy(inst, stored);
             }
             Action::Load | Action::Store(_) | Action::Describe => function.remove(inst),
+        }
+    }
+    // Only now do the stores that became moves have a type for their readers to take.
+    for read in plan.reads() {
+        let value = values.value(function, read.definition(), scan.variables[read.variable()].ty);
+        match read.result() {
+            Some(loaded) => replacements.set(loaded, value),
+            None => function.replace_with_copy(Inst::new(read.site().instruction()), value),
         }
     }
     for local in scan.variables.iter().filter(|local| local.usage == Usage::Whole) {

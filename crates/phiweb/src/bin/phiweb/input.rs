@@ -56,6 +56,7 @@ impl<'a> Input<'a> {
                 Err(Failure::in_file(path, "this is binary SPIR-V, not text: name it .spv"))
             }
             (Some(Format::Spv), _) | (None, true) => Self::from_spirv(path, &bytes),
+            _ if bytes.is_empty() => Err(Failure::in_file(path, "the input is empty")),
             (_, false) => Self::from_text(path, bytes),
         }
     }
