@@ -67,11 +67,12 @@ impl Body<'_> {
         check_decorations(self.globals, self.function.decorations(inst), 0)
     }
 
-    /// Without `dominators`, dominance is not checked.
+    /// A header must dominate its merge block in any case: no repair of values mends that.
     pub(super) fn check_code(
         self,
         cfg: &Cfg,
-        dominators: Option<&Dominators>,
+        dominators: &Dominators,
+        allows_broken_dominance: bool,
         scratch: &mut Scratch,
     ) -> Result<(), VerifyError> {
         let function = self.function;
@@ -81,11 +82,12 @@ impl Body<'_> {
             scratch.passed[parameter.index()] = true;
         }
         for block in function.blocks() {
-            let dominators = dominators.filter(|_| cfg.is_reachable(block));
+            let dominators = cfg.is_reachable(block).then_some(dominators);
             if let Some(dominators) = dominators {
                 self.check_merge_dominance(block, dominators)
                     .map_err(|cause| cause.at_block(self, block))?;
             }
+            let dominators = dominators.filter(|_| !allows_broken_dominance);
             Walk { body: self, block, cfg, dominators, scratch }.run()?;
         }
         let strays = scratch.passed.iter().enumerate().filter(|(_, passed)| !**passed);

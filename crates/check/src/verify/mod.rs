@@ -103,11 +103,13 @@ impl Verifier {
         let body = Body { function, globals };
         body.check_outline(&mut self.scratch)?;
         self.cfg.compute_program(function);
-        let dominators = (!self.allows_broken_dominance).then(|| {
-            self.dominators.compute(&self.cfg);
-            &self.dominators
-        });
-        body.check_code(&self.cfg, dominators, &mut self.scratch)
+        self.dominators.compute(&self.cfg);
+        body.check_code(
+            &self.cfg,
+            &self.dominators,
+            self.allows_broken_dominance,
+            &mut self.scratch,
+        )
     }
 }
 

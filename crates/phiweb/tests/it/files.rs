@@ -129,6 +129,7 @@ impl<'a> FileTest<'a> {
             Ok((input, report.passes.iter().any(|pass| pass.progress), module))
         });
         if let ([Claim::Error(wanted)], Err(message)) = (&section.claims[..], &outcome) {
+            require(!message.contains("left invalid code"), || message.clone())?;
             return require(message.contains(wanted), || {
                 format!("the error lacks `{wanted}`: {message}")
             });
