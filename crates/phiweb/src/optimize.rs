@@ -11,8 +11,8 @@ enum Step {
 #[rustfmt::skip]
 const ORDER: &[Step] = &[
     Step::Once(&["inline", "regs-to-ssa"]),
-    Step::Repeat(&["vars-to-ssa", "copy-prop", "simplify", "remove-phis", "dce", "dead-cf", "peephole-select"]),
-    Step::Once(&["dead-globals"]),
+    Step::Repeat(&["vars-to-ssa", "simplify", "copy-prop", "remove-phis", "dce", "dead-cf", "peephole-select"]),
+    Step::Once(&["peephole-ffma", "dce", "dead-globals"]),
 ];
 
 impl Pipeline {
