@@ -66,8 +66,11 @@ impl<'a> Parser<'a> {
     }
 
     fn decoration(&mut self, word: Word<'a>) -> Parsed<Decoration> {
-        let numbered = || word.text.strip_prefix("Decoration")?.parse().ok();
-        let Some(kind) = SpirvNames::Decoration.number(word.text).or_else(numbered) else {
+        let unnamed = || match word.text {
+            "declared_at" => Some(Decoration::SOURCE_LINE),
+            text => text.strip_prefix("Decoration")?.parse().ok(),
+        };
+        let Some(kind) = SpirvNames::Decoration.number(word.text).or_else(unnamed) else {
             return self.fail(word.at, format_args!("there is no attribute `!{word}` here"));
         };
         let member = self.subscript()?;

@@ -50,11 +50,14 @@ impl<'a> Parser<'a> {
         let label = self.scanner.label(b'@')?;
         let global = self.defined_here(label)?;
         let parameters = self.parenthesised(|this| {
-            Ok((
-                this.scanner.label(b'%')?,
-                this.value_type()?,
-                this.attributes(true, |_, _| Ok(false))?,
-            ))
+            let (label, ty, mut location) = (this.scanner.label(b'%')?, this.value_type()?, None);
+            let attributes = this.attributes(true, |this, word| {
+                if word == "at" {
+                    location = Some(this.argument(Self::location)?);
+                }
+                Ok(word == "at")
+            })?;
+            Ok((label, ty, attributes, location))
         })?;
         let types: Vec<_> = parameters.iter().map(|parameter| parameter.1).collect();
         let result = self.result_type()?;
@@ -67,12 +70,13 @@ impl<'a> Parser<'a> {
             switches: Vec::new(),
         };
         self.finish_global(global, label, GlobalDef::Function(Signature::new(types, result, 0)))?;
-        for (position, (label, _, attributes)) in parameters.into_iter().enumerate() {
+        for (position, (label, _, attributes, location)) in parameters.into_iter().enumerate() {
             let value = body.function.parameters()[position];
             if body.values.insert(label.text, value).is_some() {
                 return self.fail(label.at, format_args!("`%{label}` is defined twice"));
             }
             body.function.set_flags(Inst::defining(value), attributes.flags);
+            body.function.set_location(Inst::defining(value), location);
             self.annotate(&mut body.function, value.into(), label, attributes);
         }
         Ok(body)

@@ -243,7 +243,7 @@ impl<'a> Parser<'a> {
         Ok(Destination(place))
     }
 
-    fn location(&mut self) -> Parsed<Location> {
+    pub(super) fn location(&mut self) -> Parsed<Location> {
         let file = self.global()?;
         self.scanner.comma()?;
         let line = self.scanner.number()?;

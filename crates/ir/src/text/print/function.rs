@@ -101,7 +101,11 @@ impl<'a> FunctionPrinter<'a> {
             self.write_name(out, inst.into())?;
         }
         self.write_decorations(out, inst.into())?;
-        match function.location(inst) {
+        self.write_location(out, inst)
+    }
+
+    fn write_location(&self, out: &mut Formatter<'_>, inst: Inst) -> fmt::Result {
+        match self.function.location(inst) {
             Some(at) => {
                 write!(
                     out,
@@ -202,6 +206,7 @@ impl<'a> FunctionPrinter<'a> {
             list.push(out, format_args!("{}: {ty}", self.label(value)))?;
             write_flags(out, function.flags(Inst::defining(value)))?;
             self.write_annotations(out, value.into())?;
+            self.write_location(out, Inst::defining(value))?;
         }
         out.write_str(")")?;
         printer.write_result_type(out, function.return_type())?;

@@ -95,6 +95,9 @@ impl<'a> Printer<'a> {
     fn write_decoration(&self, out: &mut Formatter<'_>, decoration: &Decoration) -> fmt::Result {
         match SpirvNames::Decoration.name(decoration.kind()) {
             Some(word) => write!(out, " !{word}")?,
+            None if decoration.kind() == Decoration::SOURCE_LINE => {
+                out.write_str(" !declared_at")?
+            }
             None => write!(out, " !Decoration{}", decoration.kind())?,
         }
         if let Some(member) = decoration.member() {
@@ -188,22 +191,15 @@ impl Display for Module {
     }
 }
 
-/// Functions come last, and their bodies stay in order.
+/// Globals stay in their order, and so do bodies, in the places of the functions that have one.
 fn print_order(module: &Module) -> Vec<(Global, Option<&Function>)> {
-    let globals = module.globals();
     let with_body: hashbrown::HashSet<_> =
         module.functions().iter().map(Function::global).collect();
     let mut bodies = module.functions().iter().map(|function| (function.global(), Some(function)));
-    let (mut items, mut functions) = (Vec::new(), Vec::new());
-    for (global, def) in globals.iter() {
-        match def.signature() {
-            Some(_) if with_body.contains(&global) => functions.extend(bodies.next()),
-            Some(_) => functions.push((global, None)),
-            None => items.push((global, None)),
-        }
-    }
-    items.extend(
-        functions.into_iter().chain(bodies.filter(|body| body.0.index() < globals.bound())),
-    );
-    items
+    let item = |(global, _)| {
+        if with_body.contains(&global) { bodies.next() } else { Some((global, None)) }
+    };
+    let items: Vec<_> = module.globals().iter().filter_map(item).collect();
+    let strays = bodies.filter(|(global, _)| global.index() < module.globals().bound());
+    items.into_iter().chain(strays).collect()
 }
