@@ -8,6 +8,7 @@ mod files;
 mod grammar;
 mod install_tools;
 mod process;
+mod soak;
 mod spirv;
 mod tidy;
 mod tools;
@@ -35,6 +36,8 @@ enum Task {
     Grammar(grammar::Options),
     /// Install spirv-tools, glslang and lavapipe from conda-forge, with micromamba
     InstallTools,
+    /// Run a million generated programs through every pass
+    Soak(soak::Options),
     /// Check which crate depends on which
     Tidy,
     /// Print the CPU time and peak memory of a program, for `bench`
@@ -50,6 +53,7 @@ fn main() -> ExitCode {
         Task::Corpus(options) => corpus::run(&options),
         Task::Grammar(options) => grammar::run(&options),
         Task::InstallTools => install_tools::run(),
+        Task::Soak(options) => soak::run(&options),
         Task::Tidy => tidy::run(),
         Task::Usage { program, arguments } => bench::usage::run(&program, &arguments),
     };

@@ -1,0 +1,119 @@
+//! What one seed stands for: a program, and the orders of passes that it goes through.
+
+use crate::tally::Evidence;
+use fastrand::Rng;
+use phiweb::{Pass, Pipeline};
+use phiweb_testkit::{Features, Program, Programs, preserves_behaviour, programs};
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+
+thread_local! {
+    static LAST_PANIC: Cell<String> = const { Cell::new(String::new()) };
+}
+
+/// A panic in a pass is a failure like any other, and shrinking repeats it many times.
+pub fn keep_panics_quiet() {
+    panic::set_hook(Box::new(|panic| LAST_PANIC.set(panic.to_string())));
+}
+
+fn catching<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(LAST_PANIC.take()))
+}
+
+#[derive(Clone)]
+enum Order {
+    Passes(Vec<&'static Pass>),
+    Optimize,
+}
+
+/// Sends the program through all `passes` in a random order, then from the start through one pass,
+/// a few, or `-O`. A failure comes back shrunk.
+pub fn run(seed: u64, passes: &[&'static Pass]) -> Result<Evidence, String> {
+    catching(|| {
+        let random = &mut Rng::with_seed(seed);
+        let mut every = passes.to_vec();
+        random.shuffle(&mut every);
+        let length = if random.bool() { 1 } else { random.usize(2..8) };
+        let mut few: Vec<_> = (0..length).filter_map(|_| random.choice(passes).copied()).collect();
+        let repair = passes.iter().find(|pass| pass.name() == "repair-ssa");
+        let (mut programs, mut optimizes) = (choose_programs(random), random.usize(..4) == 0);
+        if let Some(repair) = repair.filter(|_| random.usize(..10) == 0) {
+            (programs, optimizes) = (programs.broken_dominance(), false);
+            every.insert(0, repair);
+            few.insert(0, repair);
+        }
+        let program = programs.generate(random.u64(..));
+
+        let outcomes = program.outcomes();
+        let mut evidence = Evidence { runs: outcomes.len() as u64, ..Evidence::default() };
+        evidence.whole_runs = outcomes.iter().filter(|run| run.fault().is_none()).count() as u64;
+        for order in
+            [Order::Passes(every), if optimizes { Order::Optimize } else { Order::Passes(few) }]
+        {
+            match order.judge(&program) {
+                Ok(passes) => evidence.passes.extend(passes),
+                Err(_) => return Err(order.explain(program)),
+            }
+        }
+        Ok(evidence)
+    })
+}
+
+fn choose_programs(random: &mut Rng) -> Programs {
+    let features = match random.usize(..10) {
+        0 => Features::SSA_PROGRAMS,
+        1 => Features::REGISTER_PROGRAMS | Features::PHIS | Features::PHIS_OVER_REGISTERS,
+        2 => Features::MEMORY_PROGRAMS | Features::GLOBALS,
+        3 => Features::all() - Features::IRREDUCIBLE - Features::REGISTERS,
+        _ => Features::all(),
+    };
+    match random.usize(..20) {
+        0 => programs(features).blocks(40).statements(3),
+        1 => programs(features).blocks(3).statements(25),
+        2..6 => programs(features).blocks(14).statements(1),
+        _ => programs(features),
+    }
+}
+
+impl Order {
+    /// Each pass that ran, and whether it changed anything.
+    fn judge(&self, program: &Program) -> Result<Vec<(&'static str, bool)>, String> {
+        let pipeline = match self {
+            Self::Passes(passes) => Pipeline::new().then(passes.iter().copied()),
+            Self::Optimize => Pipeline::optimize(),
+        };
+        let mut progress = Vec::new();
+        let verdict = preserves_behaviour(program, |module| {
+            let report =
+                catching(|| pipeline.verify(true).run(module).map_err(|error| error.to_string()))?;
+            progress.extend(report.passes.iter().map(|pass| (pass.name, pass.progress)));
+            Ok::<_, String>(progress.iter().any(|&(_, changed)| changed))
+        });
+        verdict.map(|_| progress).map_err(|failure| failure.to_string())
+    }
+
+    /// Shrinks the order and the program in turn, and says what is left.
+    fn explain(mut self, mut program: Program) -> String {
+        // Without its repair, a program with broken dominance would fail for that alone.
+        let kept = usize::from(phiweb::check::verify(program.module()).is_err());
+        for _ in 0..2 {
+            if let Self::Passes(passes) = &mut self {
+                for place in (kept..passes.len()).rev() {
+                    let pass = passes.remove(place);
+                    if Self::Passes(passes.clone()).judge(&program).is_ok() {
+                        passes.insert(place, pass);
+                    }
+                }
+            }
+            program = program.shrink(|smaller| self.judge(smaller).is_err());
+        }
+        let name = match &self {
+            Self::Passes(passes) => {
+                passes.iter().map(|pass| pass.name()).collect::<Vec<_>>().join(",")
+            }
+            Self::Optimize => "-O".into(),
+        };
+        let failure = self.judge(&program).err();
+        format!("{name}: {}", failure.as_deref().unwrap_or("it failed only once"))
+    }
+}
