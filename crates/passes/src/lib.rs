@@ -15,7 +15,6 @@ mod constant_operands;
 mod context;
 mod error;
 pub mod flow;
-mod handles;
 pub mod lower;
 pub mod opt;
 mod pointers;

@@ -4,9 +4,8 @@ use super::phi_index::PhiIndex;
 use super::structure::{Structure, heads_loop, merges_bind};
 use super::surgery::{distinct_successors, end_with_jump, split_before};
 use super::{Edge, EditError, region};
-use crate::handles::makes_handle;
 use hashbrown::{HashMap, HashSet};
-use phiweb_ir::{Block, Function, Globals, Inst, Op, Revision};
+use phiweb_ir::{Block, Function, Globals, Inst, Op, Revision, TypeDef};
 use smallvec::SmallVec;
 
 /// Edits control flow, and refuses what would make a function invalid.
@@ -164,6 +163,14 @@ fn slots_by_target(function: &Function, block: Block) -> HashMap<Block, SmallVec
         slots.entry(target).or_default().push(slot);
     }
     slots
+}
+
+/// Whether `inst` loads or makes an image, a sampler or the like.
+fn makes_handle(function: &Function, globals: &Globals, inst: Inst) -> bool {
+    let ty = function.result_type(inst);
+    matches!(function.op(inst), Op::Load | Op::Carried)
+        && matches!(globals.type_def(ty), Some(TypeDef::Carried(_)))
+        && !globals.allows_phi(ty)
 }
 
 fn check_tail(

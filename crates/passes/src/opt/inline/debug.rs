@@ -3,7 +3,6 @@
 
 use super::splice::Copied;
 use super::template::CallSite;
-use crate::handles::duplicate;
 use hashbrown::HashMap;
 use phiweb_ir::{
     Arg, Carried, Cursor, Effects, Function, Global, GlobalDef, Globals, Inst, Instruction, Op,
@@ -16,8 +15,6 @@ const OP_EXT_INST: u16 = 12;
 const SCOPE: u32 = 23;
 const NO_SCOPE: u32 = 24;
 const INLINED_AT: u32 = 25;
-const DECLARE: u32 = 28;
-const VALUE: u32 = 29;
 const FUNCTION_DEFINITION: u32 = 101;
 const LINE: u32 = 103;
 const NO_LINE: u32 = 104;
@@ -128,12 +125,14 @@ impl DebugInfo {
                     record.args.push(Arg::Global(new));
                     record.write(function, inst);
                 }
-                (DECLARE, _) => mend_declaration(function, globals, inst, record),
                 _ => {}
             }
         }
         for inst in [site.position.scope, site.position.line].into_iter().flatten() {
-            duplicate(function, inst, Cursor::Before(copy.resumes_at));
+            let (operands, words) =
+                (function.operands(inst).to_vec(), function.words(inst).to_vec());
+            let again = Instruction::new(Op::Debug, Type::VOID, &operands).words(&words);
+            function.insert(Cursor::Before(copy.resumes_at), again);
         }
     }
 
@@ -183,20 +182,5 @@ impl DebugInfo {
             extended.insert(link, outer);
         }
         outer
-    }
-}
-
-/// A `DebugDeclare` names a variable or a parameter, and the argument that took a parameter's place
-/// may be neither.
-fn mend_declaration(function: &mut Function, globals: &Globals, inst: Inst, record: Record) {
-    let Some(value) = function.operands(inst).first().and_then(|operand| operand.value()) else {
-        return;
-    };
-    if matches!(function.defining_op(value), Op::Variable | Op::Param) {
-        return;
-    }
-    match globals.pointer(function.type_of(value)) {
-        Some(_) => function.remove(inst),
-        None => Record { number: VALUE, ..record }.write(function, inst),
     }
 }

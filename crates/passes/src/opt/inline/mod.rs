@@ -19,7 +19,6 @@ mod template;
 
 use crate::flow::phi_index::PhiIndex;
 use crate::flow::prune::prune;
-use crate::handles::remake_handles;
 use crate::{Context, PassError};
 use call_graph::CallGraph;
 use debug::DebugInfo;
@@ -123,10 +122,6 @@ impl Inliner<'_> {
         if loses_code {
             prune(function, &mut self.context.analyses);
         }
-        let changed = function.revision() != before;
-        if changed {
-            remake_handles(function, self.globals);
-        }
-        changed
+        function.revision() != before
     }
 }

@@ -1,0 +1,75 @@
+use crate::structured;
+use phiweb_check::{Interpreter, verify};
+use phiweb_ir::{Module, Op, parse};
+use phiweb_passes::Context;
+use phiweb_passes::opt::{INLINE_SIZE_LIMIT, dead_globals, inline};
+use phiweb_testkit::{Check, Features};
+use std::fmt::Write;
+
+fn count(module: &Module, wanted: impl Fn(Op) -> bool) -> usize {
+    let functions = module.functions().iter();
+    functions.map(|it| it.all_insts().filter(|&inst| wanted(it.op(inst))).count()).sum()
+}
+
+#[test]
+fn preserves_behaviour_and_leaves_no_call() {
+    let mut context = Context::new().check_plans(true);
+    Check::new(Features::all() - Features::EXITS)
+        .changes_at_least(0.3)
+        .ensure(|after| count(after, |op| op == Op::Call) == 0)
+        .module_pass(|module| inline(module, &mut context));
+}
+
+#[test]
+fn keeps_control_flow_structured() {
+    let mut context = Context::new().check_plans(true);
+    Check::new(structured::features())
+        .changes_at_least(0.3)
+        .ensure(structured::holds)
+        .module_pass(|module| inline(module, &mut context));
+}
+
+#[test]
+fn dead_globals_preserves_behaviour() {
+    Check::new(Features::all())
+        .changes_at_least(0.3)
+        .prepare(|module| _ = inline(module, &mut Context::new()).unwrap())
+        .module_pass(|module| dead_globals(module, &mut Context::new()));
+}
+
+/// Each of `levels` functions calls the next `calls` times, and the last adds one.
+fn tower(levels: usize, calls: usize) -> Module {
+    let mut text = "OpEntryPoint GLCompute, @main, \"main\"\nfn @main() {\nentry:\n".to_owned();
+    text += "%n: i32 = const 0\n%r: i32 = call @f0(%n)\nemit %r\nret\n}\n";
+    for (level, next) in (0..levels).zip(1..) {
+        writeln!(text, "fn @f{level}(%x0: i32) -> i32 {{\nentry:").unwrap();
+        for (call, result) in (0..calls).zip(1..) {
+            writeln!(text, "%x{result}: i32 = call @f{next}(%x{call})").unwrap();
+        }
+        writeln!(text, "ret %x{calls}\n}}").unwrap();
+    }
+    let last = "entry:\n%one: i32 = const 1\n%r: i32 = iadd %x, %one\nret %r";
+    parse(&format!("{text}fn @f{levels}(%x: i32) -> i32 {{\n{last}\n}}")).unwrap()
+}
+
+fn inlined(mut module: Module) -> Module {
+    assert!(inline(&mut module, &mut Context::new()).unwrap());
+    verify(&module).unwrap();
+    module
+}
+
+#[test]
+fn long_chains_and_long_blocks_of_calls_go() {
+    for (levels, calls, result) in [(5_000, 1, "1"), (1, 5_000, "5000"), (10, 2, "1024")] {
+        let module = inlined(tower(levels, calls));
+        let [main] = module.functions() else { panic!("a callee is left") };
+        assert_eq!(Interpreter::new(&module).run(main, &[]).to_string(), result);
+    }
+}
+
+#[test]
+fn calls_that_double_stop_at_the_limit() {
+    let module = inlined(tower(40, 2));
+    assert!(count(&module, |op| op == Op::Call) > 0);
+    assert!((10_000..INLINE_SIZE_LIMIT).contains(&(count(&module, |_| true) as u64)));
+}
