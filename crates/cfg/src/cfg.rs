@@ -14,14 +14,16 @@ use crate::{NONE, refill};
 pub struct Cfg {
     nodes: Vec<Node>,
     successors: Vec<Block>,
-    /// Beside `successors`: where each edge stands among its target's predecessors.
-    arrivals: Vec<u32>,
+    /// Beside `successors`: each edge, and where it stands among its target's predecessors.
+    arrivals: Vec<(Edge, u32)>,
     predecessors: Vec<Edge>,
     /// The reachable blocks in preorder, then the unreachable ones.
     blocks: Vec<Block>,
     /// By preorder number: the number of the parent in the depth-first tree.
     parents: Vec<u32>,
     postorder: Vec<Block>,
+    /// The preorder numbers of the blocks with several ways in, first arrival being one.
+    joins: Vec<u32>,
     whole_program: bool,
     stack: Vec<Frame>,
 }
@@ -88,6 +90,7 @@ impl Cfg {
     fn search(&mut self, graph: &impl Graph) {
         refill(&mut self.nodes, graph.block_bound(), UNSEEN);
         self.successors.clear();
+        self.arrivals.clear();
         self.blocks.clear();
         self.parents.clear();
         self.postorder.clear();
@@ -122,37 +125,35 @@ impl Cfg {
     fn scan_block(&mut self, graph: &impl Graph, block: Block) -> &mut Node {
         let start = self.successors.len() as u32;
         self.blocks.push(block);
-        graph.successors(block).for_each(|target| {
-            self.nodes[target.index()].predecessor_count += 1;
+        for (slot, target) in graph.successors(block).enumerate() {
+            let count = &mut self.nodes[target.index()].predecessor_count;
+            self.arrivals.push((Edge::new(block, slot), *count));
+            *count += 1;
             self.successors.push(target);
-        });
+        }
         let node = &mut self.nodes[block.index()];
         node.successors_start = start;
         node.successors_end = self.successors.len() as u32;
         node
     }
 
+    /// Its loops have no branch that depends on the graph: mispredictions would dominate the time.
     fn invert_edges(&mut self) {
         let nodes = &mut self.nodes[..];
-        let mut start = 0;
-        for node in nodes.iter_mut() {
+        self.joins.resize(self.blocks.len(), 0);
+        let (mut start, mut join_count) = (0, 0);
+        for block in &self.blocks {
+            let node = &mut nodes[block.index()];
             node.predecessors_start = start;
-            start += core::mem::take(&mut node.predecessor_count);
+            start += node.predecessor_count;
+            self.joins[join_count] = node.number;
+            let ways_in = node.predecessor_count + u32::from(node.number == 0);
+            join_count += usize::from((ways_in > 1) & (node.number != NONE));
         }
-        // Every element of both is overwritten below.
+        self.joins.truncate(join_count);
         self.predecessors.resize(self.successors.len(), Edge::new(self.blocks[0], 0));
-        self.arrivals.resize(self.successors.len(), 0);
-        for &block in &self.blocks {
-            let node = nodes[block.index()];
-            let edges = node.successors_start as usize..node.successors_end as usize;
-            let edges = self.successors[edges.clone()].iter().zip(&mut self.arrivals[edges]);
-            for (slot, (target, arrival)) in edges.enumerate() {
-                let target = &mut nodes[target.index()];
-                *arrival = target.predecessor_count;
-                let index = target.predecessors_start + target.predecessor_count;
-                self.predecessors[index as usize] = Edge::new(block, slot);
-                target.predecessor_count += 1;
-            }
+        for (target, &(edge, index)) in self.successors.iter().zip(&self.arrivals) {
+            self.predecessors[(nodes[target.index()].predecessors_start + index) as usize] = edge;
         }
     }
 
@@ -213,8 +214,8 @@ impl Cfg {
     #[inline]
     pub fn predecessor_index(&self, edge: Edge) -> usize {
         let node = &self.nodes[edge.from().index()];
-        self.arrivals[node.successors_start as usize..node.successors_end as usize][edge.slot()]
-            as usize
+        let arrivals = &self.arrivals[node.successors_start as usize..node.successors_end as usize];
+        arrivals[edge.slot()].1 as usize
     }
 
     /// Every known block: [`preorder`](Self::preorder), then [`unreachable`](Self::unreachable).
@@ -253,6 +254,12 @@ impl Cfg {
     #[inline]
     pub(crate) fn number(&self, block: Block) -> u32 {
         self.nodes[block.index()].number
+    }
+
+    /// The reachable blocks with several ways in, in preorder, each with its number.
+    #[inline]
+    pub(crate) fn joins(&self) -> impl DoubleEndedIterator<Item = (usize, Block)> {
+        self.joins.iter().map(|&number| (number as usize, self.blocks[number as usize]))
     }
 
     /// By preorder number, the depth-first parent. The entry is its own.

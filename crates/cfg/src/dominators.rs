@@ -76,13 +76,9 @@ impl Dominators {
 
     fn find_semidominators(&mut self, cfg: &Cfg) {
         let vertices = &mut self.vertices[..];
-        for (number, &block) in cfg.preorder().iter().enumerate().skip(1).rev() {
-            let edges = cfg.predecessors(block);
-            if edges.len() == 1 {
-                continue;
-            }
+        for (number, block) in cfg.joins().rev().filter(|&(number, _)| number != 0) {
             let mut semi = vertices[number].idom;
-            for edge in edges {
+            for edge in cfg.predecessors(block) {
                 let from = cfg.number(edge.from());
                 if from <= number as u32 {
                     semi = semi.min(from);

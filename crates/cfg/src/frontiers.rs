@@ -24,9 +24,10 @@ pub struct Frontiers {
     links: Vec<Link>,
     uses_tree: bool,
     tree: FrontierTree,
-    /// Disjoint runs of the dominator preorder, as first and last position. An edge that goes
-    /// backwards in that order lies within one.
+    /// For each join, its position in the dominator preorder and that of its last predecessor. Once
+    /// merged: disjoint runs, such that an edge that goes backwards in that order lies within one.
     cycles: Vec<(u32, u32)>,
+    cycles_merged: bool,
     query: u32,
     found: Vec<Block>,
 }
@@ -77,26 +78,21 @@ impl Frontiers {
         self.query = 0;
         self.links.clear();
         self.cycles.clear();
+        self.cycles_merged = false;
         self.uses_tree = false;
         let budget = LIST_ENTRIES_PER_ITEM * (cfg.blocks().len() + cfg.edge_count());
-        for (position, &target) in (0..).zip(dominators.preorder()) {
-            let edges = cfg.predecessors(target);
-            if edges.len() < 2 && position != 0 {
-                continue;
-            }
-            for edge in edges.iter().filter(|edge| dominators.is_reachable(edge.from())) {
-                let source = dominators.interval(edge.from()).start;
-                if source > position {
-                    match self.cycles.last_mut() {
-                        Some((_, last)) if *last >= position => *last = source.max(*last),
-                        _ => self.cycles.push((position, source)),
-                    }
-                }
+        for (_, target) in cfg.joins() {
+            let mut last_source = 0;
+            for edge in
+                cfg.predecessors(target).iter().filter(|e| dominators.is_reachable(e.from()))
+            {
+                last_source = last_source.max(dominators.interval(edge.from()).start);
                 if !self.uses_tree {
                     self.list_edge(dominators, edge.from(), target);
                     self.uses_tree = self.links.len() > budget;
                 }
             }
+            self.cycles.push((dominators.interval(target).start, last_source));
         }
         if self.uses_tree {
             self.tree.compute(cfg, dominators);
@@ -148,9 +144,7 @@ impl Frontiers {
     ) -> Option<&[Block]> {
         // Iteration never goes deeper in the tree, and goes back in the order only along cycles.
         if window.last_position != u32::MAX {
-            let begun = self.cycles.partition_point(|&(first, _)| first <= window.last_position);
-            let cycle_end = self.cycles[..begun].last().map_or(0, |&(_, last)| last);
-            window.last_position = window.last_position.max(cycle_end);
+            window.last_position = self.end_of_cycles(window.last_position);
         }
         self.begin_query();
         for block in blocks {
@@ -162,6 +156,22 @@ impl Frontiers {
             next += 1;
         }
         (self.found.len() <= limit).then_some(&self.found)
+    }
+
+    /// A position after which no block can lead back to `position` or before.
+    #[cold]
+    fn end_of_cycles(&mut self, position: u32) -> u32 {
+        if !core::mem::replace(&mut self.cycles_merged, true) {
+            self.cycles.retain(|&(first, last)| first < last);
+            self.cycles.sort_unstable();
+            self.cycles.dedup_by(|later, earlier| {
+                let overlaps = later.0 <= earlier.1;
+                earlier.1 = if overlaps { earlier.1.max(later.1) } else { earlier.1 };
+                overlaps
+            });
+        }
+        let begun = self.cycles.partition_point(|&(first, _)| first <= position);
+        self.cycles[..begun].last().map_or(position, |&(_, last)| last.max(position))
     }
 
     #[inline]

@@ -1,17 +1,14 @@
-//! Pruned SSA: the scanned accesses are replayed through the phi builder.
+//! Pruned SSA, on the phi builder.
 //!
-//! A variable that stays within blocks, or whose one writing block dominates its reads, never
-//! reaches the builder. The replay is in dominator preorder, so a load is resolved before any write
-//! of its result.
-
-use alloc::vec::Vec;
+//! The scan gives each read a cell: a write before it in its block, or the top of that block. A
+//! variable that stays within blocks, or whose one writing block dominates its reads, is then done.
+//! For the others, the builder says what fills the cells at the tops of blocks.
 
 use phiweb_cfg::{Cfg, Dominators};
-use phiweb_core::{Block, Origin, Value, Variable, Variables};
-use phiweb_phi::{Definition, PhiBuilder, PhiContext, Simplifier};
+use phiweb_core::{Origin, Value, Variable, Variables};
+use phiweb_phi::{Definition, PhiContext, Simplifier};
 
-use crate::NONE;
-use crate::plan::{Plan, Read};
+use crate::plan::{Cell, Plan};
 use crate::scan::Scan;
 
 /// Plans the promotion of variables to SSA values.
@@ -47,98 +44,88 @@ impl Constructor {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Planner {
     scan: Scan,
-    held: Vec<Held>,
     phi_context: PhiContext,
     simplifier: Simplifier,
     pub plan: Plan,
-}
-
-/// What a variable holds at the point that the replay has reached.
-#[derive(Clone, Copy, Debug)]
-struct Held {
-    definition: Definition,
-    /// For a variable in the builder, the only block where `definition` is known to hold.
-    block: u32,
-    in_builder: bool,
-}
-
-impl Held {
-    #[inline]
-    fn read(
-        &mut self,
-        builder: &mut PhiBuilder<'_>,
-        variable: Variable,
-        block: Block,
-    ) -> Definition {
-        if self.in_builder && self.block != block.raw() {
-            self.block = block.raw();
-            self.definition = builder.get_block_def(variable, block);
-        }
-        self.definition
-    }
 }
 
 impl Planner {
     pub fn run(&mut self, code: &impl Variables, cfg: &Cfg, dominators: &Dominators) -> &Plan {
         crate::require_whole_program(cfg);
         self.scan.run(code, cfg, dominators, &mut self.plan);
-        self.held.clear();
-        self.held.extend(self.scan.usages.iter().enumerate().map(|(index, usage)| {
-            let variable = Variable::new(index);
-            let initial = usage.is_read_across_blocks().then(|| code.initial_value(variable));
-            let definition = initial.flatten().map_or(Definition::Undefined, Definition::Value);
-            Held { definition, block: NONE, in_builder: usage.may_need_phis() }
-        }));
-        self.replay(cfg, dominators);
-        self.simplify(dominators, &|value| code.origin(value));
+        self.merge(cfg, dominators, &|variable| code.initial_value(variable));
+        self.resolve(dominators, &|value| code.origin(value));
         &self.plan
     }
 
-    fn replay(&mut self, cfg: &Cfg, dominators: &Dominators) {
-        let Self { scan, held, plan, .. } = self;
+    /// Finds the phi, or the earlier cell, that fills each cell at the top of a block. The builder
+    /// is given cell numbers as its values.
+    fn merge(
+        &mut self,
+        cfg: &Cfg,
+        dominators: &Dominators,
+        initial: &dyn Fn(Variable) -> Option<Value>,
+    ) {
+        let cells = &mut self.plan.cells;
         let mut builder = self.phi_context.builder(cfg, dominators);
-        for (index, held) in held.iter().enumerate().filter(|(_, held)| held.in_builder) {
-            let write = |index: u32| plan.writes.get(index as usize);
-            let writes =
-                core::iter::successors(write(scan.usages[index].last_write), |w| write(w.previous));
-            builder.declare(Variable::new(index), writes.map(|write| write.block));
-            builder.set_initial_def(Variable::new(index), held.definition);
-        }
-        let mut next_read = 0;
-        for index in 0..=plan.writes.len() {
-            let write = plan.writes.get(index).copied();
-            let end = write.map_or(scan.ordered_reads, |write| write.reads_before as usize);
-            for Read { variable, block, definition, .. } in &mut plan.reads[next_read..end] {
-                *definition = held[variable.index()].read(&mut builder, *variable, *block);
+        let usages = (0..).map(Variable::new).zip(&self.scan.usages);
+        for (variable, usage) in usages.filter(|(_, usage)| usage.needs_builder()) {
+            let cell = |index: u32| Some((index, cells.get(index as usize)?));
+            let writes = core::iter::successors(cell(usage.last_write), |(_, w)| cell(w.previous));
+            builder
+                .declare_with_defs(variable, writes.map(|(index, w)| (w.block, numbered(index))));
+            if let Some(value) = initial(variable) {
+                let index = cells.len() as u32;
+                cells.push(Cell::fixed(index, Definition::Value(value)));
+                builder.set_initial_def(variable, numbered(index));
             }
-            next_read = end;
-            let Some(write) = write else { break };
-            let definition = match write.definition {
-                Definition::Value(value) => plan.replacement(value).unwrap_or(write.definition),
-                other => other,
-            };
-            plan.writes[index].definition = definition;
-            let held = &mut held[write.variable.index()];
-            (held.definition, held.block) = (definition, write.block.raw());
-            if held.in_builder {
-                builder.set_block_def(write.variable, write.block, definition);
+            let mut index = usage.last_top;
+            while let Some(&Cell { block, previous, .. }) = cells.get(index as usize) {
+                let (source, definition) = match builder.get_incoming_def(variable, block) {
+                    Definition::Value(cell) => (cell.raw(), Definition::Undefined),
+                    other => (index, other),
+                };
+                let cell = &mut cells[index as usize];
+                (cell.source, cell.definition, index) = (source, definition, previous);
             }
         }
-        for mut read in scan.late_reads.drain(..) {
-            if dominators.is_reachable(read.block) {
-                let held = &mut held[read.variable.index()];
-                read.definition = held.read(&mut builder, read.variable, read.block);
+        for mut read in self.scan.late_reads.drain(..) {
+            let usage = &self.scan.usages[read.variable.index()];
+            if dominators.is_reachable(read.block) && !usage.needs_builder() {
+                read.cell = usage.last_write;
+            } else if dominators.is_reachable(read.block) {
+                read.cell = match builder.get_block_def(read.variable, read.block) {
+                    Definition::Value(cell) => cell.raw(),
+                    other => {
+                        cells.push(Cell::fixed(cells.len() as u32, other));
+                        cells.len() as u32 - 1
+                    }
+                };
             }
-            plan.reads.push(read);
+            self.plan.reads.push(read);
         }
-        core::mem::swap(&mut plan.phis, builder.finish());
+        core::mem::swap(&mut self.plan.phis, builder.finish());
     }
 
-    fn simplify(&mut self, dominators: &Dominators, origin: &dyn Fn(Value) -> Origin) {
-        let Plan { phis, reads, writes, .. } = &mut self.plan;
-        if !phis.is_empty() && self.simplifier.run(phis, dominators, origin) {
-            reads.iter_mut().for_each(|read| read.definition = phis.resolve(read.definition));
-            writes.iter_mut().for_each(|write| write.definition = phis.resolve(write.definition));
+    /// A cell's source is earlier or fixed, so one pass forwards follows every chain of copies.
+    fn resolve(&mut self, dominators: &Dominators, origin: &dyn Fn(Value) -> Origin) {
+        let Plan { phis, reads, cells, .. } = &mut self.plan;
+        for index in 0..cells.len() {
+            cells[index].definition = cells[cells[index].source as usize].definition;
         }
+        if !phis.is_empty() {
+            phis.map_sources(|source| match source {
+                Definition::Value(cell) => cells[cell.index()].definition,
+                other => other,
+            });
+            if self.simplifier.run(phis, dominators, origin) {
+                cells.iter_mut().for_each(|cell| cell.definition = phis.resolve(cell.definition));
+            }
+        }
+        reads.iter_mut().for_each(|read| read.definition = cells[read.cell as usize].definition);
     }
+}
+
+fn numbered(cell: u32) -> Definition {
+    Definition::Value(Value::from_raw(cell))
 }

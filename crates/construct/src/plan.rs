@@ -16,7 +16,7 @@ use crate::NONE;
 pub struct Plan {
     pub(crate) phis: Phis,
     pub(crate) reads: Vec<Read>,
-    pub(crate) writes: Vec<Write>,
+    pub(crate) cells: Vec<Cell>,
     /// By value, the index of the load that has it as its result. Never cleared: an entry counts
     /// only if that read agrees.
     loads: Vec<u32>,
@@ -29,25 +29,38 @@ pub struct Read {
     pub(crate) block: Block,
     pub(crate) site: Site,
     pub(crate) definition: Definition,
+    /// The cell that it takes its definition from.
+    pub(crate) cell: u32,
     result: u32,
 }
 
-/// A write in reachable code.
+/// What a variable holds over part of a block: from a write on, or from the top of the block.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Write {
+pub(crate) struct Cell {
     pub variable: Variable,
     pub block: Block,
+    pub is_write: bool,
+    /// An earlier cell that this one equals, or its own index.
+    pub source: u32,
     pub definition: Definition,
-    /// How many reads were scanned before it.
-    pub reads_before: u32,
-    /// The variable's previous write, or `NONE`.
+    /// The variable's previous cell of the same kind, or `NONE`. Of writes, only the last of each
+    /// block is on that list.
     pub previous: u32,
+}
+
+impl Cell {
+    /// The cell at `index` for a definition that belongs to no part of a block.
+    #[inline]
+    pub fn fixed(index: u32, definition: Definition) -> Self {
+        let (variable, block) = (Variable::from_raw(NONE), Block::from_raw(NONE));
+        Self { variable, block, is_write: false, source: index, definition, previous: NONE }
+    }
 }
 
 impl Read {
     #[inline]
     pub(crate) fn new(variable: Variable, block: Block, site: Site) -> Self {
-        Self { variable, block, site, definition: Definition::Undefined, result: NONE }
+        Self { variable, block, site, definition: Definition::Undefined, cell: 0, result: NONE }
     }
 
     /// The variable that is read.
@@ -97,8 +110,13 @@ impl Plan {
     /// What replaces `value`, if it is the result of a load. Takes constant time.
     #[inline]
     pub fn replacement(&self, value: Value) -> Option<Definition> {
+        self.load_of(value).map(Read::definition)
+    }
+
+    #[inline]
+    pub(crate) fn load_of(&self, value: Value) -> Option<&Read> {
         let read = self.reads.get(*self.loads.get(value.index())? as usize)?;
-        (read.result == value.raw()).then_some(read.definition)
+        (read.result == value.raw()).then_some(read)
     }
 
     /// The values that each variable takes, and in which block: one item for each phi, and then
@@ -107,8 +125,8 @@ impl Plan {
         let phis = &self.phis;
         let merged =
             phis.iter().map(|phi| (phis.variable(phi), phis.block(phi), Definition::Phi(phi)));
-        merged
-            .chain(self.writes.iter().map(|write| (write.variable, write.block, write.definition)))
+        let writes = self.cells.iter().filter(|cell| cell.is_write);
+        merged.chain(writes.map(|write| (write.variable, write.block, write.definition)))
     }
 
     /// The phis, to adjust a plan by hand before it is checked.
@@ -124,7 +142,7 @@ impl Plan {
     pub(crate) fn clear(&mut self) {
         self.phis.clear();
         self.reads.clear();
-        self.writes.clear();
+        self.cells.clear();
     }
 
     #[inline]

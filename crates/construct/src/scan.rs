@@ -1,22 +1,34 @@
 //! The one pass over the caller's code: accesses into flat arrays, in dominator preorder.
+//!
+//! In that order a load is met before any write of its result. Whether a read is its variable's
+//! first in a block is as good as random, so it is handled without a branch.
 
 use alloc::vec::Vec;
+use core::hint::select_unpredictable;
 
 use phiweb_cfg::{Cfg, Dominators};
 use phiweb_core::{AccessVisitor, Block, Site, Value, Variable, Variables};
 use phiweb_phi::Definition;
 
 use crate::NONE;
-use crate::plan::{Plan, Read, Write};
+use crate::plan::{Cell, Plan, Read};
 
-/// How a variable is used, as far as that decides whether it can need a phi.
+/// The cell of every read in unreachable code.
+const UNDEFINED_CELL: u32 = 0;
+
+/// How a variable is used. Positions are those of the dominator preorder.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Usage {
-    /// Its latest write in the plan, or `NONE`.
+    /// Its latest cell of each kind, or `NONE`.
     pub last_write: u32,
-    /// The block of that write, or `NONE`.
-    write_block: u32,
-    written_in_several_blocks: bool,
+    pub last_top: u32,
+    /// The later of those two, and the position of its block.
+    cell: u32,
+    position: u32,
+    /// The positions that the latest write dominates, as the first and their number.
+    write_position: u32,
+    write_reach: u32,
+    write_blocks: u32,
     /// Whether a read has no write before it in its block.
     crosses_blocks: bool,
     /// Whether such a read is not dominated by the latest write.
@@ -26,39 +38,31 @@ pub(crate) struct Usage {
 impl Usage {
     const UNUSED: Self = Self {
         last_write: NONE,
-        write_block: NONE,
-        written_in_several_blocks: false,
+        last_top: NONE,
+        cell: UNDEFINED_CELL,
+        position: NONE,
+        write_position: NONE,
+        write_reach: 0,
+        write_blocks: 0,
         crosses_blocks: false,
         undominated: false,
     };
 
-    /// If not, its initial value is never seen.
-    #[inline]
-    pub fn is_read_across_blocks(&self) -> bool {
-        self.crosses_blocks
-    }
-
     /// If not, each read simply gives the last write scanned before it.
     #[inline]
-    pub fn may_need_phis(&self) -> bool {
-        self.crosses_blocks
-            && self.last_write != NONE
-            && (self.written_in_several_blocks || self.undominated)
+    pub fn needs_builder(&self) -> bool {
+        self.crosses_blocks & (self.undominated | (self.write_blocks > 1))
     }
 
     #[inline]
-    fn note_crossing(&mut self, dominators: &Dominators, block: Block) {
-        self.crosses_blocks = true;
-        self.undominated |= self.write_block == NONE
-            || !dominators.dominates(Block::from_raw(self.write_block), block);
+    fn write_dominates(&self, position: u32) -> bool {
+        position.wrapping_sub(self.write_position) < self.write_reach
     }
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Scan {
     pub usages: Vec<Usage>,
-    /// The plan's reads up to here are in reachable blocks, and in order with its writes.
-    pub ordered_reads: usize,
     /// Reads at the end of a block, which are not yet in the plan.
     pub late_reads: Vec<Read>,
 }
@@ -72,6 +76,7 @@ impl Scan {
         plan: &mut Plan,
     ) {
         plan.clear();
+        plan.cells.push(Cell::fixed(UNDEFINED_CELL, Definition::Undefined));
         self.late_reads.clear();
         self.usages.clear();
         self.usages.resize(code.variable_bound(), Usage::UNUSED);
@@ -79,20 +84,22 @@ impl Scan {
             usages: &mut self.usages,
             late_reads: &mut self.late_reads,
             plan,
-            dominators,
             block: cfg.entry(),
-            reachable: true,
+            position: 0,
+            reach: 0,
         };
-        for (blocks, reachable) in [(dominators.preorder(), true), (cfg.unreachable(), false)] {
-            self.ordered_reads = scanner.plan.reads.len();
-            scanner.reachable = reachable;
+        for blocks in [dominators.preorder(), cfg.unreachable()] {
             for &block in blocks {
+                let interval = dominators.interval(block);
+                (scanner.position, scanner.reach) = (interval.start, interval.end - interval.start);
                 scanner.block = block;
                 code.scan_accesses(block, &mut scanner);
             }
         }
         for read in self.late_reads.iter().filter(|read| dominators.is_reachable(read.block)) {
-            self.usages[read.variable.index()].note_crossing(dominators, read.block);
+            let usage = &mut self.usages[read.variable.index()];
+            usage.crosses_blocks = true;
+            usage.undominated |= !usage.write_dominates(dominators.interval(read.block).start);
         }
     }
 }
@@ -101,32 +108,53 @@ struct Scanner<'a> {
     usages: &'a mut [Usage],
     late_reads: &'a mut Vec<Read>,
     plan: &'a mut Plan,
-    dominators: &'a Dominators,
     block: Block,
-    reachable: bool,
+    position: u32,
+    /// How many blocks this one dominates: none if it is unreachable.
+    reach: u32,
 }
 
 impl Scanner<'_> {
-    #[inline]
+    #[inline(always)]
     fn note_read(&mut self, variable: Variable, site: Site) -> Read {
-        let usage = &mut self.usages[variable.index()];
-        if usage.write_block != self.block.raw() && self.reachable {
-            usage.note_crossing(self.dominators, self.block);
+        let mut read = Read::new(variable, self.block, site);
+        if self.reach == 0 {
+            return read;
         }
-        Read::new(variable, self.block, site)
+        let (usage, cells) = (&mut self.usages[variable.index()], &mut self.plan.cells);
+        let (index, is_first) = (cells.len(), usage.position != self.position);
+        cells.push(Cell {
+            variable,
+            block: self.block,
+            is_write: false,
+            source: usage.last_write,
+            definition: Definition::Undefined,
+            previous: usage.last_top,
+        });
+        cells.truncate(index + usize::from(is_first));
+        usage.last_top = select_unpredictable(is_first, index as u32, usage.last_top);
+        usage.cell = select_unpredictable(is_first, index as u32, usage.cell);
+        usage.position = self.position;
+        usage.crosses_blocks |= is_first;
+        usage.undominated |= is_first & !usage.write_dominates(self.position);
+        read.cell = usage.cell;
+        read
     }
 
-    #[inline]
-    fn note_write(&mut self, variable: Variable, definition: Definition) {
-        if !self.reachable {
+    #[inline(always)]
+    fn note_write(&mut self, variable: Variable, definition: Definition, copied: Option<u32>) {
+        if self.reach == 0 {
             return;
         }
-        let (usage, block) = (&mut self.usages[variable.index()], self.block);
-        usage.written_in_several_blocks |= ![NONE, block.raw()].contains(&usage.write_block);
-        usage.write_block = block.raw();
-        let previous = core::mem::replace(&mut usage.last_write, self.plan.writes.len() as u32);
-        let reads_before = self.plan.reads.len() as u32;
-        self.plan.writes.push(Write { variable, block, definition, reads_before, previous });
+        let (usage, cells) = (&mut self.usages[variable.index()], &mut self.plan.cells);
+        let (index, is_first) = (cells.len() as u32, usage.write_position != self.position);
+        let previous =
+            if is_first { usage.last_write } else { cells[usage.last_write as usize].previous };
+        let (block, source) = (self.block, copied.unwrap_or(index));
+        cells.push(Cell { variable, block, is_write: true, source, definition, previous });
+        (usage.last_write, usage.cell, usage.position) = (index, index, self.position);
+        (usage.write_position, usage.write_reach) = (self.position, self.reach);
+        usage.write_blocks += u32::from(is_first);
     }
 }
 
@@ -150,11 +178,12 @@ impl AccessVisitor for Scanner<'_> {
 
     #[inline]
     fn write(&mut self, variable: Variable, value: Value) {
-        self.note_write(variable, Definition::Value(value));
+        let copied = self.plan.load_of(value).map(|load| load.cell);
+        self.note_write(variable, Definition::Value(value), copied);
     }
 
     #[inline]
     fn write_undefined(&mut self, variable: Variable) {
-        self.note_write(variable, Definition::Undefined);
+        self.note_write(variable, Definition::Undefined, None);
     }
 }

@@ -12,7 +12,7 @@ use phiweb_cfg::{Cfg, Dominators, Frontiers, Window};
 use phiweb_core::{Block, Edge, Variable};
 
 use crate::sites::{Site, Sites, Table};
-use crate::{Definition, Phi, Phis};
+use crate::{Definition, NONE, Phi, Phis};
 
 /// A variable gets its whole frontier at once if that has at most this many blocks more than twice
 /// its writes.
@@ -98,10 +98,32 @@ impl<'a> PhiBuilder<'a> {
     /// Declares `variable` with the blocks that write it, in any order and with any repeats.
     #[inline]
     pub fn declare(&mut self, variable: Variable, blocks: impl IntoIterator<Item = Block>) {
+        self.declare_writes(variable, blocks.into_iter().map(|block| (block, None)));
+    }
+
+    /// Declares `variable` with what each writing block leaves in it, once for each such block.
+    ///
+    /// With all writes known, lookups may come in any order.
+    #[inline]
+    pub fn declare_with_defs(
+        &mut self,
+        variable: Variable,
+        writes: impl IntoIterator<Item = (Block, Definition)>,
+    ) {
+        self.declare_writes(variable, writes.into_iter().map(|(block, last)| (block, Some(last))));
+    }
+
+    #[inline]
+    fn declare_writes(
+        &mut self,
+        variable: Variable,
+        writes: impl Iterator<Item = (Block, Option<Definition>)>,
+    ) {
         let (dominators, sites) = (self.dominators, &mut self.context.sites.all);
         let first = sites.len();
-        let blocks = blocks.into_iter().filter(|&block| dominators.is_reachable(block));
-        sites.extend(blocks.map(|block| Site::new(dominators, block, false)));
+        for (block, written) in writes.filter(|&(block, _)| dominators.is_reachable(block)) {
+            sites.push(Site::new(dominators, block, false, written));
+        }
         self.declare_sites(variable, first);
     }
 
@@ -134,7 +156,7 @@ impl<'a> PhiBuilder<'a> {
         let Some(marks) = frontiers.iterated_within(self.dominators, blocks, window, limit) else {
             return false;
         };
-        sites.all.extend(marks.iter().map(|&block| Site::new(self.dominators, block, true)));
+        sites.all.extend(marks.iter().map(|&block| Site::new(self.dominators, block, true, None)));
         declared.table = sites.index_from(first);
         true
     }
@@ -159,7 +181,7 @@ impl<'a> PhiBuilder<'a> {
         let sites = &mut self.context.sites;
         let site = sites.innermost(table, self.dominators.interval(block).start);
         match sites.all.get_mut(site as usize) {
-            Some(site) if site.block == block => site.definition = Some(definition),
+            Some(site) if site.block == block => site.written = Some(definition),
             _ => panic!("{variable} was not declared with a write in {block}"),
         }
     }
@@ -167,18 +189,30 @@ impl<'a> PhiBuilder<'a> {
     /// What `variable` holds in `block`, after the writes recorded there so far.
     #[inline]
     pub fn get_block_def(&mut self, variable: Variable, block: Block) -> Definition {
+        self.look_up(variable, block, None)
+    }
+
+    /// What `variable` holds at the top of `block`, before any write there.
+    #[inline]
+    pub fn get_incoming_def(&mut self, variable: Variable, block: Block) -> Definition {
+        self.look_up(variable, block, Some(block))
+    }
+
+    /// The writes in `skipped` do not count.
+    #[inline(always)]
+    fn look_up(&mut self, variable: Variable, block: Block, skipped: Option<Block>) -> Definition {
         if !self.dominators.is_reachable(block) {
             return Definition::Undefined;
         }
         let position = self.dominators.interval(block).start;
+        let written = |site: &Site| site.written.filter(|_| Some(site.block) != skipped);
         loop {
             let PhiContext { variables, sites, phis, .. } = self.context;
             let Some(declared) = variables.get(variable.index()) else {
                 return Definition::Undefined;
             };
             let mut index = sites.innermost(declared.table, position) as usize;
-            while let Some(site) =
-                sites.all.get(index).filter(|s| s.definition.is_none() && !s.merges)
+            while let Some(site) = sites.all.get(index).filter(|s| !s.merges & written(s).is_none())
             {
                 index = site.parent as usize;
             }
@@ -190,9 +224,12 @@ impl<'a> PhiBuilder<'a> {
                 continue;
             }
             let Some(site) = site else { return declared.initial };
-            return *site
-                .definition
-                .get_or_insert_with(|| Definition::Phi(phis.add(site.block, variable)));
+            return written(site).unwrap_or_else(|| {
+                if site.phi == NONE {
+                    site.phi = phis.add(site.block, variable).raw();
+                }
+                Definition::Phi(Phi::from_raw(site.phi))
+            });
         }
     }
 

@@ -172,6 +172,15 @@ impl Phis {
         self.records[phi.index()].entry_source = Some(source);
     }
 
+    /// Passes every source of every phi through `change`.
+    #[inline]
+    pub fn map_sources(&mut self, mut change: impl FnMut(Definition) -> Definition) {
+        for source in self.records.iter_mut().filter_map(|record| record.entry_source.as_mut()) {
+            *source = change(*source);
+        }
+        self.sources.iter_mut().for_each(|(_, source)| *source = change(*source));
+    }
+
     /// Lists the phis block by block, for [`iter`](Self::iter) and [`in_block`](Self::in_block).
     ///
     /// # Panics
@@ -208,11 +217,8 @@ impl Phis {
     pub(crate) fn replace_all(&mut self, mut replacement: impl FnMut(Definition) -> Definition) {
         for record in &mut self.records {
             record.replacement = replacement(record.replacement);
-            record.entry_source = record.entry_source.map(&mut replacement);
         }
-        for (_, source) in &mut self.sources {
-            *source = replacement(*source);
-        }
+        self.map_sources(replacement);
         let (mut kept, mut current) = (0, None);
         for index in 0..self.order.len() {
             let phi = self.order[index];

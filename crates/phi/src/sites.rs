@@ -20,15 +20,22 @@ pub(crate) struct Site {
     /// The nearest site above, or `NONE`.
     pub parent: u32,
     pub merges: bool,
-    /// The latest value set in this block, or else its phi once that is made.
-    pub definition: Option<Definition>,
+    /// The phi at its top, once that is made, or `NONE`.
+    pub phi: u32,
+    /// The latest write recorded in it.
+    pub written: Option<Definition>,
 }
 
 impl Site {
     #[inline]
-    pub fn new(dominators: &Dominators, block: Block, merges: bool) -> Self {
+    pub fn new(
+        dominators: &Dominators,
+        block: Block,
+        merges: bool,
+        written: Option<Definition>,
+    ) -> Self {
         let Range { start: position, end } = dominators.interval(block);
-        Self { block, position, end, parent: NONE, merges, definition: None }
+        Self { block, position, end, parent: NONE, merges, phi: NONE, written }
     }
 }
 
@@ -74,7 +81,8 @@ impl Sites {
             let site = self.all[index];
             if let Some(same) = self.all.get_mut(open as usize).filter(|s| s.block == site.block) {
                 same.merges |= site.merges;
-                same.definition = same.definition.or(site.definition);
+                same.phi = same.phi.min(site.phi);
+                same.written = same.written.or(site.written);
                 continue;
             }
             let parent = self.close_before(open, site.position);
