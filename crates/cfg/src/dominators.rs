@@ -1,13 +1,11 @@
-//! The dominator tree, by Semi-NCA (Georgiadis, 2005).
-//!
-//! Plain Semi-NCA climbs the tree a step at a time, which is quadratic on some graphs. Here each
-//! vertex also has a skew-binary jump pointer, so that any climb takes logarithmic time.
+//! The dominator tree, numbered for constant-time queries.
 
 use alloc::vec::Vec;
 use core::ops::Range;
 
 use phiweb_core::Block;
 
+use crate::semi_nca::{SHORT_CLIMB, SemiNca};
 use crate::{Cfg, NONE, refill};
 
 /// The dominator tree of the reachable blocks, with constant-time queries.
@@ -17,8 +15,8 @@ use crate::{Cfg, NONE, refill};
 pub struct Dominators {
     nodes: Vec<Node>,
     preorder: Vec<Block>,
-    vertices: Vec<Vertex>,
-    path: Vec<u32>,
+    semi_nca: SemiNca,
+    subtrees: Vec<Subtree>,
 }
 
 /// By block. The subtree is `position..position + size` of the tree's preorder.
@@ -28,6 +26,7 @@ struct Node {
     size: u32,
     depth: u32,
     idom: u32,
+    /// A dominator to skip to when climbing. In a shallow tree it is just the immediate one.
     jump: u32,
 }
 
@@ -35,18 +34,10 @@ const OUTSIDE: Node = Node { position: NONE, size: 0, depth: 0, idom: NONE, jump
 
 /// Working state, by depth-first number.
 #[derive(Clone, Copy, Debug)]
-struct Vertex {
-    /// The link of the path-compressed forest.
-    ancestor: u32,
-    /// The least semidominator from here up to, but not including, `ancestor`.
-    least: u32,
-    /// First the semidominator, then the immediate dominator.
-    idom: u32,
-    jump: u32,
-    depth: u32,
+struct Subtree {
     size: u32,
-    /// Where the subtree ends in the tree's preorder.
-    end: u32,
+    /// One more than the size of its later siblings' subtrees.
+    room_after: u32,
 }
 
 impl Dominators {
@@ -59,80 +50,48 @@ impl Dominators {
 
     /// [`new`](Self::new), in place.
     pub fn compute(&mut self, cfg: &Cfg) {
-        self.vertices.clear();
-        self.vertices.extend(cfg.parents().iter().map(|&parent| Vertex {
-            ancestor: parent,
-            least: parent,
-            idom: parent,
-            jump: 0,
-            depth: 0,
-            size: 1,
-            end: 0,
-        }));
-        self.find_semidominators(cfg);
-        self.find_immediate_dominators(cfg);
-        self.number_tree(cfg);
-    }
-
-    fn find_semidominators(&mut self, cfg: &Cfg) {
-        let vertices = &mut self.vertices[..];
-        for (number, block) in cfg.joins().rev().filter(|&(number, _)| number != 0) {
-            let mut semi = vertices[number].idom;
-            for edge in cfg.predecessors(block) {
-                let from = cfg.number(edge.from());
-                if from <= number as u32 {
-                    semi = semi.min(from);
-                } else if from != NONE {
-                    semi = semi.min(least_above(vertices, &mut self.path, from, number as u32));
-                }
+        self.semi_nca.compute(cfg);
+        self.measure_subtrees(cfg);
+        if self.place_subtrees(cfg) > SHORT_CLIMB {
+            let blocks = cfg.preorder();
+            for (block, jump) in blocks.iter().zip(self.semi_nca.jumps(blocks.len())) {
+                self.nodes[block.index()].jump = blocks[jump.target as usize].raw();
             }
-            vertices[number].idom = semi;
-            vertices[number].least = semi;
         }
     }
 
-    fn find_immediate_dominators(&mut self, cfg: &Cfg) {
-        let vertices = &mut self.vertices[..];
-        for (number, &parent) in cfg.parents().iter().enumerate().skip(1) {
-            let semi = vertices[number].idom;
-            let mut idom = parent;
-            while idom > semi {
-                let vertex = &vertices[idom as usize];
-                idom = if vertex.jump >= semi { vertex.jump } else { vertex.idom };
-            }
-            let above = vertices[idom as usize];
-            let far = vertices[above.jump as usize];
-            let even = above.depth - far.depth == far.depth - vertices[far.jump as usize].depth;
-            let vertex = &mut vertices[number];
-            vertex.idom = idom;
-            vertex.jump = if even { far.jump } else { idom };
-            vertex.depth = above.depth + 1;
-        }
-    }
-
-    fn number_tree(&mut self, cfg: &Cfg) {
-        let (vertices, blocks) = (&mut self.vertices[..], cfg.preorder());
-        // In postorder a subtree is complete before its root is met. `end` starts as the
-        // distance from the end of the parent's interval to the end of this one.
-        for &block in &cfg.postorder()[..blocks.len() - 1] {
+    /// In postorder a subtree is complete before its root is met, and later siblings come first.
+    fn measure_subtrees(&mut self, cfg: &Cfg) {
+        let idoms = &self.semi_nca.idoms[..];
+        refill(&mut self.subtrees, idoms.len(), Subtree { size: 1, room_after: 0 });
+        let subtrees = &mut self.subtrees[..idoms.len()];
+        for &block in &cfg.postorder()[..idoms.len() - 1] {
             let number = cfg.number(block) as usize;
-            let Vertex { idom, size, .. } = vertices[number];
-            vertices[number].end = vertices[idom as usize].size - 1;
-            vertices[idom as usize].size += size;
+            let idom = idoms[number] as usize;
+            subtrees[number].room_after = subtrees[idom].size;
+            subtrees[idom].size += subtrees[number].size;
         }
+    }
+
+    /// Fills in the nodes and the preorder, and gives the greatest depth.
+    fn place_subtrees(&mut self, cfg: &Cfg) -> u32 {
+        let (blocks, mut deepest) = (cfg.preorder(), 0);
         refill(&mut self.nodes, cfg.block_bound(), OUTSIDE);
         self.preorder.resize(blocks.len(), blocks[0]);
-        vertices[0].end = 0;
-        for (number, &block) in blocks.iter().enumerate() {
-            let Vertex { idom, jump, depth, size, end: offset, .. } = vertices[number];
-            let end = if number == 0 { size } else { vertices[idom as usize].end - offset };
-            vertices[number].end = end;
-            let position = end - size;
-            let (idom, jump) = (blocks[idom as usize].raw(), blocks[jump as usize].raw());
-            self.nodes[block.index()] = Node { position, size, depth, idom, jump };
-            self.preorder[position as usize] = block;
+        let (nodes, preorder) = (&mut self.nodes[..], &mut self.preorder[..]);
+        nodes[blocks[0].index()] = Node { position: 0, size: blocks.len() as u32, ..OUTSIDE };
+        preorder[0] = blocks[0];
+        let others = blocks[1..].iter().zip(&self.semi_nca.idoms[1..]).zip(&self.subtrees[1..]);
+        for ((&block, &idom), &Subtree { size, room_after }) in others {
+            let idom = blocks[idom as usize].raw();
+            let above = &nodes[idom as usize];
+            let (position, depth) =
+                (above.position + above.size + 1 - room_after - size, above.depth + 1);
+            nodes[block.index()] = Node { position, size, depth, idom, jump: idom };
+            preorder[position as usize] = block;
+            deepest = deepest.max(depth);
         }
-        self.nodes[blocks[0].index()].idom = NONE;
+        deepest
     }
 
     /// Whether `block` is in the tree.
@@ -219,22 +178,4 @@ impl Dominators {
         }
         block
     }
-}
-
-/// The least semidominator among `start` and its ancestors that are numbered above `limit`.
-#[inline]
-fn least_above(vertices: &mut [Vertex], path: &mut Vec<u32>, start: u32, limit: u32) -> u32 {
-    let mut top = start;
-    while vertices[top as usize].ancestor > limit {
-        path.push(top);
-        top = vertices[top as usize].ancestor;
-    }
-    let Vertex { ancestor, mut least, .. } = vertices[top as usize];
-    while let Some(number) = path.pop() {
-        let vertex = &mut vertices[number as usize];
-        least = least.min(vertex.least);
-        vertex.least = least;
-        vertex.ancestor = ancestor;
-    }
-    least
 }

@@ -39,6 +39,7 @@ mod frontiers;
 mod liveness;
 mod loops;
 mod post_dominators;
+mod semi_nca;
 
 pub use cfg::Cfg;
 pub use dominators::Dominators;
@@ -52,6 +53,7 @@ pub use post_dominators::PostDominators;
 const NONE: u32 = u32::MAX;
 
 /// Makes `table` hold `len` copies of `value`, in the memory it already has.
+#[inline]
 fn refill<T: Clone>(table: &mut alloc::vec::Vec<T>, len: usize, value: T) {
     table.clear();
     table.resize(len, value);
