@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 
 use phiweb_core::Block;
 
+use crate::cuts::Cuts;
 use crate::frontier_tree::FrontierTree;
 use crate::{Cfg, Dominators, NONE, refill};
 
@@ -24,10 +25,7 @@ pub struct Frontiers {
     links: Vec<Link>,
     uses_tree: bool,
     tree: FrontierTree,
-    /// For each join, its position in the dominator preorder and that of its last predecessor. Once
-    /// merged: disjoint runs, such that an edge that goes backwards in that order lies within one.
-    cycles: Vec<(u32, u32)>,
-    cycles_merged: bool,
+    cuts: Cuts,
     query: u32,
     found: Vec<Block>,
 }
@@ -77,8 +75,7 @@ impl Frontiers {
         refill(&mut self.nodes, cfg.block_bound(), Node { first_link: NONE, found_by: 0 });
         self.query = 0;
         self.links.clear();
-        self.cycles.clear();
-        self.cycles_merged = false;
+        self.cuts.clear();
         self.uses_tree = false;
         let budget = LIST_ENTRIES_PER_ITEM * (cfg.blocks().len() + cfg.edge_count());
         for (_, target) in cfg.joins() {
@@ -92,7 +89,7 @@ impl Frontiers {
                     self.uses_tree = self.links.len() > budget;
                 }
             }
-            self.cycles.push((dominators.interval(target).start, last_source));
+            self.cuts.add_join(dominators.interval(target).start, last_source);
         }
         if self.uses_tree {
             self.tree.compute(cfg, dominators);
@@ -144,7 +141,8 @@ impl Frontiers {
     ) -> Option<&[Block]> {
         // Iteration never goes deeper in the tree, and goes back in the order only along cycles.
         if window.last_position != u32::MAX {
-            window.last_position = self.end_of_cycles(window.last_position);
+            window.last_position =
+                self.cuts.first(dominators, window.last_position, window.min_depth);
         }
         self.begin_query();
         for block in blocks {
@@ -156,22 +154,6 @@ impl Frontiers {
             next += 1;
         }
         (self.found.len() <= limit).then_some(&self.found)
-    }
-
-    /// A position after which no block can lead back to `position` or before.
-    #[cold]
-    fn end_of_cycles(&mut self, position: u32) -> u32 {
-        if !core::mem::replace(&mut self.cycles_merged, true) {
-            self.cycles.retain(|&(first, last)| first < last);
-            self.cycles.sort_unstable();
-            self.cycles.dedup_by(|later, earlier| {
-                let overlaps = later.0 <= earlier.1;
-                earlier.1 = if overlaps { earlier.1.max(later.1) } else { earlier.1 };
-                overlaps
-            });
-        }
-        let begun = self.cycles.partition_point(|&(first, _)| first <= position);
-        self.cycles[..begun].last().map_or(position, |&(_, last)| last.max(position))
     }
 
     #[inline]

@@ -33,6 +33,7 @@
 extern crate alloc;
 
 mod cfg;
+mod cuts;
 mod dominators;
 mod frontier_tree;
 mod frontiers;

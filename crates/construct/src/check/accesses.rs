@@ -18,7 +18,7 @@ pub(super) struct Accesses {
     pub last_writes: HashMap<(Variable, Block), Definition>,
     /// Each written value, and where.
     pub stored: Vec<(Value, Block)>,
-    pub writers: Vec<Writers>,
+    pub variable_bound: usize,
     /// The plan's claim for the result of each load.
     pub loaded: HashMap<Value, Definition>,
     block: Block,
@@ -45,21 +45,13 @@ impl Read {
     }
 }
 
-/// The blocks that write a variable.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Writers {
-    None,
-    One(Block),
-    Several,
-}
-
 impl Accesses {
     fn new(variable_bound: usize) -> Self {
         Self {
             reads: Vec::new(),
             last_writes: HashMap::new(),
             stored: Vec::new(),
-            writers: vec![Writers::None; variable_bound],
+            variable_bound,
             loaded: HashMap::new(),
             block: Block::new(0),
             origins: Vec::new(),
@@ -139,8 +131,6 @@ impl Accesses {
 
     fn add_write(&mut self, variable: Variable, stored: Definition) {
         self.last_writes.insert((variable, self.block), stored);
-        let (writers, here) = (&mut self.writers[variable.index()], Writers::One(self.block));
-        *writers = if [Writers::None, here].contains(writers) { here } else { Writers::Several };
     }
 }
 

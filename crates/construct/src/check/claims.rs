@@ -11,7 +11,8 @@ use phiweb_cfg::{Cfg, Dominators};
 use phiweb_core::{Block, Origin, Value, Variable};
 use phiweb_phi::{Definition, Phi, Phis};
 
-use super::accesses::{Accesses, Writers};
+use super::accesses::Accesses;
+use super::shortcuts::Shortcuts;
 use super::{CheckError, Place};
 use crate::Plan;
 
@@ -19,6 +20,7 @@ pub(super) struct Judge<'a> {
     cfg: &'a Cfg,
     dominators: &'a Dominators,
     accesses: &'a Accesses,
+    shortcuts: Shortcuts<'a>,
     phis: &'a Phis,
     initial: &'a dyn Fn(Variable) -> Option<Value>,
     origin: &'a dyn Fn(Value) -> Origin,
@@ -53,7 +55,19 @@ impl<'a> Judge<'a> {
         let mut inserted = vec![false; phis.bound()];
         phis.iter().for_each(|phi| inserted[phi.index()] = true);
         let (followed, also_followed) = (vec![None; cfg.block_bound()], HashSet::new());
-        Self { cfg, dominators, accesses, phis, initial, origin, inserted, followed, also_followed }
+        let shortcuts = Shortcuts::new(cfg, dominators, accesses.last_writes.keys().copied());
+        Self {
+            cfg,
+            dominators,
+            accesses,
+            shortcuts,
+            phis,
+            initial,
+            origin,
+            inserted,
+            followed,
+            also_followed,
+        }
     }
 
     pub fn run(mut self) -> Result<(), CheckError> {
@@ -84,7 +98,7 @@ impl<'a> Judge<'a> {
         let (block, variable) = (self.phis.block(phi), self.phis.variable(phi));
         let mut edges = self.phis.sources(phi).iter().map(|(edge, _)| edge);
         if block.index() >= self.cfg.block_bound()
-            || variable.index() >= self.accesses.writers.len()
+            || variable.index() >= self.accesses.variable_bound
             || !edges.by_ref().eq(self.cfg.predecessors(block))
             || self.phis.entry_source(phi).is_some() != (block == self.cfg.entry())
         {
@@ -141,15 +155,17 @@ impl<'a> Judge<'a> {
         start: Block,
         found: Definition,
     ) -> Result<(), Definition> {
-        if self.is_evident(variable, start, found) {
-            return Ok(());
-        }
         let mut stack = vec![(start, found)];
         while let Some((block, mut found)) = stack.pop() {
+            let home = match self.origin(found) {
+                Origin::Block(home) => Some(home),
+                _ => None,
+            };
+            let block = self.shortcuts.take(variable, block, home);
             if !self.is_new(variable, block, found) {
                 continue;
             }
-            if self.origin(found) == Origin::Block(block) {
+            if home == Some(block) {
                 if matches!(found, Definition::Phi(phi) if self.phis.variable(phi) == variable) {
                     continue;
                 }
@@ -168,24 +184,6 @@ impl<'a> Judge<'a> {
             }
         }
         Ok(())
-    }
-
-    /// Saves the walk for a variable that is never written, or only in a dominating block.
-    fn is_evident(&self, variable: Variable, block: Block, found: Definition) -> bool {
-        match self.accesses.writers[variable.index()] {
-            Writers::None => found == self.initial(variable),
-            Writers::One(writer) => match found {
-                Definition::Phi(phi) if self.phis.variable(phi) == variable => {
-                    self.dominators.strictly_dominates(writer, self.phis.block(phi))
-                }
-                _ => {
-                    self.dominators.strictly_dominates(writer, block)
-                        && self.last_write(variable, writer).map(|w| self.after_plan(w))
-                            == Some(found)
-                }
-            },
-            Writers::Several => false,
-        }
     }
 
     fn is_new(&mut self, variable: Variable, block: Block, found: Definition) -> bool {

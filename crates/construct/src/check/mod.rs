@@ -7,6 +7,7 @@
 mod accesses;
 mod claims;
 mod error;
+mod shortcuts;
 
 use hashbrown::HashMap;
 use phiweb_cfg::{Cfg, Dominators, Loops};
@@ -20,8 +21,7 @@ use crate::Plan;
 
 /// Judges a [`Constructor`](crate::Constructor)'s plan for `code`.
 ///
-/// Where a variable is undefined, any value that dominates the read is accepted. The time follows
-/// the total length of the live ranges of the variables that are written in several blocks.
+/// Where a variable is undefined, any value that dominates the read is accepted.
 pub fn check(code: &impl Variables, plan: &Plan) -> Result<(), CheckError> {
     let cfg = Cfg::of_program(code);
     let mut accesses = Accesses::of_variables(code);

@@ -95,6 +95,23 @@ fn a_variable_copied_to_itself_in_an_irreducible_loop_needs_no_phi() {
     assert!(Constructor::default().run(&code).phis().is_empty());
 }
 
+/// Each variable is live through the whole chain of triangles, and changed in one of them.
+#[test]
+fn many_long_lived_variables() {
+    let size = 10_000;
+    let triangle = |k: usize| [vec![2 * k + 1, 2 * k + 2], vec![2 * k + 2]];
+    let targets = (0..size).flat_map(triangle).chain([vec![]]).collect();
+    let mut steps = vec![Vec::new(); 2 * size + 1];
+    for (k, variable) in (0..size).map(Variable::new).enumerate() {
+        steps[0].push(Step::Write(variable, Value::new(k)));
+        steps[2 * k + 1].push(Step::Write(variable, Value::new(size + k)));
+        steps[2 * size].push(Step::Read(variable));
+    }
+    let (code, mut constructor) = (Code::new(targets, steps, size), Constructor::default());
+    let plan = constructor.run(&code);
+    assert_eq!((plan.phis().len(), check(&code, plan)), (size, Ok(())));
+}
+
 #[test]
 fn deep_nests_fit_a_small_stack() {
     let depth = 50_000;

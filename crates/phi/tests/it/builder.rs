@@ -123,3 +123,32 @@ fn an_undeclared_write_is_refused() {
     builder.declare(Variable::new(0), [Block::new(0)]);
     builder.set_block_def(Variable::new(0), Block::new(1), Definition::Undefined);
 }
+
+/// Inside one loop, each arm of a long else-if chain changes and reads a variable of its own. Its
+/// frontier is all the merges around the arm, and none of them needs a phi.
+#[test]
+fn a_variable_for_each_arm_of_a_deep_chain() {
+    let arms = 10_000;
+    let arm = |k: usize| {
+        let [test, start, change, read, merge] = [0, 1, 2, 3, 4].map(|offset| 5 * k + offset);
+        let otherwise = if k + 1 < arms { test + 5 } else { merge };
+        [
+            vec![start, otherwise],
+            vec![change, read],
+            vec![read],
+            vec![merge],
+            vec![test.saturating_sub(1)],
+        ]
+    };
+    let cfg = Cfg::new(&Lists { entry: 0, targets: (0..arms).flat_map(arm).collect() });
+    let (tree, mut context) = (Dominators::new(&cfg), PhiContext::default());
+    let mut builder = context.builder(&cfg, &tree);
+    for k in 0..arms {
+        let writes = [0, 5 * k + 2].map(Block::new).map(|block| (block, written_in(block)));
+        builder.declare_with_defs(Variable::new(k), writes);
+        builder.get_incoming_def(Variable::new(k), Block::new(5 * k + 3));
+    }
+    let phis = builder.finish();
+    assert!(phis.iter().all(|phi| phis.block(phi) == 5 * phis.variable(phi).index() + 3));
+    assert_eq!(phis.len(), arms);
+}
