@@ -1,7 +1,17 @@
-//! Property tests of the passes.
+//! Properties of the passes, on generated programs.
 
+mod clean_up;
 mod dead_cf;
 mod flow;
 mod inline;
+mod into_ssa;
+mod local_register_tools;
+mod locals_to_regs;
+mod lower_atomics;
+mod lower_idiv;
+mod lower_io;
+mod lower_system_values;
 mod peephole_select;
 mod structured;
+mod support;
+mod to_scalar;
