@@ -5,6 +5,24 @@
 //! module's [`Globals`] to read and a [`Context`] that holds analyses and scratch memory; the others
 //! take the whole module.
 //!
+//! ```
+//! use phiweb_passes::{Context, ssa};
+//!
+//! let mut module = phiweb_ir::parse(
+//!     "fn @double(%n: i32) -> i32 {
+//!        reg $x: i32
+//!      entry:
+//!        $x = mov %n
+//!        $x = iadd $x, $x
+//!        ret $x
+//!      }",
+//! )?;
+//! let (globals, functions) = module.parts_mut();
+//! assert!(ssa::regs_to_ssa(&mut functions[0], globals, &mut Context::new())?);
+//! assert!(module.to_string().contains("%x: i32 = iadd %n, %n"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
 //! [`Function`]: phiweb_ir::Function
 //! [`Globals`]: phiweb_ir::Globals
 

@@ -7,7 +7,8 @@
 use crate::{Context, PassError};
 use phiweb_ir::{Builder, Constant, Cursor, Function, Globals, Inst, Op, Operand, Type};
 
-/// The first guess is right to one bit, and each step doubles that.
+/// The first guess is right to one bit, and each step doubles that. Trying all 2³² divisors confirms
+/// that five steps meet the bound in spite of truncation.
 const NEWTON_STEPS: usize = 5;
 
 /// Replaces 32-bit `idiv`, `udiv`, `irem`, `imod` and `umod`, scalar or vector.

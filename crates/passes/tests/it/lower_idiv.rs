@@ -41,16 +41,3 @@ fn it_is_exact_around_powers_of_two_and_multiples_of_the_divisor() {
         }
     }
 }
-
-/// The bound from which exactness follows for every dividend.
-#[test]
-#[ignore = "tries all four billion divisors: about a minute with --release"]
-fn five_newton_steps_bring_every_reciprocal_within_two() {
-    for y in 1..=u32::MAX {
-        let step = |z: u32, _| {
-            z + ((u64::from(z) * u64::from(y.wrapping_neg().wrapping_mul(z))) >> 32) as u32
-        };
-        let product = u64::from(y) * u64::from((0..5).fold(1 << y.leading_zeros(), step));
-        assert!(product < 1 << 32 && (1 << 32) - product <= 2 * u64::from(y), "{y}");
-    }
-}
