@@ -1,5 +1,8 @@
 //! The two simpler ways to choose registers. Each returns, by node, the node whose register it takes.
 
+use phiweb_cfg::Cfg;
+use phiweb_ir::{Builder, Cursor, Function, Inst};
+
 use super::problem::{Node, Problem};
 
 /// No coalescing: a copy on every edge and one more for each phi.
@@ -23,4 +26,27 @@ pub fn overlap_only(problem: &Problem) -> Vec<Node> {
         }
     }
     homes
+}
+
+/// A copy of `function` with a block on each edge that leads from a branch to phis. It is for
+/// counting: SPIR-V's rules for structured control flow are ignored.
+pub fn with_critical_edges_split(function: &Function) -> Function {
+    let (cfg, mut split) = (Cfg::new(function), function.clone());
+    for &block in cfg.blocks() {
+        let phis: Vec<Inst> = function.phis(block).collect();
+        for edges in cfg.predecessors(block).chunk_by(|a, b| a.from() == b.from()) {
+            let from = edges[0].from();
+            if phis.is_empty() || cfg.successors(from).len() == edges.len() {
+                continue;
+            }
+            let middle = split.add_block();
+            Builder::new(&mut split, Cursor::End(middle)).jump(block);
+            edges.iter().for_each(|edge| split.set_successor(from, edge.slot(), middle));
+            for &phi in &phis {
+                let position = function.phi_sources(phi).position(|source| source.0 == from);
+                split.set_word(phi, position.expect("a source for each predecessor"), middle.raw());
+            }
+        }
+    }
+    split
 }

@@ -1,8 +1,7 @@
 //! Counts the copies that leaving SSA costs: ours beside two simpler rules and the exact optimum.
 //!
 //! Every method makes a whole plan, which has to pass the checker, and all are counted alike: the
-//! moves left in the function whose source is not a constant, undefined or a parameter. No method
-//! splits an edge.
+//! moves left in the function whose source is not a constant, undefined or a parameter.
 
 mod baselines;
 mod lower;
@@ -13,7 +12,7 @@ mod small;
 use std::ops::AddAssign;
 
 use phiweb_destruct::{Destructor, Plan, Scope, check};
-use phiweb_ir::{Function, Module, Op};
+use phiweb_ir::{Function, Globals, Module, Op};
 use phiweb_passes::ssa::OutOfSsaView;
 
 use problem::Problem;
@@ -25,6 +24,9 @@ pub struct Copies {
     pub naive: usize,
     /// With NIR's rule: coalescing in block order, unless live ranges overlap.
     pub overlap_only: usize,
+    /// With NIR's rule after splitting the critical edges, of which NIR's own graphs have none. The
+    /// other methods leave the graph alone.
+    pub overlap_only_split: usize,
     /// With `from-ssa-phi-webs`.
     pub ours: usize,
 }
@@ -33,6 +35,7 @@ impl AddAssign for Copies {
     fn add_assign(&mut self, other: Self) {
         self.naive += other.naive;
         self.overlap_only += other.overlap_only;
+        self.overlap_only_split += other.overlap_only_split;
         self.ours += other.ours;
     }
 }
@@ -44,9 +47,9 @@ pub struct Small {
     pub programs: usize,
     /// The programs that are left out, because the search for their optimum gave up.
     pub skipped: usize,
-    /// What the three methods leave. Ours is `from-ssa` here, as all moves count.
+    /// What the methods leave. Ours is `from-ssa` here, as all moves count.
     pub copies: Copies,
-    /// The fewest copies that any choice of registers leaves.
+    /// The fewest copies that any choice of registers leaves, with no edge split.
     pub optimum: usize,
 }
 
@@ -58,8 +61,8 @@ pub fn compare(module: &Module) -> Copies {
     let mut total = Copies::default();
     for function in module.functions() {
         let mut function = function.clone();
-        total +=
-            Contest::new(OutOfSsaView::new(&mut function, module.globals())).copies(Scope::PhiWebs);
+        total += Contest::new(OutOfSsaView::new(&mut function, module.globals()))
+            .copies(module.globals(), Scope::PhiWebs);
     }
     total
 }
@@ -79,7 +82,7 @@ pub fn compare_small(count: usize) -> Small {
             continue;
         };
         let optimum = contest.count(&lower::plan(&contest.problem, &homes));
-        let copies = contest.copies(Scope::AllValues);
+        let copies = contest.copies(globals, Scope::AllValues);
         assert!(
             optimum <= copies.ours.min(copies.overlap_only),
             "program {seed} beats its optimum"
@@ -106,11 +109,15 @@ impl<'f> Contest<'f> {
         Self { fixed: moves_in(view.function()) - removable, view, problem }
     }
 
-    fn copies(&self, scope: Scope) -> Copies {
+    fn copies(&self, globals: &Globals, scope: Scope) -> Copies {
+        let mut split = baselines::with_critical_edges_split(self.view.function());
+        let split = Contest::new(OutOfSsaView::new(&mut split, globals));
         let count_homes = |homes: Vec<_>| self.count(&lower::plan(&self.problem, &homes));
         Copies {
             naive: count_homes(baselines::naive(&self.problem)),
             overlap_only: count_homes(baselines::overlap_only(&self.problem)),
+            overlap_only_split: split
+                .count(&lower::plan(&split.problem, &baselines::overlap_only(&split.problem))),
             ours: self
                 .count(Destructor::new().plan(&self.view, &self.view, scope).expect("valid SSA")),
         }

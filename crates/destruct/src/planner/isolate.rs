@@ -74,20 +74,21 @@ impl Isolation {
             matches!(incoming.argument, Argument::Value(value)
                 if code.definition(value).point == code.span(from).terminator())
         };
+        if let [only] = parallel
+            && !from_terminator(only)
+        {
+            let copy = SlotCopy { slot, argument: only.argument, from };
+            return self.early.extend((only.argument != Argument::Undefined).then_some(copy));
+        }
         let defined = parallel.iter().filter(|incoming| incoming.argument != Argument::Undefined);
         // An edge that may not be split has first claim to the slot.
         let can_split = |incoming: &Incoming| {
-            parallel.len() > 1
-                && incoming.slot != NONE
-                && constraints.can_split(Edge::new(from, incoming.slot as usize))
+            incoming.slot != NONE && constraints.can_split(Edge::new(from, incoming.slot as usize))
         };
         let claim = defined.clone().min_by_key(|edge| (can_split(edge), from_terminator(edge)));
         let early = claim.filter(|claim| !from_terminator(claim)).map(|claim| claim.argument);
         if let Some(argument) = early {
             self.early.push(SlotCopy { slot, argument, from });
-            if parallel.len() == 1 {
-                return;
-            }
         }
         let claimed = early.and_then(|argument| nodes.argument_content(argument));
         let target = code.definition(nodes[slot].value).block;

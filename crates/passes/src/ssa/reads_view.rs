@@ -19,7 +19,7 @@ pub(crate) fn use_at(site: Site) -> (Inst, Use) {
 
 /// Reports an instruction other than a phi: the values that it reads, and the one that it defines.
 #[inline]
-pub(crate) fn scan_instruction(function: &Function, inst: Inst, visitor: &mut impl SsaVisitor) {
+fn scan_instruction(function: &Function, inst: Inst, visitor: &mut impl SsaVisitor) {
     let op = function.op(inst);
     if op.is_terminator() {
         visitor.terminator()

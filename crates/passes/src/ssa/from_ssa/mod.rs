@@ -7,16 +7,16 @@ mod apply;
 mod plain_phis;
 mod view;
 
-use phiweb_destruct::{CheckError, Destructor, Found, Scope};
-use phiweb_ir::{Function, Globals, Value};
+use phiweb_destruct::{CheckError, Destructor, Error, Found, Scope};
+use phiweb_ir::{Function, Globals, Inst, Value};
 
-use super::reads_view::use_at;
 use crate::{Context, PassError};
 pub use view::OutOfSsaView;
 
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
     destructor: Destructor,
+    shown: view::Shown,
     applier: apply::Applier,
 }
 
@@ -55,34 +55,54 @@ fn run(
     scope: Scope,
 ) -> Result<bool, PassError> {
     let before = function.revision();
-    let Scratch { destructor, applier } = &mut context.from_ssa;
-    let view = OutOfSsaView::new(function, globals);
+    let Scratch { destructor, shown, applier } = &mut context.from_ssa;
+    let view = OutOfSsaView::reusing(function, globals, std::mem::take(shown));
+    let fail = |cause: String| PassError::new(view.function(), globals, cause);
     let plan = destructor
         .plan(&view, &view, scope)
-        .map_err(|error| PassError::new(view.function(), globals, error))?;
-    if context.checks_plans
-        && let Err(error) = phiweb_destruct::check(&view, &view, plan)
-    {
-        return Err(PassError::new(function, globals, describe(function, error)));
+        .map_err(|error| fail(describe_refusal(&view, error)))?;
+    if context.checks_plans {
+        phiweb_destruct::check(&view, &view, plan)
+            .map_err(|error| fail(describe_fault(&view, error)))?;
     }
-    applier.apply(function, globals, plan);
+    *shown = view.shown;
+    applier.apply(function, globals, shown, plan, scope);
     Ok(function.revision() != before)
 }
 
-fn describe(function: &Function, error: CheckError) -> String {
-    let name = |value: Value| match function.name(value) {
+fn name(function: &Function, value: Value) -> String {
+    match function.name(value) {
         Some(name) => format!("%{}", name.escape_debug()),
         None => format!("%{}", value.index()),
-    };
+    }
+}
+
+fn describe_refusal(view: &OutOfSsaView<'_>, error: Error) -> String {
+    match error {
+        Error::NotDefined(value) | Error::NotDominated { value, .. } => {
+            format!(
+                "{} is used where it may not be defined",
+                name(view.function(), view.value(value))
+            )
+        }
+        _ => error.to_string(),
+    }
+}
+
+fn describe_fault(view: &OutOfSsaView<'_>, error: CheckError) -> String {
     let CheckError::WrongValue { site, expected, found } = error else {
         return format!("the plan for leaving SSA is wrong: {error}");
     };
+    let (function, user) = (view.function(), Inst::new(site.instruction()));
     let found = match found {
-        Found::Value(value) => name(value),
-        Found::Constant(number) => name(Value::from_raw(number)),
+        Found::Value(value) => name(function, view.value(value)),
+        Found::Constant(number) => name(function, Value::from_raw(number)),
         Found::Nothing => found.to_string(),
     };
-    let (user, expected) = (use_at(site).0, name(expected));
-    let (op, user) = (function.op(user).name(), name(user.value()));
-    format!("the plan for leaving SSA is wrong: `{op}` {user} expects {expected} but finds {found}")
+    format!(
+        "the plan for leaving SSA is wrong: `{}` {} expects {} but finds {found}",
+        function.op(user).name(),
+        name(function, user.value()),
+        name(function, view.value(expected)),
+    )
 }

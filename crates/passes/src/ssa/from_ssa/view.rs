@@ -1,28 +1,57 @@
 //! A function as the out-of-SSA planner sees it.
 
-use phiweb_core::{Argument, Block, Ssa, SsaVisitor, Value};
+use std::num::NonZeroU32;
+
+use phiweb_core::{Argument, Block, Site, Ssa, SsaVisitor, Value};
 use phiweb_destruct::{Class, Constraints};
-use phiweb_ir::{Flags, Function, Globals, Inst, Op, StorageClass};
+use phiweb_ir::{Flags, Function, Globals, Inst, Op, Operand, StorageClass};
 
 use super::plain_phis::make_phis_plain;
 use crate::ssa::graph_of_function;
-use crate::ssa::reads_view::{scan_instruction, site_of};
 
 /// A function in the terms of `phiweb-destruct`, for planning it yourself. Each type is a class.
 ///
-/// Values that have to stay values take part in no copy, and reach a phi as a constant whose number
-/// is the value's. A site holds the numbers of an [`Inst`] and of its [`Use`](phiweb_ir::Use).
-#[derive(Clone, Copy, Debug)]
+/// Only the values that phis and copies name are shown, under dense numbers of their own. Those that
+/// have to stay values reach a phi as a constant, whose number is the value's in the function. A
+/// site holds the number of an [`Inst`] and the position of an operand.
+#[derive(Clone, Debug)]
 pub struct OutOfSsaView<'f> {
     function: &'f Function,
-    globals: &'f Globals,
+    pub(super) shown: Shown,
+}
+
+/// The two numberings of the values that the planner sees.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Shown {
+    pub values: Vec<Value>,
+    /// By value of the function: one more than its index in `values`.
+    numbers: Vec<Option<NonZeroU32>>,
+}
+
+impl Shown {
+    #[inline]
+    pub fn number(&self, value: Value) -> Option<Value> {
+        Some(Value::from_raw((*self.numbers.get(value.index())?)?.get() - 1))
+    }
+
+    #[inline]
+    fn add(&mut self, value: Value) {
+        self.values.push(value);
+        self.numbers[value.index()] = NonZeroU32::new(self.values.len() as u32);
+    }
 }
 
 impl<'f> OutOfSsaView<'f> {
     /// Views `function`, after adding moves so that its phis name no registers and no swizzles.
-    pub fn new(function: &'f mut Function, globals: &'f Globals) -> Self {
-        make_phis_plain(function);
-        Self { function, globals }
+    pub fn new(function: &'f mut Function, globals: &Globals) -> Self {
+        Self::reusing(function, globals, Shown::default())
+    }
+
+    pub(super) fn reusing(function: &'f mut Function, globals: &Globals, mut shown: Shown) -> Self {
+        while !find_shown(function, globals, &mut shown) {
+            make_phis_plain(function);
+        }
+        Self { function, shown }
     }
 
     /// The function.
@@ -30,40 +59,66 @@ impl<'f> OutOfSsaView<'f> {
         self.function
     }
 
+    /// The function's value that the planner knows as `number`.
     #[inline]
-    fn fits_register(&self, value: Value) -> bool {
-        fits_register(self.function, self.globals, value)
+    pub fn value(&self, number: Value) -> Value {
+        self.shown.values[number.index()]
     }
 
     #[inline]
-    fn scan_phi(&self, phi: Inst, visitor: &mut impl SsaVisitor) {
-        visitor.phi(phi.value());
+    fn scan_phi(&self, phi: Inst, number: Value, visitor: &mut impl SsaVisitor) {
+        visitor.phi(number);
         for (position, (from, source)) in self.function.phi_sources(phi).enumerate() {
-            let argument = match source.value() {
-                Some(value) if self.fits_register(value) => Argument::Value(value),
-                Some(value) if self.function.defining_op(value) != Op::Undef => {
-                    Argument::Constant(value.raw())
-                }
-                _ => Argument::Undefined,
+            let Some(value) = source.value() else { continue };
+            let argument = match self.shown.number(value) {
+                Some(number) => Argument::Value(number),
+                None if self.function.defining_op(value) == Op::Undef => Argument::Undefined,
+                None => Argument::Constant(value.raw()),
             };
-            visitor.phi_source(
-                from,
-                argument,
-                site_of(phi, self.function.operand_use(phi, position)),
-            );
+            visitor.phi_source(from, argument, Site::new(phi.index(), position));
         }
     }
 
-    /// What a `mov` copies, if the two values could be one register.
+    /// The shown value that an operand reads, itself or as its array index.
     #[inline]
-    fn copied(&self, inst: Inst) -> Option<Value> {
-        let function = self.function;
-        if function.op(inst) != Op::Mov || function.flags(inst).contains(Flags::NON_UNIFORM) {
-            return None;
-        }
-        let source = function.operands(inst).first()?.whole_value()?;
-        (self.fits_register(function.result(inst)?) && self.fits_register(source)).then_some(source)
+    fn number_in(&self, operand: Operand) -> Option<Value> {
+        self.shown.number(operand.value().or_else(|| operand.dynamic_index()?.value())?)
     }
+}
+
+/// Lists the values that phis and copies name. Gives up, with `false`, at a phi that is not plain.
+fn find_shown(function: &Function, globals: &Globals, shown: &mut Shown) -> bool {
+    shown.values.clear();
+    shown.numbers.clear();
+    shown.numbers.resize(function.inst_bound(), None);
+    let fits = |value: Value| fits_register(function, globals, value);
+    for inst in (0..function.inst_bound()).map(Inst::new) {
+        let op = function.op(inst);
+        if !matches!(op, Op::Phi | Op::Mov) || function.block_of(inst).is_none() {
+            continue;
+        }
+        if op == Op::Mov
+            && !copied(function, inst).is_some_and(|source| fits(source) && fits(inst.value()))
+        {
+            continue;
+        }
+        let operands = function.operands(inst).iter().map(|operand| operand.whole_value());
+        for value in [function.result(inst)].into_iter().chain(operands) {
+            let Some(value) = value else { return false };
+            if shown.number(value).is_none() && fits(value) {
+                shown.add(value);
+            }
+        }
+    }
+    true
+}
+
+/// The value that a `mov` defines its own as, with nothing changed or added.
+#[inline]
+fn copied(function: &Function, mov: Inst) -> Option<Value> {
+    let is_plain =
+        function.result(mov).is_some() && !function.flags(mov).contains(Flags::NON_UNIFORM);
+    function.operands(mov).first()?.whole_value().filter(|_| is_plain)
 }
 
 /// Whether `value` may be replaced by a register.
@@ -71,7 +126,7 @@ impl<'f> OutOfSsaView<'f> {
 pub(super) fn fits_register(function: &Function, globals: &Globals, value: Value) -> bool {
     let inst = Inst::defining(value);
     let (op, ty) = (function.op(inst), function.result_type(inst));
-    if op.is_leaf() || matches!(op, Op::Variable | Op::Debug) || !globals.allows_register(ty) {
+    if op.is_leaf() || op == Op::Variable || !globals.allows_register(ty) {
         return false;
     }
     // A logical pointer that has been through a variable is a variable pointer, of which less is
@@ -86,37 +141,46 @@ graph_of_function!(OutOfSsaView.function);
 impl Ssa for OutOfSsaView<'_> {
     #[inline]
     fn value_bound(&self) -> usize {
-        self.function.inst_bound()
+        self.shown.values.len()
     }
 
     #[inline]
     fn scan_block(&self, block: Block, visitor: &mut impl SsaVisitor) {
         let function = self.function;
-        if block == function.entry() {
-            function.parameters().iter().for_each(|&parameter| visitor.parameter(parameter));
-        }
-        let mut insts = function.insts(block).peekable();
-        let mut keeps_phis = false;
-        while let Some(phi) = insts.next_if(|&inst| function.op(inst) == Op::Phi) {
-            if self.fits_register(phi.value()) {
-                self.scan_phi(phi, visitor)
-            } else {
-                keeps_phis = true
-            }
-        }
-        // A phi that stays reads only values of its own type, which stay too.
-        if keeps_phis {
-            visitor.instruction();
-            let kept =
-                function.phis(block).map(Inst::value).filter(|&phi| !self.fits_register(phi));
-            kept.for_each(|phi| visitor.define(phi));
-        }
-        for inst in insts {
-            match self.copied(inst) {
-                Some(source) => {
-                    visitor.copy(inst.value(), source, site_of(inst, function.operand_use(inst, 0)))
+        for inst in function.insts(block) {
+            let (op, result) = (function.op(inst), self.shown.number(inst.value()));
+            let site = |position: usize| Site::new(inst.index(), position);
+            match (op, result) {
+                (Op::Phi, Some(number)) => {
+                    self.scan_phi(inst, number, visitor);
+                    continue;
                 }
-                None => scan_instruction(function, inst, visitor),
+                // A phi that stays reads only values of its own type, which stay too.
+                (Op::Phi, None) => continue,
+                (Op::Mov, Some(number))
+                    if let Some(source) =
+                        copied(function, inst).and_then(|it| self.shown.number(it)) =>
+                {
+                    visitor.copy(number, source, site(0));
+                    continue;
+                }
+                _ if op.is_terminator() => visitor.terminator(),
+                _ => visitor.instruction(),
+            }
+            let operands = function.operands(inst);
+            for (position, &operand) in operands.iter().enumerate() {
+                match self.number_in(operand) {
+                    Some(number) if op == Op::Debug => visitor.debug_read(number, site(position)),
+                    Some(number) => visitor.read(number, site(position)),
+                    None => {}
+                }
+            }
+            if let Some(number) = result {
+                visitor.define(number);
+            } else if let Some(index) =
+                function.destination(inst).and_then(|to| self.number_in(to.operand()))
+            {
+                visitor.read(index, site(operands.len()));
             }
         }
     }
@@ -124,7 +188,7 @@ impl Ssa for OutOfSsaView<'_> {
 
 impl Constraints for OutOfSsaView<'_> {
     #[inline]
-    fn class(&self, value: Value) -> Class {
-        Class::from_raw(self.function.result_type(Inst::defining(value)).to_word())
+    fn class(&self, number: Value) -> Class {
+        Class::from_raw(self.function.result_type(Inst::defining(self.value(number))).to_word())
     }
 }
