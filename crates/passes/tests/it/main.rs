@@ -3,6 +3,7 @@
 mod clean_up;
 mod dead_cf;
 mod flow;
+mod from_ssa;
 mod inline;
 mod into_ssa;
 mod local_register_tools;
