@@ -11,8 +11,9 @@ enum Step {
 #[rustfmt::skip]
 const ORDER: &[Step] = &[
     Step::Once(&["inline", "regs-to-ssa"]),
-    Step::Repeat(&["vars-to-ssa", "simplify", "copy-prop", "remove-phis", "dce", "dead-cf", "peephole-select"]),
-    Step::Once(&["peephole-ffma", "dce", "dead-globals"]),
+    Step::Repeat(&["vars-to-ssa", "simplify", "remove-phis", "dce", "dead-cf", "peephole-select", "peephole-ffma"]),
+    // `simplify` has left only moves of handles.
+    Step::Once(&["copy-prop", "dead-globals"]),
 ];
 
 impl Pipeline {

@@ -5,7 +5,7 @@
 
 use super::sweep::{defined_by, edit, is_plain};
 use crate::{Context, PassError};
-use phiweb_ir::{Builder, Cursor, Flags, Function, Globals, Inst, Op, Operand, Type, eval};
+use phiweb_ir::{Builder, Cursor, Flags, Function, Globals, Inst, Op, Operand, eval};
 
 /// Turns `a * b + c`, `a * b - c` and `c - a * b` into `ffma`, where contraction is allowed.
 pub fn peephole_ffma(
@@ -23,10 +23,11 @@ pub fn peephole_ffma(
     if sums.is_empty() {
         return Ok(false);
     }
-    let mut read_counts = vec![0u32; function.inst_bound()];
-    for inst in function.all_insts().filter(|&inst| function.op(inst) != Op::Debug) {
+    let mut read_counts = vec![ReadCount::default(); function.inst_bound()];
+    for inst in function.all_insts() {
         for value in function.operands(inst).iter().filter_map(|operand| operand.value()) {
-            read_counts[value.index()] += 1;
+            let reads = &mut read_counts[value.index()];
+            *if function.op(inst) == Op::Debug { &mut reads.debug } else { &mut reads.real } += 1;
         }
     }
     let mut progress = false;
@@ -36,14 +37,20 @@ pub fn peephole_ffma(
     Ok(progress)
 }
 
-/// Fuses the product that is operand number `side` of `sum`, which is left for `dce`.
-fn fuse(function: &mut Function, read_counts: &[u32], sum: Inst, side: usize) -> Option<()> {
+#[derive(Clone, Copy, Default)]
+struct ReadCount {
+    real: u32,
+    debug: u32,
+}
+
+/// Fuses the product that is operand number `side` of `sum`. One with debug users is left for `dce`.
+fn fuse(function: &mut Function, read_counts: &[ReadCount], sum: Inst, side: usize) -> Option<()> {
     let (read, mut addend) = (function.operands(sum)[side], function.operands(sum)[1 - side]);
     let product = defined_by(function, read, Op::FMul)?;
     let flags = function.flags(product);
     // A register may have been written since the product read it.
     let reads_values = function.operands(product).iter().all(|factor| factor.value().is_some());
-    if read_counts[product.index()] != 1 || flags.contains(Flags::EXACT) || !reads_values {
+    if read_counts[product.index()].real != 1 || flags.contains(Flags::EXACT) || !reads_values {
         return None;
     }
     let [mut a, mut b] =
@@ -59,11 +66,14 @@ fn fuse(function: &mut Function, read_counts: &[u32], sum: Inst, side: usize) ->
     }
     edit(function, sum, Op::FFma, &[a, b, addend], &[]);
     function.set_flags(sum, flags);
+    if read_counts[product.index()].debug == 0 {
+        function.remove(product);
+    }
     Some(())
 }
 
 fn negate(function: &mut Function, before: Inst, operand: Operand, flags: Flags) -> Operand {
-    let ty: Type = function.type_of(operand);
+    let ty = function.type_of(operand);
     let folded =
         function.constant(operand).and_then(|constant| eval::constant(Op::FNeg, ty, &[constant]));
     let mut build = Builder::new(function, Cursor::Before(before)).with_flags(flags);

@@ -5,7 +5,6 @@
 
 use phiweb_cfg::Dominators;
 use phiweb_ir::{Block, Constant, Cursor, Flags, Function, Inst, Instruction, Op, Operand, Value};
-use smallvec::SmallVec;
 
 /// Rewrites allowed for one instruction and those made from it. Users' rules may go round in circles.
 const FUEL: u32 = 32;
@@ -153,21 +152,23 @@ impl Replacements {
     fn set(&mut self, function: &Function, old: Value, new: Operand) {
         let newer = new.value().and_then(|value| self.get(value));
         let new = newer.map_or(new, |newer| function.swizzled(newer, new.swizzle()));
-        self.0.resize(function.inst_bound(), None);
+        if self.0.len() <= old.index() {
+            self.0.resize(function.inst_bound(), None);
+        }
         self.0[old.index()] = Some(new);
     }
 
+    /// Array indices wait for the end of the sweep, as no rewrite looks into them.
     #[inline]
     fn apply(&self, function: &mut Function, inst: Inst) {
         if self.0.is_empty() {
             return;
         }
-        let stale: SmallVec<[_; 4]> = function
-            .reads(inst)
-            .filter_map(|(site, operand)| Some((site, self.get(operand.value()?)?)))
-            .collect();
-        for (site, new) in stale {
-            function.rewrite_use(site, new);
+        for position in 0..function.operands(inst).len() {
+            let operand = function.operands(inst)[position];
+            if let Some(new) = operand.value().and_then(|value| self.get(value)) {
+                function.set_operand(inst, position, function.swizzled(new, operand.swizzle()));
+            }
         }
     }
 }

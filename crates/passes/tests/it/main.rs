@@ -13,6 +13,7 @@ mod lower_idiv;
 mod lower_io;
 mod lower_system_values;
 mod peephole_select;
+mod rewriting;
 mod structured;
 mod support;
 mod to_scalar;

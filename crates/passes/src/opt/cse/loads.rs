@@ -48,7 +48,8 @@ impl<'a> Loads<'a> {
 
     pub(super) fn store(&mut self, function: &Function, store: Inst) -> Option<Rewrite> {
         let (pointer, stored) = (self.pointer(function, store)?, function.operands(store)[1]);
-        stored.value()?;
+        // A conversion with a rounding mode may be used by stores alone.
+        stored.value().filter(|&value| function.decorations(value).is_empty())?;
         let is_there = self.last.get(&pointer).is_some_and(|&(_, content)| content == stored)
             && Place::of(function, pointer.into()).is_some_and(|place| {
                 self.timeline.sharing(self.globals, place.root) == Sharing::Invocation
@@ -84,8 +85,7 @@ impl<'a> Loads<'a> {
         // Any other memory of unknown origin may be coherent.
         let is_known =
             place.is_some() || matches!(class, StorageClass::FUNCTION | StorageClass::PRIVATE);
-        (is_known
-            && self.timeline.is_unchanged(function, self.globals, place.as_ref(), access, now))
-        .then_some((access, content))
+        (is_known && self.timeline.is_unchanged(self.globals, place.as_ref(), access, now))
+            .then_some((access, content))
     }
 }

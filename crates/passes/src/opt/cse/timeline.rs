@@ -32,7 +32,8 @@ pub(super) struct Timeline {
     blind_writes: Vec<u32>,
     all_writes: Vec<u32>,
     sharing: HashMap<Root, Sharing>,
-    escapes: Option<Vec<bool>>,
+    /// Empty unless it matters. It is taken with the writes, before the sweep folds any pointer.
+    escapes: Vec<bool>,
 }
 
 impl Timeline {
@@ -52,6 +53,10 @@ impl Timeline {
                 timeline.note_write(function, globals, inst, now);
             }
             ends[block.index()] = now;
+        }
+        let is_variable = |inst: Inst| function.op(inst) == Op::Variable;
+        if !timeline.blind_writes.is_empty() && function.insts(function.entry()).any(is_variable) {
+            timeline.escapes = escaping_locals(function, globals);
         }
         let mut outermost: Vec<Cycle> = Vec::new();
         for &block in dominators.preorder().iter().rev() {
@@ -108,7 +113,6 @@ impl Timeline {
     /// Queries come in the order of `now`.
     pub(super) fn is_unchanged(
         &mut self,
-        function: &Function,
         globals: &Globals,
         place: Option<&Place>,
         then: Inst,
@@ -128,9 +132,7 @@ impl Timeline {
             (Sharing::Group | Sharing::Aliased, _) if cycle_end.is_some() => return false,
             (Sharing::ReadOnly, _) => false,
             _ if !any_within(&self.blind_writes) => false,
-            (_, Root::Local(variable)) => self
-                .escapes
-                .get_or_insert_with(|| escaping_locals(function, globals))[variable.index()],
+            (_, Root::Local(variable)) => self.escapes[variable.index()],
             _ => true,
         };
         // Two elements of an array of buffers may be the same buffer.

@@ -8,9 +8,9 @@ use crate::opt::sweep::Rewrite;
 use hashbrown::hash_table::Entry;
 use hashbrown::{DefaultHashBuilder, HashTable};
 use phiweb_cfg::Dominators;
-use phiweb_ir::{Block, Cursor, Effects, Function, Globals, Inst, Op, Operand};
+use phiweb_ir::{Block, Cursor, Effects, Function, Globals, Inst, Op, Operand, Value};
 use smallvec::SmallVec;
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::RangeInclusive;
 
 /// From `OpImageSampleImplicitLod` to `OpImageDrefGather`: the reads of images that nothing writes.
@@ -51,8 +51,7 @@ impl<'a> Values<'a> {
     pub(super) fn rewrite(&mut self, function: &mut Function, inst: Inst) -> Option<Rewrite> {
         let (op, effects) = (function.op(inst), function.effects(inst));
         function.result(inst)?;
-        let samples =
-            || function.carried(inst).is_some_and(|carried| SAMPLING.contains(&carried.opcode()));
+        let samples = || function.carried_opcode(inst).is_some_and(|code| SAMPLING.contains(&code));
         if matches!(op, Op::Variable | Op::Debug)
             || effects.contains(Effects::WRITES)
             || effects.contains(Effects::READS) && !samples()
@@ -91,15 +90,25 @@ impl<'a> Values<'a> {
     }
 
     fn hash(&self, function: &Function, inst: Inst) -> u64 {
-        let (op, ty) = (function.op(inst), function.result_type(inst));
-        let head = (op, ty, function.flags(inst), function.decorations(inst));
-        match (op, function.operands(inst)) {
-            (Op::Phi, _) => self.hasher.hash_one((head, sorted_sources(function, inst))),
+        let (op, operands) = (function.op(inst), function.operands(inst));
+        let mut state = self.hasher.build_hasher();
+        (op as u8, function.result_type(inst), function.flags(inst)).hash(&mut state);
+        function.decorations(inst).iter().for_each(|decoration| decoration.hash(&mut state));
+        let key = |operand: &Operand| (operand.value().map_or(0, Value::raw), operand.swizzle());
+        match (op, operands) {
+            (Op::Phi, _) => sorted_sources(function, inst).hash(&mut state),
             (_, [a, b, rest @ ..]) if op.is_commutative() => {
-                self.hasher.hash_one((head, a.min(b), a.max(b), rest))
+                [a.min(b), a.max(b)]
+                    .into_iter()
+                    .chain(rest)
+                    .for_each(|operand| key(operand).hash(&mut state));
             }
-            (_, operands) => self.hasher.hash_one((head, operands, function.words(inst))),
+            _ => {
+                operands.iter().for_each(|operand| key(operand).hash(&mut state));
+                function.words(inst).iter().for_each(|&word| state.write_u32(word));
+            }
         }
+        state.finish()
     }
 }
 

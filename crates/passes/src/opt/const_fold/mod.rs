@@ -5,6 +5,8 @@
 //! - So does what a rounding mode, a denormal mode or a decoration could change.
 //! - The control flow stays, but a phi ignores the edges that constant branches never take.
 
+mod glsl;
+
 use super::live_edges::LiveEdges;
 use super::sweep::{Rewrite, defined_by, edit, is_plain, sweep};
 use crate::{Context, PassError};
@@ -42,6 +44,7 @@ pub(super) fn fold(function: &mut Function, globals: &Globals, inst: Inst) -> Op
         // This is how a constant gets into a register.
         Op::Mov if function.destination(inst).is_some() => None,
         Op::Phi => None,
+        Op::Carried => glsl::fold(function, globals, inst).map(Rewrite::Constant),
         _ => {
             let operands =
                 function.operands(inst).iter().map(|&operand| function.constant(operand));

@@ -1,0 +1,65 @@
+//! The functions of `GLSL.std.450` that have one right result.
+//!
+//! The others, such as `Pow` and `Sin`, stay: each device approximates them in its own way.
+
+use phiweb_ir::{Arg, Constant, Function, GlobalDef, Globals, Inst, Op, SpirvNames, Type, eval};
+use smallvec::SmallVec;
+
+const OP_EXT_INST: u16 = 12;
+
+pub(super) fn fold(function: &Function, globals: &Globals, inst: Inst) -> Option<Constant> {
+    let (ty, modes) = (function.result_type(inst), globals.float_modes());
+    let operands = function.operands(inst).iter().map(|&operand| function.constant(operand));
+    let operands: SmallVec<[Constant; 3]> = operands.collect::<Option<_>>()?;
+    let name = glsl_name(function, globals, inst)?;
+    let fits =
+        |operand: &Constant| (operand.ty().lanes(), operand.ty().bits()) == (ty.lanes(), ty.bits());
+    if !operands.iter().all(fits) || modes.flushes_denormals(ty) {
+        return None;
+    }
+    let lanes = (0..ty.lanes()).map(|position| {
+        let bits: SmallVec<[u64; 3]> =
+            operands.iter().map(|operand| operand.lanes()[position]).collect();
+        lane(name, ty, &bits)
+    });
+    Some(Constant::new(ty, lanes.collect::<Option<SmallVec<[u64; 4]>>>()?))
+}
+
+fn glsl_name(function: &Function, globals: &Globals, inst: Inst) -> Option<&'static str> {
+    function.carried_opcode(inst).filter(|&opcode| opcode == OP_EXT_INST)?;
+    let mut args = function.carried_args(inst);
+    let (Arg::Global(set), Arg::Word(number)) = (args.next()?, args.next()?) else { return None };
+    let GlobalDef::Carried(_, import) = globals.get(set)? else { return None };
+    matches!(import.args(), [Arg::Text(name)] if &**name == "GLSL.std.450")
+        .then(|| SpirvNames::Glsl.name(number))?
+}
+
+fn lane(name: &str, ty: Type, operands: &[u64]) -> Option<u64> {
+    if operands.iter().any(|&bits| eval::to_f64(ty, bits).is_some_and(f64::is_nan)) {
+        return None;
+    }
+    let order = match name.chars().next()? {
+        'S' => Op::ILt,
+        'U' => Op::ULt,
+        _ => Op::FLt,
+    };
+    let less = |a: u64, b: u64| Some(eval::lane(order, Type::BOOL, ty, &[a, b])? == 1);
+    let min = |a: u64, b: u64| Some(if less(b, a)? { b } else { a });
+    let max = |a: u64, b: u64| Some(if less(a, b)? { b } else { a });
+    let float =
+        |bits: u64, apply: fn(f64) -> f64| eval::from_f64(ty, apply(eval::to_f64(ty, bits)?));
+    match (name, operands) {
+        ("FMin" | "SMin" | "UMin", &[a, b]) => min(a, b),
+        ("FMax" | "SMax" | "UMax", &[a, b]) => max(a, b),
+        ("FClamp" | "SClamp" | "UClamp", &[x, low, high]) if !less(high, low)? => {
+            min(max(x, low)?, high)
+        }
+        ("SAbs", &[x]) => max(x, eval::lane(Op::INeg, ty, ty, &[x])?),
+        ("FAbs", &[x]) => float(x, f64::abs),
+        ("Floor", &[x]) => float(x, f64::floor),
+        ("Ceil", &[x]) => float(x, f64::ceil),
+        ("Trunc", &[x]) => float(x, f64::trunc),
+        ("RoundEven", &[x]) => float(x, f64::round_ties_even),
+        _ => None,
+    }
+}
