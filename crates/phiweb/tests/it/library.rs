@@ -28,6 +28,25 @@ fn spirv_loses_nothing_through_text() {
 }
 
 #[test]
+fn an_index_that_folds_to_a_negative_number_is_written_unsigned() {
+    let text = "
+        @vector = type pointer Function, f32x4
+        @lane = type pointer Function, f32
+        fn @f(%v: @vector) -> f32 {
+        entry:
+          %one: i32 = const 1
+          %index: i32 = ineg %one
+          %lane: @lane = access_chain %v, %index
+          %x: f32 = load %lane
+          ret %x
+        }";
+    let mut module = parse(text).unwrap();
+    Pipeline::optimize().run(&mut module).unwrap();
+    let (written, _) = phiweb::spirv::read_words(&phiweb::spirv::write(&module).unwrap()).unwrap();
+    assert!(written.to_string().contains("u32 = const 4294967295"), "{written}");
+}
+
+#[test]
 fn any_number_of_threads_gives_the_same_text() {
     let cases =
         file_tests().into_iter().filter(|(path, _)| path.parent().unwrap().ends_with("cases"));

@@ -100,6 +100,15 @@ impl Body<'_, '_> {
         result
     }
 
+    fn access_chain(&mut self, opcode: u16, ty: Type, operands: &[Operand]) -> Written {
+        let mut words = self.take_words();
+        words.push(self.id(operands[0]));
+        words.extend(operands[1..].iter().map(|&index| self.index_id(index)));
+        let result = self.emit(opcode, ty, &words);
+        self.scratch.words = words;
+        result
+    }
+
     /// Writes what gives the instruction's result, if that needs anything.
     pub fn compute(&mut self, inst: Inst) -> Written {
         let function = self.function;
@@ -124,9 +133,9 @@ impl Body<'_, '_> {
             Op::Store => self.access(op::STORE, 2, inst),
             Op::CopyMemory => self.access(op::COPY_MEMORY, 2, inst),
             Op::AccessChain if function.flags(inst).contains(Flags::IN_BOUNDS) => {
-                self.plain(op::IN_BOUNDS_ACCESS_CHAIN, ty, &[], operands, &[])
+                self.access_chain(op::IN_BOUNDS_ACCESS_CHAIN, ty, operands)
             }
-            Op::AccessChain => self.plain(op::ACCESS_CHAIN, ty, &[], operands, &[]),
+            Op::AccessChain => self.access_chain(op::ACCESS_CHAIN, ty, operands),
             Op::Call => {
                 let callee = phiweb_ir::Global::from_raw(words[0]);
                 self.writer.usage.note(function.global(), callee);

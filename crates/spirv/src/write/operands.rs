@@ -2,6 +2,7 @@
 
 use super::body::Body;
 use super::lanes::{Lane, Lanes};
+use super::on_demand::unsigned;
 use crate::grammar::op;
 use phiweb_ir::{
     Constant, Destination, GlobalDef, Index, Inst, Mask, Op, Operand, Source, Swizzle, Type,
@@ -67,6 +68,18 @@ impl Body<'_, '_> {
         match self.scratch.values[Inst::defining(value)].id {
             0 => self.first_id(Inst::defining(value)),
             id => id,
+        }
+    }
+
+    /// An access chain's index. The validator refuses a negative constant, even where it never runs.
+    #[inline]
+    pub fn index_id(&mut self, index: Operand) -> u32 {
+        match self.function.constant(index).filter(|constant| constant.signed(0) < 0) {
+            Some(negative) => {
+                let bits = negative.lanes()[0];
+                self.writer.constant_id(Constant::splat(unsigned(negative.ty()), bits))
+            }
+            None => self.id(index),
         }
     }
 
@@ -159,7 +172,7 @@ impl Body<'_, '_> {
         let index = match place.index() {
             None => return variable,
             Some(Index::Number(number)) => self.writer.constant_id(number.into()),
-            Some(Index::Dynamic(index)) => self.id(index),
+            Some(Index::Dynamic(index)) => self.index_id(index),
         };
         let element = self.writer.type_id(self.function.register_type(register));
         let pointer = self.writer.local_pointer_type(element);

@@ -18,10 +18,10 @@ pub use rule::{Rule, RuleError};
 
 use super::sweep::{Rewrite, is_plain, sweep};
 use crate::{Context, PassError};
-use phiweb_ir::{Function, Globals, Inst, Op};
+use phiweb_ir::{Form, Function, Globals, Inst, Op};
 use replace::Replacement;
 use rule::Expression;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 /// Applies the built-in [`Rules`], and folds extracts, inserts, constructs and shuffles.
 pub fn algebraic(
@@ -53,10 +53,12 @@ pub fn algebraic(
 /// assert_eq!(functions[0].defining_op(sum), Op::IShl);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Rules {
+    /// The built-in rules, or none. Each is read when its root is first met, which spares small runs.
+    texts: &'static [&'static str],
     /// By the operation at the root: each rule, with the operations that must define the root's operands.
-    by_root: Vec<Vec<(OpSet, Rule)>>,
+    by_root: Vec<OnceLock<Vec<(OpSet, Rule)>>>,
 }
 
 type OpSet = u128;
@@ -65,29 +67,43 @@ fn bit(op: Op) -> OpSet {
     1 << (op as u32 % OpSet::BITS)
 }
 
+fn with_needs(rule: Rule) -> (OpSet, Rule) {
+    let needs = rule.operands.iter().fold(0, |needs, operand| match operand {
+        Expression::Variable(_) => needs,
+        Expression::ConstantVariable(_) | Expression::Literal(_) => needs | bit(Op::Const),
+        Expression::Operation(op, _) => needs | bit(*op),
+    });
+    (needs, rule)
+}
+
+/// No rules.
+impl Default for Rules {
+    fn default() -> Self {
+        Self { texts: &[], by_root: vec![OnceLock::new(); Op::ALL.len()] }
+    }
+}
+
 impl Rules {
     /// The rules that [`algebraic`] applies. Clone them to add your own.
     pub fn built_in() -> &'static Self {
-        static BUILT_IN: LazyLock<Rules> = LazyLock::new(|| {
-            let mut rules = Rules::default();
-            for text in table::RULES {
-                rules.add(text.parse().expect("the built-in rules are well formed"));
-            }
-            rules
-        });
+        static BUILT_IN: LazyLock<Rules> =
+            LazyLock::new(|| Rules { texts: table::RULES, ..Rules::default() });
         &BUILT_IN
     }
 
     /// Adds a rule after the others. Nothing checks that it is true.
     pub fn add(&mut self, rule: Rule) {
-        let Expression::Operation(root, operands) = &rule.pattern else { return };
-        let needs = operands.iter().fold(0, |needs, operand| match operand {
-            Expression::Variable(_) => needs,
-            Expression::ConstantVariable(_) | Expression::Literal(_) => needs | bit(Op::Const),
-            Expression::Operation(op, _) => needs | bit(*op),
-        });
-        self.by_root.resize(Op::ALL.len(), Vec::new());
-        self.by_root[*root as usize].push((needs, rule));
+        let root = rule.root;
+        let mut rules = self.by_root[root as usize].take().unwrap_or_else(|| self.read_texts(root));
+        rules.push(with_needs(rule));
+        self.by_root[root as usize] = rules.into();
+    }
+
+    fn read_texts(&self, root: Op) -> Vec<(OpSet, Rule)> {
+        let has_root =
+            |text: &&&str| text.strip_prefix(root.name()).is_some_and(|rest| rest.starts_with('('));
+        let rules = self.texts.iter().filter(has_root).map(|text| text.parse());
+        rules.map(|rule| with_needs(rule.expect("the built-in rules are well formed"))).collect()
     }
 
     /// Runs [`algebraic`] with these rules. It ends even if they undo each other.
@@ -125,12 +141,15 @@ impl Rules {
     }
 
     fn find(&self, function: &Function, globals: &Globals, inst: Inst) -> Option<Replacement> {
-        let rules =
-            self.by_root.get(function.op(inst) as usize).filter(|rules| !rules.is_empty())?;
+        let root = function.op(inst);
+        if root != Op::Select && !matches!(root.form(), Form::LaneWise(..)) {
+            return None;
+        }
+        let rules = self.by_root[root as usize].get_or_init(|| self.read_texts(root));
         let values = function.operands(inst).iter().filter_map(|operand| operand.value());
         let has = values.fold(0, |has, value| has | bit(function.defining_op(value)));
         rules.iter().filter(|(needs, _)| needs & !has == 0).find_map(|(_, rule)| {
-            search::search(function, &rule.pattern, inst, |found| {
+            search::search(function, rule, inst, |found| {
                 Replacement::plan(function, globals, rule, found, inst)
             })
         })

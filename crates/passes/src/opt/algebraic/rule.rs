@@ -26,6 +26,13 @@ pub(super) enum Expression {
     Operation(Op, Vec<Expression>),
 }
 
+impl Expression {
+    fn commutative_count(&self) -> u32 {
+        let Self::Operation(op, operands) = self else { return 0 };
+        u32::from(op.is_commutative()) + operands.iter().map(Self::commutative_count).sum::<u32>()
+    }
+}
+
 /// A rewrite of one expression tree into another, read from text such as `iadd(a, 0) => a`.
 ///
 /// | Form | Meaning |
@@ -44,7 +51,11 @@ pub(super) enum Expression {
 #[derive(Clone, Debug)]
 pub struct Rule {
     text: Box<str>,
-    pub(super) pattern: Expression,
+    /// The pattern: its root, and the root's operands.
+    pub(super) root: Op,
+    pub(super) operands: Vec<Expression>,
+    /// How many of the pattern's operations are commutative.
+    pub(super) commutative_count: u32,
     pub(super) replacement: Expression,
     pub(super) condition: Option<Expression>,
     pub(super) is_exact: bool,
@@ -78,9 +89,10 @@ impl FromStr for Rule {
         let mut parser =
             Parser { text, rest: text, names: Vec::new(), in_pattern: true, operations: 0 };
         let pattern = parser.tree()?;
-        if !matches!(pattern, Expression::Operation(..)) {
+        let commutative_count = pattern.commutative_count();
+        let Expression::Operation(root, operands) = pattern else {
             return Err(parser.error(text, "a pattern starts with an operation"));
-        }
+        };
         let is_exact = !parser.eat("~>");
         if is_exact {
             parser.expect("=>")?;
@@ -91,7 +103,15 @@ impl FromStr for Rule {
         if !parser.rest.trim().is_empty() {
             return Err(parser.error(parser.rest, "expected `if` or the end of the rule"));
         }
-        Ok(Self { text: text.into(), pattern, replacement, condition, is_exact })
+        Ok(Self {
+            text: text.into(),
+            root,
+            operands,
+            commutative_count,
+            replacement,
+            condition,
+            is_exact,
+        })
     }
 }
 
@@ -124,7 +144,7 @@ impl<'t> Parser<'t> {
 
     fn word(&mut self) -> &'t str {
         let rest = self.rest.trim_start();
-        let end = rest.find(|c: char| !c.is_ascii_alphanumeric() && !"_.-".contains(c));
+        let end = rest.find(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '.' | '-'));
         let word;
         (word, self.rest) = rest.split_at(end.unwrap_or(rest.len()));
         word

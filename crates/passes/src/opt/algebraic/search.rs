@@ -1,6 +1,6 @@
 //! Matching a rule's pattern against the instructions that lead to one result.
 
-use super::rule::{Expression, Literal, MOST_VARIABLES};
+use super::rule::{Expression, Literal, MOST_VARIABLES, Rule};
 use crate::opt::sweep::defined_by;
 use phiweb_ir::{Constant, Flags, Function, Inst, Kind, Operand, Swizzle, Type, eval};
 
@@ -13,25 +13,19 @@ pub(super) struct Match {
     pub(super) all_flags: Flags,
 }
 
-/// Offers `accept` each way in which `pattern` matches at `root`, which has the pattern's operation.
+/// Offers `accept` each way in which the rule's pattern matches at `root`, which has the pattern's operation.
 pub(super) fn search<T>(
     function: &Function,
-    pattern: &Expression,
+    rule: &Rule,
     root: Inst,
     mut accept: impl FnMut(&Match) -> Option<T>,
 ) -> Option<T> {
-    let Expression::Operation(_, operands) = pattern else { return None };
-    (0..1 << commutative_count(pattern)).find_map(|swaps| {
+    (0..1 << rule.commutative_count).find_map(|swaps| {
         let found =
             Match { variables: [None; _], any_flags: Flags::empty(), all_flags: Flags::all() };
         let mut attempt = Attempt { function, root, swaps, found };
-        attempt.operation(operands, root, Swizzle::WHOLE).then(|| accept(&attempt.found))?
+        attempt.operation(&rule.operands, root, Swizzle::WHOLE).then(|| accept(&attempt.found))?
     })
-}
-
-fn commutative_count(pattern: &Expression) -> u32 {
-    let Expression::Operation(op, operands) = pattern else { return 0 };
-    u32::from(op.is_commutative()) + operands.iter().map(commutative_count).sum::<u32>()
 }
 
 struct Attempt<'f> {

@@ -126,7 +126,7 @@ impl Instance<'_> {
 
 /// A valid module that emits one instance of the pattern, and the instance's root.
 fn instance(rule: &Rule, dice: &mut Dice) -> Option<(Module, Inst, Vec<Inst>)> {
-    let Expression::Operation(op, operands) = &rule.pattern else { return None };
+    let (op, operands) = (rule.root, &rule.operands);
     let class = if let Form::LaneWise(_, gives) = op.form() {
         gives
     } else {
@@ -137,7 +137,7 @@ fn instance(rule: &Rule, dice: &mut Dice) -> Option<(Module, Inst, Vec<Inst>)> {
     let function = module.add_function("f", &[], Type::VOID);
     let build = Builder::new(function, Cursor::End(function.entry()));
     let mut instance = Instance { dice, build, variables: [None; _], inputs: Vec::new() };
-    let root = instance.operation(*op, operands, ty, Swizzle::WHOLE)?;
+    let root = instance.operation(op, operands, ty, Swizzle::WHOLE)?;
     instance.build.op(Op::Emit, Type::VOID, &[root]);
     instance.build.ret(None);
     let (root, inputs) = (Inst::defining(root.value()?), instance.inputs);
@@ -192,6 +192,12 @@ fn check(text: &str) -> Result<(), String> {
 fn every_built_in_rule_applies_and_keeps_the_result() {
     let failures: Vec<String> = table::RULES.iter().filter_map(|text| check(text).err()).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn the_built_in_table_finds_every_rule_by_its_root() {
+    let found = Op::ALL.iter().map(|&root| Rules::built_in().read_texts(root).len());
+    assert_eq!(found.sum::<usize>(), table::RULES.len());
 }
 
 #[test]
