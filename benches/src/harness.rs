@@ -3,9 +3,9 @@
 use std::fs;
 use std::hint::black_box;
 use std::path::Path;
-use std::time::Instant;
 
 use anyhow::{Context as _, Result};
+use cpu_time::ThreadTime;
 use phiweb_ir::{Function, Globals, Module};
 use phiweb_passes::{Context, PassError};
 
@@ -30,9 +30,9 @@ pub fn run_passes(module: &mut Module, passes: &[Pass]) -> Result<()> {
     Ok(())
 }
 
-/// The seconds that `job` takes, without those of dropping its result.
+/// The CPU seconds that `job` takes, without those of dropping its result.
 pub fn seconds<T>(job: impl FnOnce() -> T) -> f64 {
-    let start = Instant::now();
+    let start = ThreadTime::now();
     let _result = black_box(job());
     start.elapsed().as_secs_f64()
 }

@@ -42,8 +42,11 @@ pub struct Options {
     /// The cargo profile to measure; `quick` builds faster
     #[arg(long, default_value = "release")]
     profile: String,
+    /// Measure the binaries as they were last built
+    #[arg(long)]
+    no_build: bool,
     /// Put the tables and the plot into docs/performance.md
-    #[arg(long, conflicts_with_all = ["only", "profile"])]
+    #[arg(long, conflicts_with_all = ["only", "profile", "no_build"])]
     write_docs: bool,
 }
 
@@ -87,10 +90,7 @@ pub fn run(options: &Options) -> Result<()> {
         [] => Section::value_variants(),
         chosen => chosen,
     };
-    cargo()
-        .args(["build", "--package", "phiweb", "--package", "phiweb-benches"])
-        .args(["--profile", &options.profile])
-        .run()?;
+    bench.build(&["--package", "phiweb", "--package", "phiweb-benches"])?;
 
     let mut reports = vec![("machine".to_owned(), report::machine(options))];
     println!("\n{}", reports[0].1);
@@ -133,6 +133,13 @@ fn criterion(options: &Options) -> Result<Report> {
 }
 
 impl Bench<'_> {
+    fn build(&self, what: &[&str]) -> Result<()> {
+        if self.options.no_build {
+            return Ok(());
+        }
+        cargo().args(["build", "--profile", &self.options.profile]).args(what).run()
+    }
+
     /// One of the binaries under test.
     fn command(&self, name: &str) -> Command {
         Command::new(binary(&self.options.profile, name))

@@ -7,7 +7,6 @@ use super::report::Goal::{AtLeast, AtMost};
 use super::report::Unit::{Count, Milliseconds, Times};
 use super::report::{Columns, Report, ratio};
 use super::{Bench, figure};
-use crate::process::{Run, cargo};
 
 struct Measured {
     name: &'static str,
@@ -17,19 +16,8 @@ struct Measured {
 
 pub fn measure(bench: &Bench) -> Result<Report> {
     let programs = bench.programs();
-    let build = || {
-        let mut command = cargo();
-        command.args([
-            "build",
-            "--package",
-            "phiweb-benches",
-            "--features",
-            "peers",
-            "--bin",
-            "peers",
-        ]);
-        command.args(["--profile", &bench.options.profile]).run()
-    };
+    let build =
+        || bench.build(&["--package", "phiweb-benches", "--features", "peers", "--bin", "peers"]);
     if programs.is_empty() || bench.optional("Cranelift and petgraph", build()).is_none() {
         return Ok(Report::default());
     }
@@ -56,14 +44,14 @@ pub fn measure(bench: &Bench) -> Result<Report> {
 
     let dominators = |name: &'static str| move |m: &Measured| figure(&m.dominators, name);
     table.heading("Dominators, with predecessor lists");
-    table.row("phiweb", Milliseconds, dominators("ours"));
+    table.row("phiweb on its own IR", Milliseconds, dominators("bundled"));
+    table.row("phiweb on Cranelift's IR", Milliseconds, dominators("on_cranelift"));
     table.row("Cranelift", Milliseconds, dominators("cranelift"));
+    table.goal("Speed-up", Times, AtLeast(1.0), |m| {
+        over(&m.dominators, "cranelift", "on_cranelift")
+    });
+    table.row("phiweb on petgraph's graphs", Milliseconds, dominators("on_petgraph"));
     table.row("petgraph", Milliseconds, dominators("petgraph"));
-    table.goal("Speed-up over Cranelift", Times, AtLeast(1.0), |m| {
-        over(&m.dominators, "cranelift", "ours")
-    });
-    table.goal("Speed-up over petgraph", Times, AtLeast(2.0), |m| {
-        over(&m.dominators, "petgraph", "ours")
-    });
+    table.goal("Speed-up", Times, AtLeast(2.0), |m| over(&m.dominators, "petgraph", "on_petgraph"));
     Ok(table.finish())
 }

@@ -10,7 +10,6 @@ use super::report::{Columns, Figure, Report, ratio};
 use super::stats::Stats;
 use super::usage::Usage;
 use super::{Bench, Workload, figure};
-use crate::spirv::{self, Counts};
 
 const INTO: &str = "vars-to-ssa";
 const OUT: &str = "from-ssa-phi-webs";
@@ -52,8 +51,7 @@ fn measure_workload(bench: &Bench, workload: &Workload, llvm: Option<&Llvm>) -> 
         anyhow::Ok((best.0.min(next.0), best.1.min(next.1), llvm))
     })?;
 
-    let before: Counts = modules.iter().map(|module| spirv::count(module)).sum::<Result<_>>()?;
-    let [ours, theirs] = bench.beside_spirv_opt(modules, &["--passes", INTO], "--ssa-rewrite")?;
+    let duel = bench.beside_spirv_opt(modules, &["--passes", INTO], "--ssa-rewrite")?;
     Ok(Measured {
         name: workload.name,
         walk: bench.ask("measure", "walk", modules)?,
@@ -61,9 +59,9 @@ fn measure_workload(bench: &Bench, workload: &Workload, llvm: Option<&Llvm>) -> 
         into,
         round_trip,
         llvm,
-        process: ours.map(|(usage, _)| usage),
-        spirv_opt: theirs.map(|(usage, _)| usage),
-        spirv_opt_phis: theirs.map(|(_, after)| after.phis as f64 - before.phis as f64),
+        process: duel.ours.map(|side| side.usage),
+        spirv_opt: duel.theirs.map(|side| side.usage),
+        spirv_opt_phis: duel.theirs.map(|side| side.after.phis as f64 - duel.before.phis as f64),
     })
 }
 

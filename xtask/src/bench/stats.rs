@@ -74,40 +74,62 @@ impl Bench<'_> {
         (1..runs).try_fold(once()?, |best, _| Ok(best.min(once()?)))
     }
 
-    /// The whole process as a user runs it, without `--stats`, and what it leaves.
-    fn whole_process(
-        &self,
-        command: impl Fn() -> Command,
-        runs: u32,
-        modules: &[PathBuf],
-    ) -> Result<(Usage, Counts)> {
-        let (mut total, mut counts) = (Usage::default(), Vec::new());
-        let output = self.work.join("output.spv");
-        for module in modules {
-            total = total.then(Usage::best_of(runs, command().arg(module).arg("-o").arg(&output))?);
-            counts.push(spirv::count(&output)?);
-        }
-        Ok((total, counts.into_iter().sum()))
-    }
-
-    /// `phiweb opt` and spirv-opt on the same modules. The second is `None` if it is missing.
+    /// `phiweb opt` and spirv-opt as users run them, in turns, on the same modules.
     pub(super) fn beside_spirv_opt(
         &self,
         modules: &[PathBuf],
         ours: &[&str],
         theirs: &str,
-    ) -> Result<[Option<(Usage, Counts)>; 2]> {
-        let with = |mut command: Command, arguments: &[&str]| {
-            command.args(arguments);
-            command
+    ) -> Result<Duel> {
+        let output = self.work.join("output.spv");
+        let run = |command: &mut Command, module: &PathBuf| {
+            let usage =
+                Usage::best_of(self.slow_runs(), command.arg(module).arg("-o").arg(&output))?;
+            anyhow::Ok(Side { usage, after: spirv::count(&output)? })
         };
-        let ours = [&["opt", "--jobs", "1"], ours].concat();
-        let ours =
-            self.whole_process(|| with(self.command("phiweb"), &ours), self.slow_runs(), modules)?;
-        let theirs = tools::SPIRV_OPT.find().and_then(|tool| {
-            let command = || with(Command::new(&tool), &["--skip-validation", theirs]);
-            self.whole_process(command, self.slow_runs(), modules)
-        });
-        Ok([Some(ours), self.optional("spirv-opt", theirs)])
+        let spirv_opt = self.optional("spirv-opt", tools::SPIRV_OPT.find());
+        let (mut before, mut our_runs, mut their_runs) = (Vec::new(), Vec::new(), Vec::new());
+        for module in modules {
+            if let Some(tool) = &spirv_opt {
+                let Ok(side) = run(Command::new(tool).args(["--skip-validation", theirs]), module)
+                else {
+                    eprintln!("spirv-opt {theirs} fails on {}", module.display());
+                    continue;
+                };
+                their_runs.push(side);
+            }
+            our_runs
+                .push(run(self.command("phiweb").args(["opt", "--jobs", "1"]).args(ours), module)?);
+            before.push(spirv::count(module)?);
+        }
+        Ok(Duel {
+            left_out: modules.len() - before.len(),
+            before: before.into_iter().sum(),
+            ours: our_runs.into_iter().reduce(Side::then),
+            theirs: their_runs.into_iter().reduce(Side::then),
+        })
+    }
+}
+
+/// Totals over the modules that spirv-opt can handle; over all, if it is missing.
+pub struct Duel {
+    pub left_out: usize,
+    pub before: Counts,
+    pub ours: Option<Side>,
+    pub theirs: Option<Side>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Side {
+    pub usage: Usage,
+    pub after: Counts,
+}
+
+impl Side {
+    fn then(self, next: Self) -> Self {
+        Self {
+            usage: self.usage.then(next.usage),
+            after: [self.after, next.after].into_iter().sum(),
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Dominators of the same graphs, each library reading its own representation of them.
+//! Dominators of the same graphs. Each peer reads its own representation, and phiweb reads that too.
 
 use std::hint::black_box;
 
@@ -10,7 +10,7 @@ use cranelift_codegen::ir;
 use petgraph::algo::dominators::simple_fast;
 use petgraph::graph::{DiGraph, NodeIndex};
 use phiweb_benches::harness::{best_of, seconds};
-use phiweb_cfg::{Cfg, Dominators};
+use phiweb_cfg::{Block, Cfg, Dominators, Graph};
 use phiweb_ir::Module;
 use serde_json::{Value, json};
 
@@ -22,34 +22,11 @@ pub fn race(runs: usize, module: &Module) -> Result<Value> {
     let cranelift_functions: Vec<ir::Function> = streams.iter().map(as_cranelift).collect();
     let graphs: Vec<DiGraph<(), ()>> = streams.iter().map(as_petgraph).collect();
 
-    for (index, stream) in streams.iter().enumerate() {
-        let ours = Dominators::new(&Cfg::new(&module.functions()[index]));
-        let function = &cranelift_functions[index];
-        let cranelift =
-            DominatorTree::with_function(function, &ControlFlowGraph::with_function(function));
-        let petgraph = simple_fast(&graphs[index], NodeIndex::new(0));
-        for (position, &block) in stream.origins.iter().enumerate() {
-            let theirs = [
-                cranelift.idom(ir::Block::new(position)).map(|idom| stream.origins[idom.index()]),
-                petgraph
-                    .immediate_dominator(NodeIndex::new(position))
-                    .map(|idom| stream.origins[idom.index()]),
-            ];
-            ensure!(
-                theirs == [ours.idom(block); 2],
-                "the libraries disagree on {block} of function {index}"
-            );
-        }
+    for (function, graph) in cranelift_functions.iter().zip(&graphs) {
+        ensure!(all_agree(function, graph), "the libraries find different dominators");
     }
 
-    let (mut cfg, mut dominators) = (Cfg::default(), Dominators::default());
-    let mut ours = || {
-        for function in module.functions() {
-            cfg.compute(function);
-            dominators.compute(&cfg);
-            black_box(&dominators);
-        }
-    };
+    let mut ours = Ours::default();
     let (mut flow, mut tree) = (ControlFlowGraph::new(), DominatorTree::new());
     let mut cranelift = || {
         for function in &cranelift_functions {
@@ -61,9 +38,80 @@ pub fn race(runs: usize, module: &Module) -> Result<Value> {
     // It makes its own predecessor sets, and has no way to keep memory between calls.
     let petgraph =
         || graphs.iter().for_each(|graph| drop(black_box(simple_fast(graph, NodeIndex::new(0)))));
-    let [ours, cranelift, petgraph] =
-        best_of(runs, || [seconds(&mut ours), seconds(&mut cranelift), seconds(petgraph)]);
-    Ok(json!({ "ours": ours, "cranelift": cranelift, "petgraph": petgraph }))
+    let [bundled, on_cranelift, cranelift, on_petgraph, petgraph] = best_of(runs, || {
+        [
+            seconds(|| module.functions().iter().for_each(|function| ours.compute(function))),
+            seconds(|| cranelift_functions.iter().for_each(|f| ours.compute(&CraneliftGraph(f)))),
+            seconds(&mut cranelift),
+            seconds(|| graphs.iter().for_each(|graph| ours.compute(&Petgraph(graph)))),
+            seconds(petgraph),
+        ]
+    });
+    Ok(json!({
+        "bundled": bundled, "on_cranelift": on_cranelift, "cranelift": cranelift,
+        "on_petgraph": on_petgraph, "petgraph": petgraph,
+    }))
+}
+
+fn all_agree(function: &ir::Function, graph: &DiGraph<(), ()>) -> bool {
+    let ours = [Cfg::new(&CraneliftGraph(function)), Cfg::new(&Petgraph(graph))]
+        .map(|cfg| Dominators::new(&cfg));
+    let cranelift =
+        DominatorTree::with_function(function, &ControlFlowGraph::with_function(function));
+    let petgraph = simple_fast(graph, NodeIndex::new(0));
+    (0..graph.node_count()).all(|block| {
+        let idom = cranelift.idom(ir::Block::new(block)).map(|idom| idom.index());
+        idom == petgraph.immediate_dominator(NodeIndex::new(block)).map(NodeIndex::index)
+            && ours.iter().all(|ours| idom == ours.idom(Block::new(block)).map(Block::index))
+    })
+}
+
+#[derive(Default)]
+struct Ours {
+    cfg: Cfg,
+    dominators: Dominators,
+}
+
+impl Ours {
+    fn compute(&mut self, graph: &impl Graph) {
+        self.cfg.compute(graph);
+        self.dominators.compute(&self.cfg);
+        black_box(&self.dominators);
+    }
+}
+
+struct CraneliftGraph<'a>(&'a ir::Function);
+
+impl Graph for CraneliftGraph<'_> {
+    fn block_bound(&self) -> usize {
+        self.0.dfg.num_blocks()
+    }
+
+    fn entry(&self) -> Block {
+        Block::new(0)
+    }
+
+    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
+        self.0
+            .block_successors(ir::Block::new(block.index()))
+            .map(|target| Block::new(target.index()))
+    }
+}
+
+struct Petgraph<'a>(&'a DiGraph<(), ()>);
+
+impl Graph for Petgraph<'_> {
+    fn block_bound(&self) -> usize {
+        self.0.node_count()
+    }
+
+    fn entry(&self) -> Block {
+        Block::new(0)
+    }
+
+    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
+        self.0.neighbors(NodeIndex::new(block.index())).map(|target| Block::new(target.index()))
+    }
 }
 
 fn as_cranelift(stream: &Stream) -> ir::Function {

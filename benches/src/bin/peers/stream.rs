@@ -9,8 +9,6 @@ pub struct Stream {
     pub variables: usize,
     /// In reverse postorder, so that a value is made before it is used.
     pub blocks: Vec<StreamBlock>,
-    /// Each block's id in the function that the stream was made from.
-    pub origins: Vec<Block>,
 }
 
 pub struct StreamBlock {
@@ -34,16 +32,13 @@ impl Stream {
     /// `function` is a skeleton: all its loads and stores are of variables. Its parameters and its
     /// own phis become constants.
     pub fn new(function: &Function) -> Self {
-        let origins: Vec<Block> = Cfg::new(function).reverse_postorder().collect();
+        let order: Vec<Block> = Cfg::new(function).reverse_postorder().collect();
         let mut positions = vec![0; function.block_bound()];
-        origins
-            .iter()
-            .enumerate()
-            .for_each(|(position, block)| positions[block.index()] = position);
+        order.iter().enumerate().for_each(|(position, block)| positions[block.index()] = position);
 
         let mut variable_of = vec![usize::MAX; function.inst_bound()];
         let (mut variables, mut blocks) = (0, Vec::new());
-        for &block in &origins {
+        for &block in &order {
             let (mut steps, mut condition) = (Vec::new(), None);
             if block == function.entry() {
                 steps.extend(
@@ -82,6 +77,6 @@ impl Stream {
             let last = |target: &usize| !std::mem::replace(&mut sealed[*target], true);
             block.seals = block.targets.iter().copied().filter(last).collect();
         }
-        Self { values: function.inst_bound(), variables, blocks, origins }
+        Self { values: function.inst_bound(), variables, blocks }
     }
 }
