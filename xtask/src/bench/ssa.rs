@@ -99,10 +99,13 @@ fn report(measured: &[Measured]) -> Report {
     let goals = [("SQLite", AtMost(0.34)), ("Lua", AtMost(0.6))];
     table.goals("Over mem2reg's time", Times, &goals, |m| ratio(out(m), mem2reg(m)));
     table.row("Copies: phiweb", Count, copies);
-    table.row("Copies: NIR's rule", Count, |m| figure(&m.baselines, "nir"));
+    table.row("Copies: NIR's rule, critical edges split", Count, |m| {
+        figure(&m.baselines, "nir_split")
+    });
+    table.row("Copies: NIR's rule, no edge split", Count, |m| figure(&m.baselines, "nir"));
     table.row("Copies: naive", Count, |m| figure(&m.baselines, "naive"));
-    table.goal("Ours over NIR's rule", Times, AtMost(1.0), |m| {
-        ratio(copies(m), figure(&m.baselines, "nir"))
+    table.goal("Ours over NIR's rule at its best", Times, AtMost(1.0), |m| {
+        ratio(copies(m), Some(figure(&m.baselines, "nir")?.min(figure(&m.baselines, "nir_split")?)))
     });
 
     table.heading("The whole process");
