@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::{env, fs};
 
-const GUIDE: &str = "../../docs/own-ir.md";
+/// As the readme, the guide is found in the checkout and in the package alike.
+const GUIDE: &str = env!("CARGO_PKG_README");
 
 fn main() -> std::io::Result<()> {
     println!("cargo::rerun-if-changed={GUIDE}");
