@@ -2,8 +2,10 @@
 //!
 //! A variable that is only loaded and stored whole is promoted directly. One that is reached through
 //! access chains or copied is first split into registers, a part each. What escapes, is volatile or
-//! is indexed dynamically stays in memory. Control flow is untouched.
+//! is indexed dynamically stays in memory. Control flow is untouched. A promoted variable's
+//! `DebugDeclare` gives way to a `DebugValue` at each write.
 
+mod debug_values;
 mod parts;
 mod scan;
 mod split;

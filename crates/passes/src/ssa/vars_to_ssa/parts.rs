@@ -13,7 +13,7 @@ index_vec::define_index_type! {
     pub(super) struct PartId = u32;
 }
 
-const ROOT: PartId = PartId::from_raw_unchecked(0);
+pub(super) const ROOT: PartId = PartId::from_raw_unchecked(0);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Home {

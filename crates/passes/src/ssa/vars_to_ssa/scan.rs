@@ -47,6 +47,8 @@ pub(super) struct Access {
 pub(in crate::ssa) struct Scan {
     pub(super) variables: IndexVec<Variable, LocalVariable>,
     pub(super) accesses: Vec<Access>,
+    /// Whether any access is debug information.
+    pub(super) has_descriptions: bool,
     accesses_by_block: IndexVec<Block, Range<u32>>,
     /// By value; only as long as it needs to be for the last variable.
     variable_by_address: Vec<u32>,
@@ -56,6 +58,7 @@ impl Scan {
     pub(super) fn run(&mut self, function: &Function, globals: &Globals) {
         self.variables.clear();
         self.accesses.clear();
+        self.has_descriptions = false;
         self.variable_by_address.clear();
         self.accesses_by_block.clear();
         self.accesses_by_block.resize(function.block_bound(), 0..0);
@@ -104,7 +107,10 @@ impl Scan {
                 }
                 (Op::Load, 0) => Ok(load_action(function, inst)),
                 (Op::Store, 0) => Ok(store_action(operands[1])),
-                (Op::Debug, _) => Ok(Action::Describe),
+                (Op::Debug, _) => {
+                    self.has_descriptions = true;
+                    Ok(Action::Describe)
+                }
                 (Op::AccessChain | Op::Mov | Op::CopyMemory, _) => Err(Usage::InParts),
                 _ => Err(Usage::InMemory),
             };

@@ -3,7 +3,8 @@
 //! A part that stays in memory keeps its place in the original variable. A load of an aggregate that
 //! holds both kinds reads memory and inserts the registers; a store writes both.
 
-use super::parts::{Home, PartId, Parts, Place};
+use super::debug_values::Declaration;
+use super::parts::{Home, PartId, Parts, Place, ROOT};
 use crate::pointers::expand_copy;
 use index_vec::IndexVec;
 use phiweb_ir::{
@@ -35,6 +36,8 @@ struct Splitter<'a> {
     registers: IndexVec<PartId, Option<Register>>,
     /// During a load, what each part was found to hold.
     loaded: IndexVec<PartId, Option<Operand>>,
+    /// What a debugger knows the variable as, if all of it leaves memory.
+    declaration: Option<Declaration>,
 }
 
 impl<'a> Splitter<'a> {
@@ -49,7 +52,10 @@ impl<'a> Splitter<'a> {
         });
         let registers: IndexVec<PartId, Option<Register>> = registers.collect();
         let loaded = registers.iter().map(|register| register.map(Operand::from)).collect();
-        Self { parts, registers, loaded }
+        let declaration = (parts.pointers.iter())
+            .filter(|(_, place)| place.part == ROOT && parts.tree[ROOT].home == Home::Registers)
+            .find_map(|&(inst, _)| Declaration::of(function, inst));
+        Self { parts, registers, loaded, declaration }
     }
 
     fn rewrite(mut self, function: &mut Function) {
@@ -123,6 +129,13 @@ impl<'a> Splitter<'a> {
                 build.insert(
                     Instruction::new(Op::Extract, ty, &[stored]).words(&path).writing(whole),
                 );
+            }
+        }
+        if let Some(declaration) = &self.declaration {
+            for part in self.parts.subtree(place.part) {
+                let Some(register) = self.registers[part] else { continue };
+                let path = self.parts.path(ROOT, part);
+                declaration.describe(function, Cursor::Before(store), register.into(), &path);
             }
         }
         if self.parts.tree[place.part].home == Home::Registers {

@@ -1,12 +1,13 @@
 //! Promoting the variables that are only loaded and stored whole.
 
+use super::debug_values::Declaration;
 use super::scan::{Access, Action, Scan, Usage};
-use crate::ssa::planned_values::{PhiModel, origin};
+use crate::ssa::planned_values::{PhiModel, PlannedValues, origin};
 use crate::ssa::{IntoSsa, graph_of_function, judge};
 use crate::{Context, PassError};
 use phiweb_construct::{Definition, Plan};
 use phiweb_core::{AccessVisitor, Origin, Site, Variables};
-use phiweb_ir::{Block, Function, Globals, Inst, Op, Value};
+use phiweb_ir::{Block, Cursor, Function, Globals, Inst, Op, Value};
 
 pub(super) fn promote(
     function: &mut Function,
@@ -38,6 +39,9 @@ pub(super) fn promote(
             named_after: local.inst.into(),
         })
     });
+    if scan.has_descriptions {
+        describe_writes(function, scan, plan, values);
+    }
     for &Access { inst, variable, action } in &scan.accesses {
         match action {
             _ if !scan.is_whole(variable) => {}
@@ -65,6 +69,34 @@ pub(super) fn promote(
     }
     replacements.apply(function);
     Ok(true)
+}
+
+/// Tells a debugger what each promoted variable holds after each of its phis and stores.
+fn describe_writes(function: &mut Function, scan: &Scan, plan: &Plan, values: &mut PlannedValues) {
+    let mut declarations = vec![None; scan.variables.len()];
+    for &Access { inst, variable, action } in &scan.accesses {
+        let declaration = &mut declarations[variable.index()];
+        if action == Action::Describe && scan.is_whole(variable) && declaration.is_none() {
+            *declaration = Declaration::of(function, inst);
+        }
+    }
+    let mut after_phis = vec![None; function.block_bound()];
+    for phi in plan.phis().iter() {
+        let (variable, block) = (plan.phis().variable(phi), plan.phis().block(phi));
+        if let Some(declaration) = &declarations[variable.index()] {
+            let cursor = &mut after_phis[block.index()];
+            let value = values.value(function, Definition::Phi(phi), scan.variables[variable].ty);
+            let place = cursor.unwrap_or(Cursor::AfterPhis(block));
+            *cursor = Some(Cursor::After(declaration.describe(function, place, value.into(), &[])));
+        }
+    }
+    for &Access { inst, variable, action } in &scan.accesses {
+        if let (Action::Store(_) | Action::StoreToMove, Some(declaration), Some(&stored)) =
+            (action, &declarations[variable.index()], function.operands(inst).last())
+        {
+            declaration.describe(function, Cursor::Before(inst), stored, &[]);
+        }
+    }
 }
 
 /// Leaves in memory each variable for which `plan` needs a phi or an undef that its type forbids, and
