@@ -178,7 +178,7 @@ fn slots(core: &Value, operands: &[Value]) -> Result<String> {
 
 fn layouts(core: &Value, folder: &Path) -> Result<String> {
     let mut out = String::from("use super::{Class::*, Enumerants, Layout, Slot, Slot::*};\n\n");
-    writeln!(out, "pub fn layout(opcode: u16) -> Option<&'static Layout> {{")?;
+    writeln!(out, "pub const fn layout(opcode: u16) -> Option<&'static Layout> {{")?;
     writeln!(out, "    Some(match opcode {{")?;
     for (number, instruction) in instructions(core)? {
         let (name, operands) = (text(instruction, "opname"), list(instruction, "operands"));

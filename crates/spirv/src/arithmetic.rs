@@ -55,3 +55,13 @@ pairs! {
         LOGICAL_NOT_EQUAL INe, ALL All, ANY Any,
     }
 }
+
+/// The operation for an opcode that takes two numbers and asks nothing more of their types than the IR does.
+#[inline]
+pub fn binary(opcode: u16) -> Option<Op> {
+    match opcode {
+        op::U_DIV | op::U_MOD => None,
+        op::I_ADD..=op::F_MOD | op::I_EQUAL..=op::BITWISE_AND => Some(operation(opcode)?.0),
+        _ => None,
+    }
+}

@@ -28,6 +28,7 @@ pub mod capability {
     pub const INT64: u32 = 11;
     pub const INT16: u32 = 22;
     pub const INT8: u32 = 39;
+    pub const UNTYPED_POINTERS: u32 = 4473;
     pub const SHADER_NON_UNIFORM: u32 = 5301;
     /// Each lets a module declare 8-bit or 16-bit types that it only loads and stores.
     pub const NARROW_STORAGE: [u32; 10] = [8, 4429, 4430, 4433, 4434, 4435, 4436, 4448, 4449, 4450];

@@ -87,6 +87,8 @@ impl Declaration<'_> {
         let members = match def {
             GlobalDef::Type(TypeDef::Struct(members)) => members.len(),
             GlobalDef::Type(TypeDef::Carried(_)) => usize::MAX,
+            // An import has no body to hold the names and decorations of its parameters.
+            GlobalDef::Function(signature) => signature.parameters().len(),
             _ => 0,
         };
         for (member, _) in globals.member_names(self.global) {

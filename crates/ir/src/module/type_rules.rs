@@ -117,13 +117,11 @@ impl TypeRules {
 }
 
 fn decoration_limits(globals: &Globals, global: Global) -> Limits {
-    let forbids_layout = globals.spirv_version() >= Some((1, 5));
+    // From 1.4 the writer can keep such a value in a variable of an undecorated type.
+    let converts = globals.spirv_version() >= Some((1, 4));
     let limits = globals.decorations(global).iter().map(|decoration| match decoration.kind() {
         Decoration::VOLATILE => Limits::VOLATILE,
-        Decoration::BLOCK | Decoration::BUFFER_BLOCK | Decoration::BUILT_IN => Limits::NO_VARIABLE,
-        Decoration::OFFSET | Decoration::ARRAY_STRIDE | Decoration::MATRIX_STRIDE
-            if forbids_layout =>
-        {
+        Decoration::BLOCK | Decoration::BUFFER_BLOCK | Decoration::BUILT_IN if !converts => {
             Limits::NO_VARIABLE
         }
         _ => Limits::empty(),
@@ -164,8 +162,8 @@ impl Globals {
         !self.type_rules().limits(ty).contains(Limits::NO_PHI)
     }
 
-    /// Whether a pass may keep this type in a register or a local variable. That also rules out
-    /// interface blocks, and from SPIR-V 1.5 all types with an explicit layout.
+    /// Whether a pass may keep this type in a register. Before SPIR-V 1.4 that also rules out
+    /// interface blocks.
     #[inline]
     pub fn allows_register(&self, ty: Type) -> bool {
         !self.type_rules().limits(ty).contains(Limits::NO_VARIABLE)

@@ -2,7 +2,7 @@
 
 use super::{Class::*, Enumerants, Layout, Slot, Slot::*};
 
-pub fn layout(opcode: u16) -> Option<&'static Layout> {
+pub const fn layout(opcode: u16) -> Option<&'static Layout> {
     Some(match opcode {
         0 => const { &Layout { class: Other, has_type: false, has_result: false, required: 0, slots: &[] } }, // OpNop
         1 => const { &Layout { class: Other, has_type: true, has_result: true, required: 2, slots: &[] } }, // OpUndef

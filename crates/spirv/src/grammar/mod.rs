@@ -9,7 +9,7 @@ mod sections;
 mod sets;
 mod walk;
 
-pub use generated::{DECORATION, MEMORY_ACCESS, layout};
+pub use generated::{DECORATION, MEMORY_ACCESS};
 pub use sections::Section;
 pub use sets::Set;
 pub use walk::{Piece, text_bytes, walk};
@@ -68,6 +68,21 @@ impl Layout {
     pub fn prefix(&self) -> usize {
         usize::from(self.has_type) + usize::from(self.has_result)
     }
+}
+
+/// The layout of an opcode that the grammar knows.
+#[inline]
+pub fn layout(opcode: u16) -> Option<&'static Layout> {
+    // The core's opcodes are dense, and one load costs less than a jump that is hard to predict.
+    static CORE: [Option<&Layout>; 512] = {
+        let (mut table, mut opcode) = ([None; _], 0);
+        while opcode < table.len() {
+            table[opcode] = generated::layout(opcode as u16);
+            opcode += 1;
+        }
+        table
+    };
+    CORE.get(usize::from(opcode)).copied().unwrap_or_else(|| generated::layout(opcode))
 }
 
 /// An opcode's name, for messages.

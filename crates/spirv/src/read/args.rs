@@ -84,7 +84,7 @@ impl Reader<'_> {
         self.ids_global(id).map(|global| (global, self.declared[global]))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn ty(&self, raw: Raw<'_>, id: u32) -> Result<Type> {
         match self.lookup(id) {
             Some((_, Declared::Type { ty, .. })) => Ok(ty),

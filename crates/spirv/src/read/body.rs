@@ -131,8 +131,17 @@ impl<'a> Reader<'a> {
             location,
         };
         let first_block = body.read_parameters(start)?;
+        let search = body.reader.search.as_ref().filter(|search| search.global == global);
+        let mut sought = search.and_then(|search| search.local);
         for raw in instructions(words, first_block..range.end) {
-            body.read_instruction(raw)?;
+            if !body.read_common(raw)? {
+                body.read_instruction(raw)?;
+            }
+            if sought.take_if(|local| body.has_reached(*local)).is_some()
+                && let Some(search) = &mut body.reader.search
+            {
+                search.offset = Some(raw.offset);
+            }
         }
         let mut function = body.function;
 
@@ -157,6 +166,14 @@ impl<'a> Reader<'a> {
 }
 
 impl Body<'_, '_> {
+    fn has_reached(&self, local: Local) -> bool {
+        match local {
+            Local::Value(value) => self.function.block_of(Inst::defining(value)).is_some(),
+            Local::Block(block) => self.block == block,
+            _ => false,
+        }
+    }
+
     /// Returns the offset of what follows them.
     fn read_parameters(&mut self, start: Raw<'_>) -> Result<usize> {
         let (mut raw, mut count) = (start, 0);
@@ -180,7 +197,7 @@ impl Body<'_, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self, raw: Raw<'_>, id: u32) -> Result<Operand> {
         match self.reader.ids.get(id) {
             Def::Value(value) => Ok(value.into()),

@@ -3,7 +3,7 @@
 use super::Reader;
 use super::args::{as_words, decode};
 use super::outline::Outline;
-use super::raw::{Raw, Result};
+use super::raw::{Raw, Result, instructions};
 use crate::grammar::{self, Class, Layout, Set, op};
 use phiweb_ir::{
     Arg, Carried, Constant, Decoration, Effects, Global, GlobalDef, Kind, Signature, StorageClass,
@@ -297,6 +297,13 @@ impl Reader<'_> {
             Some(TypeDef::Carried(def)) if def.opcode() == op::TYPE_FUNCTION => def.args(),
             _ => &[],
         };
+        // Counted first, so that many short functions cannot each copy one long type.
+        let present = instructions(self.words, raw.end()..self.words.len())
+            .take_while(|next| next.opcode != op::FUNCTION_END && next.opcode != op::LABEL)
+            .count();
+        if args.len() > present + 1 {
+            return Err(raw.invalid("it has fewer parameters than its type"));
+        }
         let types = args.iter().map(|arg| if let Arg::Type(ty) = arg { Some(*ty) } else { None });
         match types.collect::<Option<Vec<Type>>>().as_deref() {
             Some([returned, parameters @ ..]) if *returned == result => {

@@ -7,11 +7,10 @@ use super::effects;
 use super::ids::Def;
 use super::raw::{Raw, Result};
 use crate::arithmetic;
-use crate::grammar::{self, Class, Layout, MEMORY_ACCESS, Section, Set, Slot, op};
+use crate::grammar::{self, Class, Layout, MEMORY_ACCESS, Section, Slot, op};
 use phiweb_ir::{Arg, Carried, Cursor, Flags, Op, Swizzle, Type};
 
 impl Body<'_, '_> {
-    #[inline]
     pub fn read_instruction(&mut self, raw: Raw<'_>) -> Result<()> {
         self.scratch.operands.clear();
         self.scratch.words.clear();
@@ -19,7 +18,9 @@ impl Body<'_, '_> {
             op::LINE => self.location = Some(self.reader.location(raw)?),
             op::NO_LINE => self.location = None,
             op::LABEL | op::FUNCTION_END => self.read_boundary(raw)?,
-            _ if !self.is_open => return Err(raw.invalid("it is not inside a block")),
+            _ if !self.is_open && !self.is_debug_info(raw)? => {
+                return Err(raw.invalid("it is not inside a block"));
+            }
             op::PHI..=op::UNREACHABLE if raw.opcode != op::KILL => self.read_control(raw)?,
             _ => {
                 let layout = grammar::layout(raw.opcode).ok_or_else(|| raw.unknown_opcode())?;
@@ -38,6 +39,10 @@ impl Body<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    fn is_debug_info(&self, raw: Raw<'_>) -> Result<bool> {
+        Ok(self.reader.set_of(raw)?.is_some_and(|(_, set)| set.is_debug_info()))
     }
 
     /// Fills the scratch operands and words, unless the instruction must be carried.
@@ -178,7 +183,7 @@ impl Body<'_, '_> {
             (_, Some((_, declared))) if is_debug || !matches!(declared, Declared::Value(_)) => {
                 self.reader.global_arg(raw, id)
             }
-            (Def::Void(_), _) if layout_allows_records(raw.opcode) => {
+            (Def::Void(_), _) if may_name_records(raw.opcode) => {
                 Err(raw.unknown(format!("it names %{id}, which has no value")))
             }
             (Def::Pending(_), _) if raw.opcode == op::EXT_INST_WITH_FORWARD_REFS_KHR => {
@@ -199,7 +204,7 @@ impl Body<'_, '_> {
         self.scratch.operands.clear();
         self.scratch.words.clear();
         let set = self.reader.set_of(raw)?.map(|(_, set)| set);
-        let is_debug = set.is_some_and(Set::is_debug_info);
+        let is_debug = self.is_debug_info(raw)?;
         let mut args = std::mem::take(&mut self.scratch.args);
         args.clear();
         let (slots, words) = self.reader.operand_slots(raw, layout, &mut args)?;
@@ -217,8 +222,8 @@ impl Body<'_, '_> {
 
         let id = raw.result(layout);
         if is_debug {
-            // Some sets may stand among the phis, which then go before them.
-            self.place(Cursor::End(self.block), Op::Debug, ty, id);
+            // Some sets may stand among the phis, which then go before them, or after a terminator.
+            self.place(Cursor::BeforeTerminator(self.block), Op::Debug, ty, id);
         } else if effects::ends_invocation(raw.opcode) {
             self.terminate(Op::Exit);
         } else {
@@ -229,7 +234,7 @@ impl Body<'_, '_> {
 }
 
 /// Whether an operand may be a local id that has no value.
-fn layout_allows_records(opcode: u16) -> bool {
+fn may_name_records(opcode: u16) -> bool {
     matches!(opcode, op::EXT_INST | op::EXT_INST_WITH_FORWARD_REFS_KHR)
         || (op::ALIAS_DOMAIN_DECL_INTEL..=op::ALIAS_SCOPE_LIST_DECL_INTEL).contains(&opcode)
 }

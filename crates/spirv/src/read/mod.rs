@@ -2,6 +2,7 @@
 
 mod args;
 mod body;
+mod common;
 mod composites;
 mod control;
 mod declarations;
@@ -19,8 +20,9 @@ use ids::Ids;
 use index_vec::IndexVec;
 use notes::Notes;
 use outline::Outline;
-use phiweb_ir::{Global, Globals, Module};
+use phiweb_ir::{Global, Globals, Local, Module};
 use raw::{Fault, Result};
+use std::borrow::Cow;
 
 /// A gibibyte. Offsets must fit beside a tag in the table of ids.
 const MOST_WORDS: usize = 1 << 28;
@@ -34,21 +36,7 @@ const LARGEST_BOUND: usize = 4_194_303;
 /// # Errors
 /// If the bytes are not a SPIR-V module of version 1.0 to 1.6, or pass a limit.
 pub fn read(bytes: &[u8]) -> std::result::Result<(Module, Vec<Warning>), ReadError> {
-    let (words, tail) = bytes.as_chunks();
-    let decode = match words.first() {
-        Some(&first) if u32::from_be_bytes(first) == MAGIC => u32::from_be_bytes,
-        _ => u32::from_le_bytes,
-    };
-    check_start(words.first().copied().map(decode), words.len()).map_err(|fault| fault.error)?;
-    if !tail.is_empty() {
-        let cause = format!("the file ends inside a word: it has {} bytes", bytes.len());
-        return Err(ReadError { offset: words.len(), cause });
-    }
-    if decode(words[0]) == u32::from_le_bytes(words[0]) {
-        read_words(&words.iter().copied().map(u32::from_le_bytes).collect::<Vec<_>>())
-    } else {
-        read_words(&words.iter().copied().map(u32::from_be_bytes).collect::<Vec<_>>())
-    }
+    read_words(&words_of(bytes).map_err(|fault| fault.error)?)
 }
 
 /// Like [`read`], for a module that is already in words.
@@ -56,16 +44,42 @@ pub fn read(bytes: &[u8]) -> std::result::Result<(Module, Vec<Warning>), ReadErr
 /// # Errors
 /// As for [`read`].
 pub fn read_words(words: &[u32]) -> std::result::Result<(Module, Vec<Warning>), ReadError> {
-    let outcome = if words.first() == Some(&MAGIC.swap_bytes()) {
-        read_module(&words.iter().map(|word| word.swap_bytes()).collect::<Vec<_>>())
+    let words = in_native_order(words);
+    Reader::new(&words).and_then(|mut reader| reader.read_module()).map_err(|fault| fault.error)
+}
+
+/// The word offset of a global of the module that [`read`] gives, or of a value or block in that
+/// function. This reads the file again, so that only a faulty one pays for its error's place.
+pub fn locate(bytes: &[u8], global: Global, local: Option<Local>) -> Option<usize> {
+    let words = words_of(bytes).ok()?;
+    let words = in_native_order(&words);
+    let mut reader = Reader::new(&words).ok()?;
+    reader.search = Some(Search { global, local, offset: None });
+    reader.read_module().ok()?;
+    reader.search?.offset
+}
+
+fn words_of(bytes: &[u8]) -> Result<Cow<'_, [u32]>> {
+    let (words, tail) = bytes.as_chunks();
+    if !tail.is_empty() {
+        check_start(words.first().copied().map(u32::from_ne_bytes), words.len())?;
+        let cause = format!("the file ends inside a word: it has {} bytes", bytes.len());
+        return Err(Fault::invalid(words.len(), cause));
+    }
+    let copy = |_| words.iter().copied().map(u32::from_ne_bytes).collect();
+    Ok(bytemuck::try_cast_slice(bytes).map_or_else(copy, Cow::Borrowed))
+}
+
+fn in_native_order(words: &[u32]) -> Cow<'_, [u32]> {
+    if words.first() == Some(&MAGIC.swap_bytes()) {
+        words.iter().map(|word| word.swap_bytes()).collect()
     } else {
-        read_module(words)
-    };
-    outcome.map_err(|fault| fault.error)
+        Cow::Borrowed(words)
+    }
 }
 
 fn check_start(first: Option<u32>, length: usize) -> Result<()> {
-    if first != Some(MAGIC) {
+    if first != Some(MAGIC) && first != Some(MAGIC.swap_bytes()) {
         Err(Fault::invalid(0, "not SPIR-V: the magic number is missing"))
     } else if length < HEADER_WORDS {
         Err(Fault::invalid(length, "the file ends inside the header"))
@@ -88,46 +102,63 @@ struct Reader<'a> {
     has_unseen_ids: bool,
     /// Whether some type that the IR does not model has parts or is a number.
     has_exotic_types: bool,
+    search: Option<Search>,
 }
 
-fn read_module(words: &[u32]) -> Result<(Module, Vec<Warning>)> {
-    check_start(words.first().copied(), words.len())?;
-    let [0, major @ 1, minor @ 0..=6, 0] = words[1].to_be_bytes() else {
-        let cause = format!("version {:#010x} is not one of SPIR-V 1.0 to 1.6", words[1]);
-        return Err(Fault::invalid(1, cause));
-    };
-    let (bound, limit) = (words[3] as usize, LARGEST_BOUND.max(words.len()));
-    if bound > limit {
-        return Err(Fault::invalid(
-            3,
-            format!("the id bound {bound} is past the limit of {limit}"),
-        ));
+/// What [`locate`] looks for, and the best place found so far.
+struct Search {
+    global: Global,
+    local: Option<Local>,
+    offset: Option<usize>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(words: &'a [u32]) -> Result<Self> {
+        check_start(words.first().copied(), words.len())?;
+        let [0, major @ 1, minor @ 0..=6, 0] = words[1].to_be_bytes() else {
+            let cause = format!("version {:#010x} is not one of SPIR-V 1.0 to 1.6", words[1]);
+            return Err(Fault::invalid(1, cause));
+        };
+        let (bound, limit) = (words[3] as usize, LARGEST_BOUND.max(words.len()));
+        if bound > limit {
+            return Err(Fault::invalid(
+                3,
+                format!("the id bound {bound} is past the limit of {limit}"),
+            ));
+        }
+        let mut reader = Self {
+            words,
+            ids: Ids::new(bound),
+            globals: Globals::default(),
+            declared: IndexVec::new(),
+            notes: Notes::default(),
+            warnings: Vec::new(),
+            has_unseen_ids: false,
+            has_exotic_types: false,
+            search: None,
+        };
+        reader.globals.set_spirv_header((major, minor), words[2]);
+        Ok(reader)
     }
-    let mut reader = Reader {
-        words,
-        ids: Ids::new(bound),
-        globals: Globals::default(),
-        declared: IndexVec::new(),
-        notes: Notes::default(),
-        warnings: Vec::new(),
-        has_unseen_ids: false,
-        has_exotic_types: false,
-    };
-    reader.globals.set_spirv_header((major, minor), words[2]);
-    let outline = Outline::scan(&mut reader)?;
-    reader.index_notes(&outline.notes)?;
-    reader.declare_all(&outline)?;
-    let functions = reader.read_bodies(&outline)?;
-    reader.keep_stray_notes()?;
 
-    let mut module = Module::new();
-    *module.globals_mut() = reader.globals;
-    *module.parts_mut().1 = functions;
-    reader.warnings.sort_by_key(Warning::offset);
-    Ok((module, reader.warnings))
-}
+    fn read_module(&mut self) -> Result<(Module, Vec<Warning>)> {
+        let outline = Outline::scan(self)?;
+        if let Some(search) = &mut self.search {
+            search.offset =
+                outline.declarations.get(search.global.index()).map(|found| found.offset);
+        }
+        self.index_notes(&outline.notes)?;
+        self.declare_all(&outline)?;
+        let functions = self.read_bodies(&outline)?;
+        self.keep_stray_notes()?;
 
-impl Reader<'_> {
+        let mut module = Module::new();
+        *module.globals_mut() = std::mem::take(&mut self.globals);
+        *module.parts_mut().1 = functions;
+        self.warnings.sort_by_key(Warning::offset);
+        Ok((module, std::mem::take(&mut self.warnings)))
+    }
+
     /// Records that words are kept without being understood, so that every id must stay as it is.
     fn pass_through(&mut self, fault: Fault, what: &str) {
         let cause = format!("{}; {what} passes through untouched", fault.error.cause);

@@ -8,8 +8,8 @@ use crate::grammar::{self, DECORATION, Piece, Slot, op};
 use crate::numbers::FLAG_DECORATIONS;
 use phiweb_ir::{Arg, Carried, Decoration, Effects, Function, Global, Inst, Local};
 
-/// How many decorations groups may add to a module, beyond one for each of its words.
-const MOST_FROM_GROUPS: usize = 1 << 20;
+/// How many words of decorations groups may add to a module, beyond as many as it has.
+const MOST_FROM_GROUPS: usize = 1 << 22;
 
 #[derive(Clone, Copy)]
 struct Note {
@@ -77,7 +77,7 @@ impl Reader<'_> {
         }
         notes.sort_by_key(|note| note.target);
 
-        let direct = notes.len();
+        let (direct, mut added) = (notes.len(), 0);
         for raw in all.filter(applies_group) {
             let (group, stride) =
                 (raw.operands[0], 1 + usize::from(raw.opcode != op::GROUP_DECORATE));
@@ -87,8 +87,10 @@ impl Reader<'_> {
             let start = notes[..direct].partition_point(|note| note.target < group);
             let end = notes[..direct].partition_point(|note| note.target <= group);
             for target in raw.operands[1..].chunks(stride) {
-                if notes.len() + end - start > MOST_FROM_GROUPS + self.words.len() {
-                    let cause = format!("groups expand past the limit of {MOST_FROM_GROUPS}");
+                let length = |note: &Note| self.words[note.offset as usize] as usize >> 16;
+                added += notes[start..end].iter().map(length).sum::<usize>();
+                if added > MOST_FROM_GROUPS + self.words.len() {
+                    let cause = format!("groups expand past the limit of {MOST_FROM_GROUPS} words");
                     return Err(raw.invalid(cause));
                 }
                 let (target, member) = (target[0], target.get(1).copied());

@@ -7,7 +7,7 @@ use super::operands::{Nature, Written};
 use super::order::Order;
 use super::stream::Stream;
 use crate::grammar::{Section, op};
-use crate::numbers::decoration;
+use crate::numbers::{capability, decoration};
 use hashbrown::HashMap;
 use index_vec::IndexVec;
 use phiweb_ir::{
@@ -92,6 +92,10 @@ pub fn write<'m>(writer: &mut Writer<'m>, scratch: &mut Scratch, function: &'m F
     scratch.order.blocks = order;
 }
 
+fn is_untyped_variable(function: &Function, inst: Inst) -> bool {
+    function.carried_opcode(inst) == Some(op::UNTYPED_VARIABLE_KHR)
+}
+
 impl Scratch {
     fn reset(&mut self, function: &Function) {
         self.blocks.resize(function.block_bound(), BlockState::default());
@@ -171,16 +175,30 @@ impl Body<'_, '_> {
     }
 
     /// Puts the instruction's source line in force.
-    #[inline]
+    #[inline(always)]
     pub fn locate(&mut self, inst: Inst) {
         let location = self.function.location(inst);
-        let line = location.map(|at| [self.writer.global_id(at.file()), at.line(), at.column()]);
-        self.code().locate(line);
+        if location.is_some() || self.code().line.is_some() {
+            let line =
+                location.map(|at| [self.writer.global_id(at.file()), at.line(), at.column()]);
+            self.code().locate(line);
+        }
     }
 
     /// Gives `id` the name and decorations of `inst`.
-    #[inline]
+    #[inline(always)]
     pub fn annotate(&mut self, inst: Inst, id: u32) {
+        let function = self.function;
+        if !function.flags(inst).is_empty()
+            || function.name(inst).is_some()
+            || !function.decorations(inst).is_empty()
+        {
+            self.write_annotations(inst, id);
+        }
+    }
+
+    #[inline(never)]
+    fn write_annotations(&mut self, inst: Inst, id: u32) {
         let mut flags = self.function.flags(inst) - Flags::IN_BOUNDS;
         let may_wrap = matches!(
             self.function.op(inst),
@@ -211,7 +229,9 @@ impl Body<'_, '_> {
         }
         let mut next = self.open_phis();
         while let Some(inst) = next {
-            self.write_instruction(inst);
+            if !self.write_common(inst) {
+                self.write_instruction(inst);
+            }
             next = function.next_inst(inst);
         }
         self.code().line = None;
@@ -239,6 +259,14 @@ impl Body<'_, '_> {
             self.annotate(inst, variable.id);
             self.scratch.values[inst] = Written { nature: Nature::Variable, ..variable };
         }
+        if self.writer.shared.declares(capability::UNTYPED_POINTERS) {
+            // Inlining may have left them in any block.
+            for inst in function.all_insts().filter(|&inst| is_untyped_variable(function, inst)) {
+                let variable = self.carried(inst);
+                self.annotate(inst, variable.id);
+                self.scratch.values[inst] = Written { nature: Nature::Variable, ..variable };
+            }
+        }
         function.registers().for_each(|register| self.write_register(register));
         self.prologue = self.position();
         for &parameter in function.parameters() {
@@ -249,7 +277,7 @@ impl Body<'_, '_> {
     fn write_register(&mut self, register: Register) {
         let function = self.function;
         let element = function.register_type(register);
-        let mut held = self.writer.type_id(element);
+        let mut held = self.writer.variable_type(element);
         if let Some(length) = function.array_length(register) {
             let length = self.writer.constant_id(length.into());
             held = self.writer.shared_type(op::TYPE_ARRAY, &[held, length]);

@@ -17,7 +17,6 @@ impl Body<'_, '_> {
         words
     }
 
-    #[inline]
     pub fn write_instruction(&mut self, inst: Inst) {
         let function = self.function;
         let (op, destination) = (function.op(inst), function.destination(inst));
@@ -26,6 +25,7 @@ impl Body<'_, '_> {
             _ if op.is_terminator() => return self.write_terminator(inst),
             Op::Load | Op::Carried if self.makes_handle(inst) => return self.define_handle(inst),
             Op::Variable if destination.is_none() => return self.initialize(inst),
+            Op::Carried if self.scratch.values[inst].nature == Nature::Variable => return,
             _ => self.locate(inst),
         }
         if let (Op::Mov | Op::Vec, Some(to)) = (op, destination)
@@ -59,8 +59,11 @@ impl Body<'_, '_> {
         let function = self.function;
         let must_mark = function.flags(inst).contains(Flags::NON_UNIFORM)
             || !function.decorations(inst).is_empty();
-        let is_named = function.name(inst).is_some() && function.destination(inst).is_none();
-        if !must_mark && !is_named {
+        // In plain text every value has a name, which is not worth an instruction.
+        let is_named =
+            function.name(inst).is_some() && self.writer.globals.spirv_version().is_some();
+        let is_marked = is_named || !function.flags(inst).is_empty();
+        if !must_mark && (!is_marked || function.destination(inst).is_some()) {
             return result;
         }
         let id = self.id_of(result);
@@ -318,10 +321,6 @@ impl Body<'_, '_> {
         let mut result = Written::default();
         match shape.unwrap_or((ty != Type::VOID, ty != Type::VOID)) {
             _ if function.op(inst) == Op::Debug && !self.adapt_debug(inst, &mut words) => {}
-            _ if opcode == op::UNTYPED_VARIABLE_KHR => {
-                result = self.at(self.prologue, |body| body.emit(opcode, ty, &words));
-                (self.latest, result.nature) = (result.id, Nature::Variable);
-            }
             (true, _) => result = self.emit(opcode, ty, &words),
             (false, true) => {
                 self.latest = self.writer.fresh_id();

@@ -148,12 +148,19 @@ impl Body<'_, '_> {
             return self.emit(op::COMPOSITE_EXTRACT, ty, &[source.id, at as u32]);
         }
         // Either gather the pieces, or shuffle the vectors and then insert the scalars.
-        let base: Lanes = lanes
-            .iter()
-            .map(|&lane| if lane.is_scalar() { Lane::Undefined } else { lane })
-            .collect();
+        let without = |is_left_out: fn(Lane) -> bool| -> Lanes {
+            lanes
+                .iter()
+                .map(|&lane| if is_left_out(lane) { Lane::Undefined } else { lane })
+                .collect()
+        };
+        let is_constant = |lane| matches!(lane, Lane::Constant(_));
+        let inserts_constant = lanes.iter().filter(|&&lane| is_constant(lane)).count() == 1
+            && unchanged(&without(is_constant)).is_some();
+        let is_inserted = if inserts_constant { is_constant } else { Lane::is_scalar };
+        let base = without(is_inserted);
         let sources = shuffle_sources(&base);
-        let scalars = lanes.iter().filter(|lane| lane.is_scalar()).count();
+        let scalars = lanes.iter().filter(|&&lane| is_inserted(lane)).count();
         let is_base_free = unchanged(&base).is_some() || sources.iter().all(Option::is_none);
         let shuffle_cost = scalars + usize::from(!is_base_free);
         let gather_cost = 1 + runs(lanes).filter(|run| !self.is_at_hand(run)).count();
@@ -165,11 +172,10 @@ impl Body<'_, '_> {
         }
         let mut vector =
             if is_base_free { self.compose(ty, &base) } else { self.shuffle(ty, &base, &sources) };
-        for (at, lane) in (0..).zip(lanes) {
-            if let Some(scalar) = lane.source().filter(|_| lane.is_scalar()) {
-                let operands = [scalar.id, self.id_of(vector), at];
-                vector = self.emit(op::COMPOSITE_INSERT, ty, &operands);
-            }
+        for (at, &lane) in (0..).zip(lanes).filter(|&(_, &lane)| is_inserted(lane)) {
+            let scalar = self.compose(ty.lane_type(), &[lane]);
+            let operands = [self.id_of(scalar), self.id_of(vector), at];
+            vector = self.emit(op::COMPOSITE_INSERT, ty, &operands);
         }
         vector
     }

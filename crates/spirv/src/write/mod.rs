@@ -2,6 +2,7 @@
 
 mod annotations;
 mod body;
+mod common;
 mod control;
 mod directives;
 mod globals;
@@ -11,6 +12,7 @@ mod lanes;
 mod on_demand;
 mod operands;
 mod order;
+mod plain_types;
 mod stream;
 
 use crate::WriteError;

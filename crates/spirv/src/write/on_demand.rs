@@ -12,11 +12,14 @@ pub type Words = SmallVec<[u32; 8]>;
 
 #[derive(Default)]
 pub struct Shared {
-    /// Void and the numeric types, by `builtin_row`.
+    latest_type: Option<(Type, u32)>,
+    /// Void and the numeric types, by kind, width and lanes.
     builtins: [[[u32; 4]; 7]; 5],
     constants: HashMap<Constant, u32>,
     /// Other declarations, by their opcode and their operands but the result.
     by_words: HashMap<Words, u32>,
+    /// What [`Writer::variable_type`] gave for structs and arrays.
+    pub twins: HashMap<Type, u32>,
     pub capabilities: HashSet<u32>,
     /// What the module lacked.
     pub added_capabilities: Vec<u32>,
@@ -62,8 +65,19 @@ impl Writer<'_> {
         if self.is_kernel && ty.kind() == Some(Kind::Signed) { unsigned(ty) } else { ty }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn type_id(&mut self, ty: Type) -> u32 {
+        match self.shared.latest_type {
+            Some((latest, id)) if latest == ty => id,
+            _ => {
+                let id = self.find_type(ty);
+                self.shared.latest_type = Some((ty, id));
+                id
+            }
+        }
+    }
+
+    fn find_type(&mut self, ty: Type) -> u32 {
         if let Some(global) = ty.declaration() {
             return self.global_id(global);
         }

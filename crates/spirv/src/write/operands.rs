@@ -59,16 +59,11 @@ impl Body<'_, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn id(&mut self, operand: Operand) -> u32 {
-        let Some(value) = operand.whole_value() else {
-            let written = self.operand(operand);
-            return self.id_of(written);
-        };
-        match self.scratch.values[Inst::defining(value)].id {
-            0 => self.first_id(Inst::defining(value)),
-            id => id,
-        }
+        let known =
+            operand.whole_value().map(|value| self.scratch.values[Inst::defining(value)].id);
+        known.filter(|&id| id != 0).unwrap_or_else(|| self.new_id(operand))
     }
 
     /// An access chain's index. The validator refuses a negative constant, even where it never runs.
@@ -83,7 +78,12 @@ impl Body<'_, '_> {
         }
     }
 
-    fn first_id(&mut self, inst: Inst) -> u32 {
+    #[inline(never)]
+    fn new_id(&mut self, operand: Operand) -> u32 {
+        let Some(inst) = operand.whole_value().map(Inst::defining) else {
+            let written = self.operand(operand);
+            return self.id_of(written);
+        };
         let written = self.value(inst);
         let id = self.id_of(written);
         if matches!(written.nature, Nature::Constant(_)) {
@@ -151,7 +151,11 @@ impl Body<'_, '_> {
 
     /// A load is no instruction's result, so it takes no instruction's name.
     fn load(&mut self, pointer: u32, ty: Type) -> Written {
-        let loaded = self.emit(op::LOAD, ty, &[pointer]);
+        let held = self.writer.variable_type(ty);
+        let mut loaded = self.emit_typed(op::LOAD, held, &[pointer]);
+        if held != self.writer.type_id(ty) {
+            loaded = self.emit(op::COPY_LOGICAL, ty, &[loaded.id]);
+        }
         self.latest = 0;
         loaded
     }
@@ -174,7 +178,7 @@ impl Body<'_, '_> {
             Some(Index::Number(number)) => self.writer.constant_id(number.into()),
             Some(Index::Dynamic(index)) => self.index_id(index),
         };
-        let element = self.writer.type_id(self.function.register_type(register));
+        let element = self.writer.variable_type(self.function.register_type(register));
         let pointer = self.writer.local_pointer_type(element);
         self.emit_typed(op::ACCESS_CHAIN, pointer, &[variable, index]).id
     }
@@ -188,7 +192,10 @@ impl Body<'_, '_> {
             let new = self.lanes(result, self.function.result_type(inst), picks);
             result = self.merged(pointer, ty, mask, &new);
         }
-        let id = self.id_of(result);
+        let (mut id, held) = (self.id_of(result), self.writer.variable_type(ty));
+        if held != self.writer.type_id(ty) {
+            id = self.emit_typed(op::COPY_LOGICAL, held, &[id]).id;
+        }
         self.push(op::STORE, [pointer, id], &[]);
     }
 

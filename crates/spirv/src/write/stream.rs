@@ -21,10 +21,11 @@ impl Stream {
         if length > usize::from(u16::MAX) {
             self.overlong = Some(opcode);
         }
-        self.words.reserve(length);
         self.words.push((length as u32) << 16 | u32::from(opcode));
-        self.words.extend(front);
-        self.words.extend(rest.iter().copied());
+        self.words.extend_from_slice(&front);
+        if !rest.is_empty() {
+            self.words.extend_from_slice(rest);
+        }
     }
 
     /// Puts `line` in force.

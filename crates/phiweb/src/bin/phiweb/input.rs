@@ -41,6 +41,8 @@ pub struct Input<'a> {
     path: &'a Path,
     /// Kept to point at a line, unless the file is SPIR-V.
     text: Option<String>,
+    /// Kept to point at a word, if it is.
+    binary: Vec<u8>,
     pub module: Module,
 }
 
@@ -55,7 +57,7 @@ impl<'a> Input<'a> {
             (Some(Format::Pw), true) => {
                 Err(Failure::in_file(path, "this is binary SPIR-V, not text: name it .spv"))
             }
-            (Some(Format::Spv), _) | (None, true) => Self::from_spirv(path, &bytes),
+            (Some(Format::Spv), _) | (None, true) => Self::from_spirv(path, bytes),
             _ if bytes.is_empty() => Err(Failure::in_file(path, "the input is empty")),
             (_, false) => Self::from_text(path, bytes),
         }
@@ -68,13 +70,13 @@ impl<'a> Input<'a> {
         Ok(input)
     }
 
-    fn from_spirv(path: &'a Path, bytes: &[u8]) -> Outcome<Self> {
-        let (module, warnings) = phiweb::spirv::read(bytes)
-            .map_err(|error| advised(path, bytes, Failure::in_file(path, error)))?;
+    fn from_spirv(path: &'a Path, bytes: Vec<u8>) -> Outcome<Self> {
+        let (module, warnings) = phiweb::spirv::read(&bytes)
+            .map_err(|error| advised(path, &bytes, Failure::in_file(path, error)))?;
         for warning in warnings {
             tell(format_args!("warning: {}: {warning}", shown(path)));
         }
-        Ok(Self { path, text: None, module })
+        Ok(Self { path, text: None, binary: bytes, module })
     }
 
     fn from_text(path: &'a Path, bytes: Vec<u8>) -> Outcome<Self> {
@@ -86,7 +88,7 @@ impl<'a> Input<'a> {
         })?;
         let module = phiweb::ir::parse(&text)
             .map_err(|error| advised(path, text.as_bytes(), at_line(path, &error)))?;
-        Ok(Self { path, text: Some(text), module })
+        Ok(Self { path, text: Some(text), binary: Vec::new(), module })
     }
 
     pub fn format(&self) -> Format {
@@ -100,7 +102,7 @@ impl<'a> Input<'a> {
         self.failure_at(error.global(), local, error)
     }
 
-    /// Points at the line of a global, or of a part of a function, if the file has lines.
+    /// Points at the line or word of a global, or of a part of a function.
     pub fn failure_at(
         &self,
         global: Option<Global>,
@@ -114,7 +116,11 @@ impl<'a> Input<'a> {
             let offset = local.and_then(|local| map.local(global, local)).or(map.global(global))?;
             Some(at_line(self.path, &ParseError::new(text, offset, &message)))
         };
-        locate().unwrap_or_else(|| Failure::in_file(self.path, &message))
+        let locate_word = || {
+            let offset = phiweb::spirv::locate(&self.binary, global?, local)?;
+            Some(Failure::in_file(self.path, format_args!("word {offset}: {message}")))
+        };
+        locate().or_else(locate_word).unwrap_or_else(|| Failure::in_file(self.path, &message))
     }
 }
 
