@@ -1,5 +1,8 @@
 //! Runs generated programs through every pass, with every plan checked and every step verified.
 
+mod mutate;
+mod raise;
+mod round_trip;
 mod tally;
 mod trial;
 

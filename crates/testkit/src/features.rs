@@ -39,7 +39,7 @@ bitflags::bitflags! {
         const MEMORY = 1 << 14;
         /// Indices that are not constants.
         const DYNAMIC_INDICES = 1 << 15;
-        /// Private, input, uniform, output and buffer variables, and an entry point.
+        /// Private, input, built-in, uniform, output and buffer variables, and an entry point.
         const GLOBALS = 1 << 16;
         /// Calls, without recursion.
         const CALLS = 1 << 17;
@@ -51,6 +51,8 @@ bitflags::bitflags! {
         const DEBUG = 1 << 20;
         /// The terminators `exit` and `unreachable`.
         const EXITS = 1 << 21;
+        /// With `GLOBALS`, atomic counters, and atomic operations on them and on buffers.
+        const ATOMICS = 1 << 22;
 
         /// Any control-flow graph.
         const CONTROL_FLOW = Self::LOOPS.bits()

@@ -118,14 +118,17 @@ impl Arithmetic {
         if !self.ty.is_float() || matches!(self.op, Op::Bitcast | Op::FNeg) {
             return true;
         }
-        let [a, b, result] =
-            [a, b, result].map(|bits| eval::to_f64(self.ty, bits).unwrap_or(f64::NAN));
-        if self.op != Op::FMul || self.flags.contains(Flags::EXACT) {
-            return !result.is_nan();
-        }
-        // The fused difference is the rounding error, unless that is too small to show.
-        let hides_error = result.abs() < f64::MIN_POSITIVE / f64::EPSILON.powi(2);
-        a.mul_add(b, -result) == 0.0 && (!hides_error || a == 0.0 || b == 0.0)
+        let number = |bits| eval::to_f64(self.ty, bits).unwrap_or(f64::NAN);
+        let is_loose_product =
+            matches!(self.op, Op::FMul | Op::FFma) && !self.flags.contains(Flags::EXACT);
+        let is_unrounded = || {
+            let product = eval::lane(Op::FMul, self.ty, self.ty, &[a, b]).map_or(f64::NAN, number);
+            let (a, b) = (number(a), number(b));
+            // The fused difference is the rounding error, unless that is too small to show.
+            let hides_error = product.abs() < f64::MIN_POSITIVE / f64::EPSILON.powi(2);
+            a.mul_add(b, -product) == 0.0 && (!hides_error || a == 0.0 || b == 0.0)
+        };
+        !number(result).is_nan() && (!is_loose_product || is_unrounded())
     }
 }
 

@@ -3,7 +3,7 @@
 use super::data::{Data, Pointer, Repr};
 use super::outcome::{FinalVariable, Step, Stop};
 use super::shapes::Shapes;
-use phiweb_ir::{Global, GlobalDef, Globals, StorageClass};
+use phiweb_ir::{Decoration, Global, GlobalDef, Globals, StorageClass, Type, TypeDef};
 
 struct Object {
     data: Data,
@@ -14,6 +14,7 @@ struct Object {
 struct GlobalVariable {
     global: Global,
     class: StorageClass,
+    is_read_only: bool,
     /// Unless its initializer cannot be computed and no input replaces it.
     is_known: bool,
 }
@@ -35,7 +36,8 @@ impl Memory {
             {
                 let initial = initializer.map(|initializer| shapes.constant(initializer));
                 let is_known = !matches!(initial, Some(None));
-                memory.variables.push(GlobalVariable { global, class, is_known });
+                let is_read_only = is_read_only(globals, class, pointee);
+                memory.variables.push(GlobalVariable { global, class, is_read_only, is_known });
                 memory.allocate(initial.flatten().unwrap_or_else(|| shapes.undefined(pointee)));
             }
         }
@@ -92,6 +94,9 @@ impl Memory {
     /// Returns how many cells it allocated.
     pub(super) fn store(&mut self, pointer: &Data, data: Data) -> Step<usize> {
         let pointer = self.follow(pointer)?;
+        if self.variables.get(pointer.object).is_some_and(|variable| variable.is_read_only) {
+            return Err(Stop::undefined("a store to read-only memory"));
+        }
         let object = &mut self.objects[pointer.object];
         object.is_written = true;
         object.data.replace(&pointer.path, data).ok_or_else(out_of_range)
@@ -117,6 +122,18 @@ impl Memory {
             is_output: self.is_output(object),
         };
         self.variables.iter().enumerate().map(finish).collect()
+    }
+}
+
+fn is_read_only(globals: &Globals, class: StorageClass, mut held: Type) -> bool {
+    while let Some(&(TypeDef::Array(element, _) | TypeDef::RuntimeArray(element))) = globals.type_def(held) {
+        held = element;
+    }
+    let is_buffer = |block| globals.decoration(block, Decoration::BUFFER_BLOCK).is_some();
+    match class {
+        StorageClass::INPUT | StorageClass::UNIFORM_CONSTANT | StorageClass::PUSH_CONSTANT => true,
+        StorageClass::UNIFORM => !held.declaration().is_some_and(is_buffer),
+        _ => false,
     }
 }
 

@@ -30,7 +30,7 @@ use phiweb_ir::{Function, Global, Module};
 ///   of a vector or array register give undefined lanes.
 /// - [Undefined behaviour](FaultKind::UndefinedBehaviour) stops the run: a branch on an undefined
 ///   lane, an integer division that may be by zero or overflow, a memory access or array register
-///   write that may be out of range, and `unreachable`.
+///   write that may be out of range, a store to read-only memory, and `unreachable`.
 /// - A block's phis read together, then write in order.
 #[derive(Clone, Debug)]
 pub struct Interpreter<'m> {
@@ -63,7 +63,7 @@ impl<'m> Interpreter<'m> {
     }
 
     /// Whether float results that a right compiler may change count as undefined: a NaN that
-    /// arithmetic gives, and a product that is rounded and, not being exact, may be fused.
+    /// arithmetic gives, and a product that needs rounding and, not being exact, may be fused or not.
     #[must_use]
     pub fn portable_floats(self, portable_floats: bool) -> Self {
         Self { portable_floats, ..self }

@@ -237,6 +237,12 @@ fn inputs_are_supplied_and_outputs_observed() {
 }
 
 #[test]
+fn a_uniform_cannot_be_written() {
+    let text = SHADER.replace("copy_memory %out", "copy_memory %element");
+    assert_eq!(shown(&run(&text, 0)), "! undefined behaviour: a store to read-only memory");
+}
+
+#[test]
 fn wrong_arguments_are_refused() {
     let module = load(&program(""));
     let with = |arguments: &[Data]| shown(&run_with(&module, Interpreter::new(&module), arguments));

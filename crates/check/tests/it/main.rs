@@ -1,3 +1,5 @@
 //! Tests of the verifier and the interpreter.
 
+mod damaged;
 mod interpreter;
+mod rules;

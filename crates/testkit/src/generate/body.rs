@@ -268,7 +268,7 @@ impl Body<'_, '_> {
             let Some(&read) = self.function.operands(inst).get(position) else { continue };
             let ty = self.function.type_of(read);
             let is_spared = match self.function.op(inst) {
-                Op::AccessChain => position > 0,
+                Op::AccessChain if position > 0 => true,
                 Op::Phi => true,
                 Op::Emit | Op::Return | Op::ISub | Op::IMul | Op::IXor | Op::Vec => false,
                 _ => is_live,

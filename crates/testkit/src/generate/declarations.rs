@@ -2,7 +2,10 @@
 
 use super::Generator;
 use crate::Features;
-use phiweb_ir::{Global, GlobalDef, Kind, Signature, StorageClass, Type, TypeDef};
+use phiweb_ir::{Arg, Decoration, Global, GlobalDef, Kind, Signature, StorageClass, Type, TypeDef};
+
+/// `FragCoord`. Neither it nor the next few are computed from other built-ins.
+const FIRST_BUILT_IN: u32 = 15;
 
 impl Generator<'_> {
     pub(super) fn declare_types(&mut self) {
@@ -53,7 +56,29 @@ impl Generator<'_> {
             let variable = self.globals.add(GlobalDef::Variable(pointer, initializer));
             self.globals.set_name(variable, &format!("{name}{number}"));
             self.variables.push(variable);
+            if class == StorageClass::INPUT && ty.is_numeric() && self.random.percent(50) {
+                self.decorate(variable, Decoration::BUILT_IN, FIRST_BUILT_IN + number as u32);
+            }
         }
+        if self.sometimes(Features::GLOBALS | Features::ATOMICS, 30) {
+            self.declare_counters();
+        }
+    }
+
+    fn declare_counters(&mut self) {
+        let mut ty = Type::I32;
+        if self.sometimes(Features::AGGREGATES, 50) {
+            let length = self.globals.add(GlobalDef::Constant(2u32.into()));
+            ty = self.globals.add_type(TypeDef::Array(ty, length));
+        }
+        let pointer = self.pointer_to(StorageClass::ATOMIC_COUNTER, ty);
+        let variable = self.globals.add(GlobalDef::Variable(pointer, None));
+        self.globals.set_name(variable, "counters");
+        self.variables.push(variable);
+    }
+
+    fn decorate(&mut self, global: Global, kind: u32, word: u32) {
+        self.globals.decorations_mut(global).push(Decoration::new(kind, None, vec![Arg::Word(word)]));
     }
 
     pub(super) fn global_constant(&mut self, ty: Type) -> Global {

@@ -2,7 +2,10 @@
 
 use super::body::Body;
 use crate::Features;
-use phiweb_ir::{Builder, Cursor, GlobalDef, Op, Operand, StorageClass, Type, TypeDef, Value};
+use phiweb_ir::{Arg, Builder, Carried, Cursor, Effects, GlobalDef, Op, Operand, StorageClass, Type, TypeDef, Value};
+
+/// SPIR-V's atomic load, increment, exchange, addition and unsigned maximum, and whether each takes data.
+const ATOMICS: [(u16, bool); 5] = [(227, false), (232, false), (229, true), (234, true), (239, true)];
 
 /// A pointer, with where and what it points to.
 #[derive(Clone, Copy)]
@@ -64,7 +67,12 @@ impl Body<'_, '_> {
         variable.into()
     }
 
+    /// A pointer that loads may use, which a counter's is not.
     fn pointer_where(&mut self, wanted: impl Fn(&Pointer) -> bool) -> Option<Pointer> {
+        self.any_pointer_where(|pointer| pointer.class != StorageClass::ATOMIC_COUNTER && wanted(pointer))
+    }
+
+    fn any_pointer_where(&mut self, wanted: impl Fn(&Pointer) -> bool) -> Option<Pointer> {
         let pointers = self.scope.values.iter().filter_map(|&value| {
             let (class, pointee) = self.generator.globals.pointer(self.function.type_of(value))?;
             Some(Pointer { operand: value.into(), class, pointee })
@@ -101,7 +109,25 @@ impl Body<'_, '_> {
         }
     }
 
+    /// Nothing, if it finds no integer that other invocations can see.
+    fn atomic(&mut self) -> Option<()> {
+        let shared = [StorageClass::ATOMIC_COUNTER, StorageClass::STORAGE_BUFFER];
+        let whole = self.any_pointer_where(|pointer| shared.contains(&pointer.class))?;
+        let Pointer { operand, pointee, .. } = self.narrowed(whole);
+        (pointee.is_int() && pointee.lanes() == 1).then_some(())?;
+        let (opcode, takes_data) = self.generator.random.one_of(ATOMICS);
+        let (scope, semantics) = (self.build().constant(1), self.build().constant(0));
+        let mut operands = vec![operand, scope.into(), semantics.into()];
+        operands.extend(takes_data.then(|| self.operand(pointee)));
+        let carried = Carried::new(opcode, Effects::all(), vec![Arg::Operand; operands.len()]);
+        self.define(Op::Carried, pointee, &operands, &carried.to_words());
+        Some(())
+    }
+
     pub(super) fn memory_statement(&mut self) {
+        if self.generator.sometimes(Features::ATOMICS, 25) && self.atomic().is_some() {
+            return;
+        }
         let read_only = [StorageClass::INPUT, StorageClass::UNIFORM];
         let target = self.pointer_where(|pointer| !read_only.contains(&pointer.class));
         let Some(whole) = target.filter(|_| self.generator.random.percent(55)) else {
