@@ -4,8 +4,8 @@
 use fastrand::Rng;
 use phiweb::check::Verifier;
 use phiweb::ir::{
-    Block, Cursor, Destination, Function, Index, Inst, Instruction, Mask, Merge, Op, Operand, Register,
-    Swizzle, Value,
+    Block, Cursor, Destination, Function, Index, Inst, Instruction, Mask, Merge, Op, Operand,
+    Register, Swizzle, Value,
 };
 use phiweb_testkit::Program;
 
@@ -30,7 +30,8 @@ fn damage(function: &mut Function, random: &mut Rng) {
     let insts: Vec<_> = function.all_insts().collect();
     let [inst, other] = [(); 2].map(|()| insts[random.usize(..insts.len())]);
     let (mut op, mut ty) = (function.op(inst), function.result_type(inst));
-    let (mut operands, mut words) = (function.operands(inst).to_vec(), function.words(inst).to_vec());
+    let (mut operands, mut words) =
+        (function.operands(inst).to_vec(), function.words(inst).to_vec());
     let mut destination = function.destination(inst);
     match random.usize(..12) {
         0 => return function.remove(inst),

@@ -27,7 +27,8 @@ pub fn raise_intrinsics(module: &mut Module) {
     for function in functions {
         let intrinsics = function.all_insts().filter(|&inst| function.op(inst).is_intrinsic());
         for inst in intrinsics.collect::<Vec<_>>() {
-            let variable = variable_of(globals, function, inst).expect("an intrinsic has its variable");
+            let variable =
+                variable_of(globals, function, inst).expect("an intrinsic has its variable");
             match function.op(inst) {
                 Op::AtomicCounter => raise_atomic(function, globals, inst, variable),
                 Op::StoreOutput => raise_store(function, globals, inst, variable),
@@ -49,7 +50,8 @@ fn variable_of(globals: &Globals, function: &Function, inst: Inst) -> Option<Var
         match function.op(inst) {
             Op::AtomicCounter => class == StorageClass::ATOMIC_COUNTER,
             Op::SystemValue => {
-                globals.decoration(global, Decoration::BUILT_IN).and_then(Decoration::word) == Some(word)
+                globals.decoration(global, Decoration::BUILT_IN).and_then(Decoration::word)
+                    == Some(word)
             }
             Op::LoadInput => is_at_base(StorageClass::INPUT),
             Op::LoadUniform => is_at_base(StorageClass::UNIFORM),
@@ -117,7 +119,8 @@ fn raise_store(function: &mut Function, globals: &mut Globals, inst: Inst, varia
     let (stored, first) = (function.operands(inst)[1], function.words(inst)[1] as usize);
     let ty = function.type_of(stored);
     let written = first..first + ty.lanes();
-    let fits = |leaf: &&Leaf| leaf.ty.lane_type() == ty.lane_type() && written.end <= leaf.ty.lanes();
+    let fits =
+        |leaf: &&Leaf| leaf.ty.lane_type() == ty.lane_type() && written.end <= leaf.ty.lanes();
     let mut build = Builder::new(function, Cursor::Before(inst));
     for leaf in leaves(globals, variable.held).iter().filter(fits) {
         let [pointer, held, is_named] = reach(&mut build, globals, (inst, variable), leaf);
@@ -138,7 +141,8 @@ fn raise_atomic(function: &mut Function, globals: &mut Globals, inst: Inst, vari
     let (ty, given) = (function.result_type(inst), function.operands(inst).to_vec());
     let mut build = Builder::new(function, Cursor::Before(inst));
     let (zero, bytes) = (build.constant(0).into(), build.constant(4).into());
-    let index = (variable.held != ty).then(|| build.op(Op::UDiv, Type::U32, &[given[0], bytes]).into());
+    let index =
+        (variable.held != ty).then(|| build.op(Op::UDiv, Type::U32, &[given[0], bytes]).into());
     let pointer = address(&mut build, globals, variable, (index.as_slice(), ty));
     let operands = [&[pointer, zero, zero], &given[1..]].concat();
     let opcode = function.words(inst)[0] as u16;

@@ -2,12 +2,16 @@
 
 use fastrand::Rng;
 use phiweb::check::{FaultKind, verify};
-use phiweb::ir::{Builder, Cursor, Function, Global, Instruction, Module, Op, Type};
+use phiweb::ir::{
+    Arg, Builder, Carried, Cursor, Effects, Function, Global, Instruction, Module, Op, Type,
+};
 use phiweb::spirv;
 use phiweb_testkit::{Features, Program};
 
 /// SPIR-V has no `emit`, so calls of empty functions with this name stand in for it.
 const SINK: &str = "emit";
+const OP_CAPABILITY: u16 = 17;
+const SHADER: u32 = 1;
 
 /// What can make the trip and be compared afterwards. Global variables would change their ids, and
 /// an array register read at an undefined index becomes a load with undefined behaviour.
@@ -20,19 +24,24 @@ pub fn features(random: &mut Rng) -> Features {
 pub fn judge(module: Module, entry: Global) -> Result<bool, String> {
     let before = Program::new(module, entry, 0);
     let fail = |cause: String| format!("through SPIR-V: {cause}\n\nbefore:\n{before}");
-    let words = spirv::write(&with_sinks(before.module())).map_err(|error| fail(error.to_string()))?;
+    let words =
+        spirv::write(&with_sinks(before.module())).map_err(|error| fail(error.to_string()))?;
     let (mut module, _) = spirv::read_words(&words).map_err(|error| fail(error.to_string()))?;
     verify(&module).map_err(|error| fail(error.to_string()))?;
     fill_sinks(&mut module);
     let name = before.module().globals().name(entry).unwrap_or_default();
-    let entry = module.function_named(name).ok_or_else(|| fail("the entry is gone".into()))?.global();
+    let entry =
+        module.function_named(name).ok_or_else(|| fail("the entry is gone".into()))?.global();
     let after = Program::new(module, entry, 0);
     for (old, new) in before.outcomes().iter().zip(after.outcomes()) {
-        if new.fault().is_some_and(|fault| matches!(fault.kind(), FaultKind::Unsupported | FaultKind::OutOfFuel)) {
+        if new.fault().is_some_and(|fault| {
+            matches!(fault.kind(), FaultKind::Unsupported | FaultKind::OutOfFuel)
+        }) {
             return Ok(false);
         }
         if !new.refines(old) {
-            let cause = format!("expected {old}, found {new} {:?}", new.fault().map(|fault| fault.cause()));
+            let cause =
+                format!("expected {old}, found {new} {:?}", new.fault().map(|fault| fault.cause()));
             return Err(format!("{}\nafter:\n{after}", fail(cause)));
         }
     }
@@ -41,6 +50,9 @@ pub fn judge(module: Module, entry: Global) -> Result<bool, String> {
 
 fn with_sinks(original: &Module) -> Module {
     let mut module = original.clone();
+    // Written as a kernel, it would come back with no signed types.
+    let shader = Carried::new(OP_CAPABILITY, Effects::empty(), vec![Arg::Word(SHADER)]);
+    module.globals_mut().directives_mut().push(shader);
     for (position, function) in original.functions().iter().enumerate() {
         for inst in function.all_insts().filter(|&inst| function.op(inst) == Op::Emit) {
             let operands = function.operands(inst);

@@ -77,13 +77,14 @@ pub fn run(seed: u64, passes: &[&'static Pass]) -> Result<Evidence, String> {
 }
 
 fn choose_programs(random: &mut Rng, allowed: Features) -> Programs {
-    let features = allowed & match random.usize(..10) {
-        0 => Features::SSA_PROGRAMS,
-        1 => Features::REGISTER_PROGRAMS | Features::PHIS | Features::PHIS_OVER_REGISTERS,
-        2 => Features::MEMORY_PROGRAMS | Features::GLOBALS,
-        3 => Features::all() - Features::IRREDUCIBLE - Features::REGISTERS,
-        _ => Features::all(),
-    };
+    let features = allowed
+        & match random.usize(..10) {
+            0 => Features::SSA_PROGRAMS,
+            1 => Features::REGISTER_PROGRAMS | Features::PHIS | Features::PHIS_OVER_REGISTERS,
+            2 => Features::MEMORY_PROGRAMS | Features::GLOBALS,
+            3 => Features::all() - Features::IRREDUCIBLE - Features::REGISTERS,
+            _ => Features::all(),
+        };
     match random.usize(..20) {
         0 => programs(features).blocks(40).statements(3),
         1 => programs(features).blocks(3).statements(25),
@@ -96,7 +97,9 @@ impl Order {
     /// Each pass that ran, and whether it changed anything.
     fn judge(&self, program: &Program) -> Result<Vec<(&'static str, bool)>, String> {
         let pipeline = match self {
-            Self::Passes(passes) | Self::RoundTrip(passes) => Pipeline::new().then(passes.iter().copied()),
+            Self::Passes(passes) | Self::RoundTrip(passes) => {
+                Pipeline::new().then(passes.iter().copied())
+            }
             Self::Optimize => Pipeline::optimize(),
         };
         let mut progress = Vec::new();
@@ -109,7 +112,10 @@ impl Order {
         let verdict = program.transformed(|module| catching(|| transform(module)));
         let (after, _) = verdict.map_err(|failure| failure.to_string())?;
         if let Self::RoundTrip(_) = self {
-            progress.push(("(SPIR-V and back)", catching(|| round_trip::judge(after, program.entry()))?));
+            progress.push((
+                "(SPIR-V and back)",
+                catching(|| round_trip::judge(after, program.entry()))?,
+            ));
         }
         Ok(progress)
     }

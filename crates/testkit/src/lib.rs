@@ -38,3 +38,7 @@ pub use graph::{TestGraph, graphs};
 pub use program::Program;
 pub use shrink::Shrinker;
 pub use strategy::{Programs, programs};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/testing.md")]
+struct Guide;

@@ -126,7 +126,9 @@ impl Memory {
 }
 
 fn is_read_only(globals: &Globals, class: StorageClass, mut held: Type) -> bool {
-    while let Some(&(TypeDef::Array(element, _) | TypeDef::RuntimeArray(element))) = globals.type_def(held) {
+    while let Some(&(TypeDef::Array(element, _) | TypeDef::RuntimeArray(element))) =
+        globals.type_def(held)
+    {
         held = element;
     }
     let is_buffer = |block| globals.decoration(block, Decoration::BUFFER_BLOCK).is_some();

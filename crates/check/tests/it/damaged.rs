@@ -2,8 +2,8 @@
 
 use crate::rules::{assert_refused, module};
 use phiweb_ir::{
-    Arg, Block, Carried, Constant, Cursor, Decoration, Effects, Function, Global, GlobalDef, Globals,
-    Inst, Instruction, Location, Merge, Op, Register, Signature, Type, Value,
+    Arg, Block, Carried, Constant, Cursor, Decoration, Effects, Function, Global, GlobalDef,
+    Globals, Inst, Instruction, Location, Merge, Op, Register, Signature, Type, Value,
 };
 
 const FAR: usize = u32::MAX as usize - 300;
@@ -32,8 +32,14 @@ fn ids_out_of_range_or_removed() {
     let (value, register) = ([Value::new(FAR).into()], [Register::new(FAR).into()]);
     refuses_inst("is not defined", emit(&value));
     refuses_inst("is not declared", emit(&register));
-    refuses_inst("is not declared", Instruction::new(Op::Global, Type::I32, &[]).words(&[u32::MAX]));
-    refuses_inst("is not a type", Instruction::new(Op::Undef, Type::declared_by(Global::new(FAR)), &[]));
+    refuses_inst(
+        "is not declared",
+        Instruction::new(Op::Global, Type::I32, &[]).words(&[u32::MAX]),
+    );
+    refuses_inst(
+        "is not a type",
+        Instruction::new(Op::Undef, Type::declared_by(Global::new(FAR)), &[]),
+    );
     refuses("does not exist", |f, _| f.set_successor(f.entry(), 0, Block::new(FAR)));
     refuses("does not exist", |f, _| f.remove_block(Block::new(1)));
     refuses("%x is not defined", |f, _| f.remove(nth(f, 0)));
@@ -57,14 +63,18 @@ fn malformed_words() {
     refuses_inst("not a SPIR-V instruction", Instruction::new(Op::Carried, Type::VOID, &[]));
     let words = Carried::new(1, Effects::all(), vec![Arg::Operand]).to_words();
     refuses_inst("name 1 operands", Instruction::new(Op::Debug, Type::VOID, &[]).words(&words));
-    for (words, cause) in [(&[1, 1][..], "a switch needs"), (&[1, 1, 0, 1], "does not fit in i32")] {
+    for (words, cause) in [(&[1, 1][..], "a switch needs"), (&[1, 1, 0, 1], "does not fit in i32")]
+    {
         refuses(cause, |f, _| {
             let selector = [f.parameters()[0].into()];
             f.replace(nth(f, 3), Instruction::new(Op::Switch, Type::VOID, &selector).words(words));
         });
     }
     refuses("one predecessor for each source", |f, _| {
-        f.insert(Cursor::Start(Block::new(1)), Instruction::new(Op::Phi, Type::I32, &[]).words(&[0]))
+        f.insert(
+            Cursor::Start(Block::new(1)),
+            Instruction::new(Op::Phi, Type::I32, &[]).words(&[0]),
+        )
     });
     refuses("no control mask", |f, _| {
         f.set_merge(f.entry(), Some(Merge::new(Block::new(1), None, Vec::new())))
@@ -73,7 +83,10 @@ fn malformed_words() {
 
 #[test]
 fn instructions_out_of_place() {
-    refuses_inst("a parameter cannot stand in a block", Instruction::new(Op::Param, Type::I32, &[]));
+    refuses_inst(
+        "a parameter cannot stand in a block",
+        Instruction::new(Op::Param, Type::I32, &[]),
+    );
     refuses("no longer a parameter", |f, _| {
         f.replace_with_constant(Inst::defining(f.parameters()[0]), 1.into());
     });
@@ -97,16 +110,24 @@ fn instructions_out_of_place() {
 #[test]
 fn declarations_that_disagree() {
     let redeclare = |signature| {
-        move |f: &mut Function, globals: &mut Globals| globals.set(f.global(), GlobalDef::Function(signature))
+        move |f: &mut Function, globals: &mut Globals| {
+            globals.set(f.global(), GlobalDef::Function(signature))
+        }
     };
     refuses("has 9 parameters, expected 0", redeclare(Signature::new(Vec::new(), Type::VOID, 0)));
     refuses("the body's result is void", redeclare(Signature::new(Vec::new(), Type::I32, 0)));
     refuses("a parameter is bool", redeclare(Signature::new(vec![Type::I32; 9], Type::VOID, 0)));
-    refuses("not declared as a function", |f, globals| globals.set(f.global(), GlobalDef::Undef(Type::I32)));
-    refuses("must be numeric", |_, globals| globals.add(GlobalDef::Constant(Constant::splat(Type::VOID, 0))));
+    refuses("not declared as a function", |f, globals| {
+        globals.set(f.global(), GlobalDef::Undef(Type::I32))
+    });
+    refuses("must be numeric", |_, globals| {
+        globals.add(GlobalDef::Constant(Constant::splat(Type::VOID, 0)))
+    });
     refuses("at least one element", |f, _| f.add_array_register(Type::I32, 0));
     refuses("cannot be void", |f, _| f.add_register(Type::VOID));
-    for (words, cause) in [(vec![], "do not start"), (vec![5 << 16 | 54, 0, 0, 0, 0, 0], "whole instructions")] {
+    for (words, cause) in
+        [(vec![], "do not start"), (vec![5 << 16 | 54, 0, 0, 0, 0, 0], "whole instructions")]
+    {
         let signature = Signature::new(Vec::new(), Type::VOID, 0);
         refuses(cause, |_, globals| globals.add(GlobalDef::OpaqueFunction(signature, words)));
     }

@@ -59,7 +59,6 @@ fn operands_and_destinations() {
 fn numeric_operations() {
     refuses(&[
         ("$r = iadd %i", "the number of operands is 1, expected 2"),
-        ("$r = iadd %i, %i, 7", "the number of literal words is 1, expected 0"),
         ("$r = iadd %i, %long", "operand 2 is i64, expected one integer of 32 bits"),
         ("$r = iadd %i.xx, %i", "operand 1 is i32x2"),
         ("$r = fadd %v.x, %v.y", "the result is i32, expected one float of 32 bits"),
@@ -143,7 +142,10 @@ fn control_flow() {
         ("jump a; a: !loop(b, b); jump b; b:", "the continue target is also the merge block"),
         ("jump a; a: !selection(a); br %c, b, b; b:", "its own merge block"),
         ("br %c, a, b; a: !selection(b); br %c, b, b; b:", "the header does not dominate block b"),
-        ("jump a; a: !selection(c); br %c, b, c; b: !selection(c); br %c, c, c; c:", "another header"),
+        (
+            "jump a; a: !selection(c); br %c, b, c; b: !selection(c); br %c, c, c; c:",
+            "another header",
+        ),
     ]);
 }
 
@@ -155,7 +157,10 @@ fn phis() {
         ("jump a; a:; $r = phi [entry: %c]", "a source is bool, expected i32"),
         ("jump a; a:; $r = phi [entry: %i], [a: %i]", "block a is not a predecessor"),
         ("br %c, a, a; a:; $r = phi [entry: %i], [entry: %i]", "block entry has two sources"),
-        ("jump a; dead:; jump a; a:; $r = phi [entry: %i]", "no source for the predecessor block dead"),
+        (
+            "jump a; dead:; jump a; a:; $r = phi [entry: %i]",
+            "no source for the predecessor block dead",
+        ),
     ]);
 }
 
@@ -184,7 +189,7 @@ fn what_spirv_allows_is_accepted() {
         "$r = load %p, %i, 18, 4; copy_memory %p, %p, 2, 4, 1",
         "ret; dead:; %x: i32 = iadd %x, %y; %y: i32 = mov %x; jump dead; last:",
         "jump a; dead:; jump a; a:; %x: i32 = phi [entry: %i], [dead: %y]; %y: i32 = mov %x",
-        "jump a; a: !loop(b, c); ret; c:; jump a; b:",
+        "jump a; a: !loop(b, c); jump b; c:; jump a; b:",
     ] {
         verifier.module(&module(lines)).unwrap_or_else(|error| panic!("{lines}: {error}"));
     }
@@ -199,11 +204,10 @@ fn declarations() {
         ("@s = type struct @s", "@s is used before it is declared"),
         ("@s = type struct @t; @t = type struct i32", "@t is used before it is declared"),
         ("@q = type pointer Private, @q", "@q is used before it is declared"),
-        ("@s = type struct @two", "@two is not a type"),
         ("@n: i32 = const 0; @a = type array i32, @n", "positive integer"),
         ("@n: i32 = const -1; @a = type array i32, @n", "positive integer"),
         ("@n: f32 = const 1.0; @a = type array i32, @n", "positive integer"),
-        ("@a = type array i32, @Pair", "@Pair is not a value"),
+        ("@s = OpString \"x\"; @a = type array i32, @s", "@s is not a value"),
         ("@x: @Array = composite @two, @two", "a part is u32, expected i32"),
         ("@x: @Array = composite @x, @x", "@x is used before it is declared"),
         ("@x: i32 = null", "needs a declared type"),

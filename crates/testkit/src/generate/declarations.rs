@@ -78,7 +78,11 @@ impl Generator<'_> {
     }
 
     fn decorate(&mut self, global: Global, kind: u32, word: u32) {
-        self.globals.decorations_mut(global).push(Decoration::new(kind, None, vec![Arg::Word(word)]));
+        self.globals.decorations_mut(global).push(Decoration::new(
+            kind,
+            None,
+            vec![Arg::Word(word)],
+        ));
     }
 
     pub(super) fn global_constant(&mut self, ty: Type) -> Global {

@@ -2,10 +2,14 @@
 
 use super::body::Body;
 use crate::Features;
-use phiweb_ir::{Arg, Builder, Carried, Cursor, Effects, GlobalDef, Op, Operand, StorageClass, Type, TypeDef, Value};
+use phiweb_ir::{
+    Arg, Builder, Carried, Cursor, Effects, GlobalDef, Op, Operand, StorageClass, Type, TypeDef,
+    Value,
+};
 
 /// SPIR-V's atomic load, increment, exchange, addition and unsigned maximum, and whether each takes data.
-const ATOMICS: [(u16, bool); 5] = [(227, false), (232, false), (229, true), (234, true), (239, true)];
+const ATOMICS: [(u16, bool); 5] =
+    [(227, false), (232, false), (229, true), (234, true), (239, true)];
 
 /// A pointer, with where and what it points to.
 #[derive(Clone, Copy)]
@@ -69,7 +73,9 @@ impl Body<'_, '_> {
 
     /// A pointer that loads may use, which a counter's is not.
     fn pointer_where(&mut self, wanted: impl Fn(&Pointer) -> bool) -> Option<Pointer> {
-        self.any_pointer_where(|pointer| pointer.class != StorageClass::ATOMIC_COUNTER && wanted(pointer))
+        self.any_pointer_where(|pointer| {
+            pointer.class != StorageClass::ATOMIC_COUNTER && wanted(pointer)
+        })
     }
 
     fn any_pointer_where(&mut self, wanted: impl Fn(&Pointer) -> bool) -> Option<Pointer> {
