@@ -85,11 +85,13 @@ fn choose_programs(random: &mut Rng, allowed: Features) -> Programs {
             3 => Features::all() - Features::IRREDUCIBLE - Features::REGISTERS,
             _ => Features::all(),
         };
-    match random.usize(..20) {
+    // Small programs show the most for their time.
+    match random.usize(..50) {
         0 => programs(features).blocks(40).statements(3),
-        1 => programs(features).blocks(3).statements(25),
-        2..6 => programs(features).blocks(14).statements(1),
-        _ => programs(features),
+        1 | 2 => programs(features).blocks(3).statements(25),
+        3..10 => programs(features).blocks(12).statements(1),
+        10..20 => programs(features),
+        _ => programs(features).blocks(6).statements(3),
     }
 }
 

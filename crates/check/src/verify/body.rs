@@ -71,8 +71,7 @@ impl Body<'_> {
     pub(super) fn check_code(
         self,
         cfg: &Cfg,
-        dominators: &Dominators,
-        allows_broken_dominance: bool,
+        dominators: Option<&Dominators>,
         scratch: &mut Scratch,
     ) -> Result<(), VerifyError> {
         let function = self.function;
@@ -82,12 +81,7 @@ impl Body<'_> {
             scratch.passed[parameter.index()] = true;
         }
         for block in function.blocks() {
-            let dominators = cfg.is_reachable(block).then_some(dominators);
-            if let Some(dominators) = dominators {
-                self.check_merge_dominance(block, dominators)
-                    .map_err(|cause| cause.at_block(self, block))?;
-            }
-            let dominators = dominators.filter(|_| !allows_broken_dominance);
+            let dominators = dominators.filter(|_| cfg.is_reachable(block));
             Walk { body: self, block, cfg, dominators, scratch }.run()?;
         }
         let strays = scratch.passed.iter().enumerate().filter(|(_, passed)| !**passed);

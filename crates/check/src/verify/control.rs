@@ -2,9 +2,9 @@
 
 use super::{Body, Rule};
 use crate::names;
-use phiweb_cfg::Dominators;
 use phiweb_ir::{Block, Inst, Op, Type};
 
+const SHADER_CAPABILITY: u32 = 1;
 const KERNEL_CAPABILITY: u32 = 6;
 
 impl Body<'_> {
@@ -32,8 +32,9 @@ impl Body<'_> {
     }
 
     /// In a kernel, merge annotations are only hints, and need not describe a structure.
-    fn merges_are_hints(self) -> bool {
+    pub(super) fn merges_are_hints(self) -> bool {
         self.globals.has_capability(KERNEL_CAPABILITY)
+            && !self.globals.has_capability(SHADER_CAPABILITY)
     }
 
     pub(super) fn check_merge(self, block: Block, terminator: Inst, is_merge: &mut [bool]) -> Rule {
@@ -58,20 +59,6 @@ impl Body<'_> {
             "{} is already the merge block of another header",
             names::block(self.function, merge.block())
         );
-        Ok(())
-    }
-
-    pub(super) fn check_merge_dominance(self, header: Block, dominators: &Dominators) -> Rule {
-        let Some(merge) = self.function.merge(header) else { return Ok(()) };
-        for target in std::iter::once(merge.block()).chain(merge.continue_target()) {
-            require!(
-                dominators.dominates(header, target)
-                    || !dominators.is_reachable(target)
-                    || self.merges_are_hints(),
-                "the header does not dominate {}, its merge block or continue target",
-                names::block(self.function, target)
-            );
-        }
         Ok(())
     }
 

@@ -28,12 +28,14 @@ mod memory;
 mod operands;
 mod operations;
 mod references;
+mod structure;
 
 pub use declarations::MAX_TYPE_DEPTH;
 pub use error::VerifyError;
 
 use phiweb_cfg::{Cfg, Dominators};
 use phiweb_ir::{Block, Function, Globals, Module};
+use structure::Structure;
 
 /// The outcome of one rule: on failure, the cause without its place.
 type Rule<T = ()> = Result<T, Box<Cause>>;
@@ -59,6 +61,7 @@ pub struct Verifier {
     allows_broken_dominance: bool,
     cfg: Cfg,
     dominators: Dominators,
+    structure: Structure,
     scratch: Scratch,
 }
 
@@ -102,14 +105,18 @@ impl Verifier {
     pub fn function(&mut self, function: &Function, globals: &Globals) -> Result<(), VerifyError> {
         let body = Body { function, globals };
         body.check_outline(&mut self.scratch)?;
+        if function.blocks().any(|block| function.merge(block).is_some())
+            && let Err(error) = self.structure.check(body)
+            && !body.merges_are_hints()
+        {
+            return Err(error);
+        }
         self.cfg.compute_program(function);
-        self.dominators.compute(&self.cfg);
-        body.check_code(
-            &self.cfg,
-            &self.dominators,
-            self.allows_broken_dominance,
-            &mut self.scratch,
-        )
+        let dominators = (!self.allows_broken_dominance).then(|| {
+            self.dominators.compute(&self.cfg);
+            &self.dominators
+        });
+        body.check_code(&self.cfg, dominators, &mut self.scratch)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Each rule that text can break rejects something, and names its cause.
 
 use phiweb_check::{MAX_TYPE_DEPTH, Verifier, verify};
-use phiweb_ir::{Module, parse};
+use phiweb_ir::{Arg, Carried, Effects, Module, parse};
 
 const DECLARATIONS: &str = "
 @two: u32 = const 2
@@ -147,6 +147,36 @@ fn control_flow() {
             "another header",
         ),
     ]);
+}
+
+#[test]
+fn constructs_nest_and_are_left_in_order() {
+    let in_loop = |lines: &str| format!("jump h; h: !loop(m, l); jump a; a:; {lines}; m:");
+    for (lines, cause) in [
+        (in_loop("jump l; l:; jump m"), "one block that branches back to its header, not 0"),
+        (in_loop("br %c, h, l; l:; jump h"), "not 2"),
+        (in_loop("br %c, h, l; l:; jump m"), "does not end the continue construct"),
+        (in_loop("jump l; l:; br %c, a, k; k:; jump h"), "the branch to block a is not"),
+        (in_loop("jump l; l:; br %c, m, k; k:; jump h"), "the branch to block m is not"),
+        (in_loop("jump l; l:; br %c, x, k; x:; ret; k:; jump h"), "ends before the back edge"),
+        (in_loop("jump i; i: !loop(j, i); br %c, i, m; j:; jump l; l:; jump h"), "to block m"),
+        (in_loop("jump s; s: !selection(l); br %c, l, m; l:; jump h"), "does not dominate block l"),
+        ("jump s; s: !selection(m); br %c, s, m; m:".into(), "a back edge leads to a selection"),
+        ("jump s; s: !selection(m); br %c, a, m; m:; jump a; a:".into(), "the branch to block a"),
+    ] {
+        assert_refused(&module(&lines), cause);
+        let mut kernel = module(&lines);
+        let capability = Carried::new(17, Effects::empty(), vec![Arg::Word(6)]);
+        kernel.globals_mut().directives_mut().push(capability);
+        verify(&kernel).unwrap();
+    }
+    for lines in [
+        "br %c, m, l; l:; br %c, m, h",
+        "jump s; s: !selection(t); switch %i, t, [0: m], [1: l]; t:; ret; l:; jump h",
+        "jump l; l: !loop(k, l); br %c, l, k; k:; jump h",
+    ] {
+        verify(&module(&in_loop(lines))).unwrap_or_else(|error| panic!("{lines}: {error}"));
+    }
 }
 
 #[test]
