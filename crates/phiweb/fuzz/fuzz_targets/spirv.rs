@@ -4,7 +4,9 @@ mod mutate;
 
 use fastrand::Rng;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = phiweb_fuzz::spirv(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    phiweb_fuzz::spirv(bytes);
+});
 
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
     mutate::half_the_time(data, size, max_size, seed, mutant)
