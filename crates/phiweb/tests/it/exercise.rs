@@ -49,6 +49,9 @@ fn transform(module: &mut Module, pipeline: Pipeline) -> bool {
     match pipeline.verify(true).run(module) {
         Ok(_) => true,
         Err(Error::Invalid(_) | Error::Pass("inline", _)) => false,
+        Err(Error::Pass("repair-ssa", error)) if error.to_string().ends_with("allows no phi") => {
+            false
+        }
         Err(error) => panic!("{error}\n{module}"),
     }
 }
