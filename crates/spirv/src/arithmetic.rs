@@ -7,7 +7,7 @@ macro_rules! pairs {
     (numbers { $($opcode:ident $op:ident,)* } booleans { $($logical:ident $same:ident,)* }) => {
         /// The operation for an opcode, and whether its operands are booleans.
         #[inline]
-        pub fn operation(opcode: u16) -> Option<(Op, bool)> {
+        pub const fn operation(opcode: u16) -> Option<(Op, bool)> {
             match opcode {
                 $(op::$opcode => Some((Op::$op, false)),)*
                 $(op::$logical => Some((Op::$same, true)),)*
@@ -16,7 +16,7 @@ macro_rules! pairs {
         }
 
         /// The opcode for an operation on booleans or on numbers.
-        #[inline]
+        #[inline(always)]
         pub fn opcode(operation: Op, on_booleans: bool) -> Option<u16> {
             match (operation, on_booleans) {
                 $((Op::$op, false) => Some(op::$opcode),)*
@@ -59,9 +59,18 @@ pairs! {
 /// The operation for an opcode that takes two numbers and asks nothing more of their types than the IR does.
 #[inline]
 pub fn binary(opcode: u16) -> Option<Op> {
-    match opcode {
-        op::U_DIV | op::U_MOD => None,
-        op::I_ADD..=op::F_MOD | op::I_EQUAL..=op::BITWISE_AND => Some(operation(opcode)?.0),
-        _ => None,
-    }
+    static TABLE: [Option<Op>; 256] = {
+        let (mut table, mut opcode) = ([None; _], op::I_ADD);
+        while opcode <= op::BITWISE_AND {
+            if let Some((operation, _)) = operation(opcode)
+                && matches!(opcode, op::I_ADD..=op::F_MOD | op::I_EQUAL..=op::BITWISE_AND)
+                && !matches!(opcode, op::U_DIV | op::U_MOD)
+            {
+                table[opcode as usize] = Some(operation);
+            }
+            opcode += 1;
+        }
+        table
+    };
+    *TABLE.get(usize::from(opcode))?
 }

@@ -30,6 +30,22 @@ impl Function {
         inst
     }
 
+    /// [`insert`](Function::insert) at the end of `block`, for readers: it is always inlined, so that a
+    /// fixed number of operands costs no loop.
+    #[inline(always)]
+    pub fn append(&mut self, block: Block, instruction: Instruction<'_>) -> Inst {
+        let (inst, record) = (self.insts.next_idx(), self.record(instruction));
+        let previous = std::mem::replace(&mut self.blocks[block].last, inst.raw());
+        match linked(previous) {
+            Some(previous) => self.insts[previous].next = inst.raw(),
+            None => self.blocks[block].first = inst.raw(),
+        }
+        self.insts.push(InstRecord { block: block.raw(), previous, ..record });
+        self.note_edit(inst);
+        self.register_uses(inst);
+        inst
+    }
+
     /// Creates an instruction in no block. For a value that is used before it is known, create an
     /// `undef`, then [`replace`](Function::replace) and [`place`](Function::place) it.
     #[inline]
@@ -156,7 +172,7 @@ impl Function {
         self.register_uses(phi);
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(&mut self, instruction: Instruction<'_>) -> InstRecord {
         let Instruction { op, ty, operands, words, destination, flags } = instruction;
         let first_slot = self.slots.len() as u32;

@@ -43,6 +43,8 @@ pub struct Body<'r, 'a> {
 struct Size {
     blocks: usize,
     instructions: usize,
+    /// At least as many as there will be: labels and literals count too.
+    operands: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -85,6 +87,7 @@ impl<'a> Reader<'a> {
                 unknown.get_or_insert(raw);
                 continue;
             };
+            size.operands += raw.operands.len() - layout.prefix();
             if let Some(id) = raw.result(layout) {
                 let mut def = Def::Pending(raw.offset);
                 if raw.opcode == op::LABEL {
@@ -114,8 +117,7 @@ impl<'a> Reader<'a> {
         let signature = self.signature_of(global);
         let mut function = Function::new(global, signature.parameters(), signature.result());
         // Labels and merges leave room for the constants.
-        let operands = range.len().saturating_sub(2 * size.instructions);
-        function.reserve(size.blocks.saturating_sub(1), size.instructions + 4, operands);
+        function.reserve(size.blocks.saturating_sub(1), size.instructions + 4, size.operands);
         (1..size.blocks).for_each(|_| _ = function.add_block());
 
         let location = line.map(|line| self.location(Raw::at(words, line))).transpose()?;

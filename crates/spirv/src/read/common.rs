@@ -6,7 +6,7 @@ use super::ids::Def;
 use super::raw::{Raw, Result};
 use crate::arithmetic;
 use crate::grammar::op;
-use phiweb_ir::{Cursor, Inst, Instruction, Op, Type};
+use phiweb_ir::{Inst, Instruction, Op, Type};
 
 impl Body<'_, '_> {
     /// Returns whether it read the instruction.
@@ -24,6 +24,19 @@ impl Body<'_, '_> {
             (op::LOAD, &[ty, id, pointer]) => {
                 let (ty, operands) = (self.reader.ty(raw, ty)?, [self.value(raw, pointer)?]);
                 Ok(self.define(id, ty, Instruction::new(Op::Load, ty, &operands)))
+            }
+            (op::BRANCH, &[target]) => {
+                let targets = [self.label(raw, target)?.raw()];
+                self.push(Instruction::new(Op::Jump, Type::VOID, &[]).words(&targets));
+                self.close_block();
+                Ok(true)
+            }
+            (op::BRANCH_CONDITIONAL, &[condition, then, otherwise]) => {
+                let operands = [self.value(raw, condition)?];
+                let targets = [self.label(raw, then)?.raw(), self.label(raw, otherwise)?.raw()];
+                self.push(Instruction::new(Op::Branch, Type::VOID, &operands).words(&targets));
+                self.close_block();
+                Ok(true)
             }
             (opcode, &[ty, id, left, right]) if let Some(op) = arithmetic::binary(opcode) => {
                 let ty = self.reader.ty(raw, ty)?;
@@ -48,7 +61,7 @@ impl Body<'_, '_> {
     #[inline(always)]
     fn push(&mut self, instruction: Instruction<'_>) -> Inst {
         self.next_phi = None;
-        let inst = self.function.insert(Cursor::End(self.block), instruction);
+        let inst = self.function.append(self.block, instruction);
         if self.location.is_some() {
             self.function.set_location(inst, self.location);
         }

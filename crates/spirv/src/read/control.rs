@@ -21,6 +21,11 @@ impl Body<'_, '_> {
 
     pub fn terminate(&mut self, op: Op) {
         self.append(op, Type::VOID, None);
+        self.close_block();
+    }
+
+    #[inline]
+    pub fn close_block(&mut self) {
         (self.is_open, self.location) = (false, None);
     }
 

@@ -3,7 +3,7 @@
 use super::body::Body;
 use super::on_demand::{Words, literal};
 use crate::grammar::op;
-use phiweb_ir::{Constant, Inst, Op};
+use phiweb_ir::{Constant, Inst, Op, Type};
 
 /// A phi whose sources are still to be filled in, as they may come later.
 pub struct OpenPhi {
@@ -21,6 +21,7 @@ impl Body<'_, '_> {
         let mut next = function.first_inst(self.block);
         while let Some(inst) = next.filter(|&inst| function.op(inst) == Op::Phi) {
             self.locate(inst);
+            self.check_choice(function.result_type(inst));
             let mut blanks = self.take_words();
             blanks.resize(2 * function.operands(inst).len(), 0);
             let phi = self.emit(op::PHI, function.result_type(inst), &blanks);
@@ -34,6 +35,15 @@ impl Body<'_, '_> {
             self.deliver_phis();
         }
         next
+    }
+
+    /// A module from SPIR-V has whatever its phis and selects need, but plain text may ask too much.
+    #[inline]
+    pub fn check_choice(&mut self, ty: Type) {
+        let globals = self.writer.globals;
+        if globals.spirv_version().is_none() && !self.writer.is_kernel && !globals.allows_phi(ty) {
+            self.writer.fail("a shader cannot choose between pointers or handles at run time");
+        }
     }
 
     /// Makes the phis' results readable after the last of them, and writes their registers.

@@ -186,6 +186,7 @@ impl Body<'_, '_> {
     }
 
     fn select(&mut self, ty: Type, operands: &[Operand]) -> Written {
+        self.check_choice(ty);
         let mut condition = operands[0];
         if self.writer.version >= (1, 4) {
             condition = spread_lane(condition).unwrap_or(condition);

@@ -53,7 +53,9 @@ impl Order {
                 self.is_valid(function);
             }
         }
-        self.defer_early_readers(function);
+        if self.reached.iter().any(|&reached| !reached) {
+            self.defer_early_readers(function);
+        }
     }
 
     fn follow_cfg(&mut self, function: &Function) {

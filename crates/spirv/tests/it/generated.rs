@@ -24,7 +24,7 @@ fn replace_all(module: &mut Module, from: Op, to: impl Fn(Type) -> (Op, Type), w
 
 #[test]
 fn behaviour_is_the_same() {
-    let strategy = programs(Features::all() - Features::DEBUG);
+    let strategy = programs(Features::all() - Features::DEBUG - Features::ESCAPES);
     let stand_in = Carried::new(opcode(STAND_IN), Effects::all(), vec![Arg::Operand]).to_words();
     let mut compared = 0;
     for seed in 0..150 {
@@ -70,7 +70,7 @@ fn refines(after: &str, before: &str) -> bool {
 #[test]
 fn output_is_valid() {
     let plain = Features::all() - Features::DEBUG - Features::EXITS - Features::GLOBALS;
-    let structured = plain - Features::IRREDUCIBLE;
+    let structured = plain - Features::IRREDUCIBLE - Features::ESCAPES;
     let unstructured = plain - Features::STRUCTURED;
     for (features, seed) in (0..60).flat_map(|seed| [(structured, seed), (unstructured, seed)]) {
         let mut module = programs(features).generate(seed).module().clone();

@@ -218,6 +218,8 @@ fn what_spirv_cannot_say_is_an_error() {
         error("fn @f(%x: i32) {\nb:\nemit %x\nret\n}"),
         "cannot write @f as SPIR-V: `emit` has no SPIR-V form"
     );
+    let choice = "fn @f(%c: bool, %p: @p) {\nb:\n%0: @p = select %c, %p, %p\nret\n}";
+    assert!(error(&format!("@p = type pointer Function, i32\n{choice}")).contains("cannot choose"));
     let cases: String = (0..40_000).map(|case| format!(", [{case}: b]")).collect();
     let wide = error(&format!("fn @f(%x: i32) {{\na:\nswitch %x, b{cases}\nb:\nret\n}}"));
     assert!(wide.contains("OpSwitch would be longer than SPIR-V's limit"), "{wide}");
