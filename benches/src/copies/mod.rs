@@ -15,7 +15,7 @@ use phiweb_destruct::{Destructor, Plan, Scope, check};
 use phiweb_ir::{Function, Globals, Module, Op};
 use phiweb_passes::ssa::OutOfSsaView;
 
-use problem::Problem;
+use problem::{Node, Problem};
 
 /// The copies that each method leaves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,11 +24,12 @@ pub struct Copies {
     pub naive: usize,
     /// With NIR's rule: coalescing in block order, unless live ranges overlap.
     pub overlap_only: usize,
-    /// With NIR's rule after splitting the critical edges, of which NIR's own graphs have none. The
-    /// other methods leave the graph alone.
+    /// With NIR's rule after splitting the critical edges, of which NIR's own graphs have none.
     pub overlap_only_split: usize,
     /// With `from-ssa-phi-webs`.
     pub ours: usize,
+    /// With `from-ssa-phi-webs` after splitting the critical edges.
+    pub ours_split: usize,
 }
 
 impl AddAssign for Copies {
@@ -37,6 +38,7 @@ impl AddAssign for Copies {
         self.overlap_only += other.overlap_only;
         self.overlap_only_split += other.overlap_only_split;
         self.ours += other.ours;
+        self.ours_split += other.ours_split;
     }
 }
 
@@ -112,15 +114,21 @@ impl<'f> Contest<'f> {
     fn copies(&self, globals: &Globals, scope: Scope) -> Copies {
         let mut split = baselines::with_critical_edges_split(self.view.function());
         let split = Contest::new(OutOfSsaView::new(&mut split, globals));
-        let count_homes = |homes: Vec<_>| self.count(&lower::plan(&self.problem, &homes));
         Copies {
-            naive: count_homes(baselines::naive(&self.problem)),
-            overlap_only: count_homes(baselines::overlap_only(&self.problem)),
-            overlap_only_split: split
-                .count(&lower::plan(&split.problem, &baselines::overlap_only(&split.problem))),
-            ours: self
-                .count(Destructor::new().plan(&self.view, &self.view, scope).expect("valid SSA")),
+            naive: self.count_rule(baselines::naive),
+            overlap_only: self.count_rule(baselines::overlap_only),
+            overlap_only_split: split.count_rule(baselines::overlap_only),
+            ours: self.count_ours(scope),
+            ours_split: split.count_ours(scope),
         }
+    }
+
+    fn count_rule(&self, rule: fn(&Problem) -> Vec<Node>) -> usize {
+        self.count(&lower::plan(&self.problem, &rule(&self.problem)))
+    }
+
+    fn count_ours(&self, scope: Scope) -> usize {
+        self.count(Destructor::new().plan(&self.view, &self.view, scope).expect("valid SSA"))
     }
 
     fn count(&self, plan: &Plan) -> usize {

@@ -78,6 +78,7 @@ pub use constraints::{Constraints, Scope, Unconstrained};
 pub use error::Error;
 pub use ids::{Class, Register};
 pub use parallel::Source;
+pub use phiweb_cfg::Cfg;
 pub use phiweb_core::{Argument, Block, Edge, Graph, Program, Site, Ssa, SsaVisitor, Value};
 pub use plan::{Move, Place, Plan};
 pub use planner::Destructor;

@@ -14,45 +14,52 @@ pub(crate) fn refill<T: Clone>(table: &mut Vec<T>, len: usize, value: T) {
 /// Items grouped by a dense key, each group in the order of pushing: a counting sort.
 #[derive(Clone, Debug)]
 pub(crate) struct Groups<T> {
-    pushed: Vec<(u32, T)>,
+    keys: Vec<u32>,
     items: Vec<T>,
+    spare: Vec<T>,
     starts: Vec<u32>,
 }
 
 impl<T> Default for Groups<T> {
     fn default() -> Self {
-        Self { pushed: Vec::new(), items: Vec::new(), starts: Vec::new() }
+        Self { keys: Vec::new(), items: Vec::new(), spare: Vec::new(), starts: Vec::new() }
     }
 }
 
 impl<T: Copy> Groups<T> {
-    /// Forgets what was pushed but never sorted.
     pub fn clear(&mut self) {
-        self.pushed.clear();
+        self.keys.clear();
+        self.items.clear();
     }
 
     #[inline]
     pub fn push(&mut self, key: u32, item: T) {
-        self.pushed.push((key, item));
+        self.keys.push(key);
+        self.items.push(item);
     }
 
-    /// Replaces the groups with what has been pushed, under keys below `key_bound`.
+    /// Forms the groups, once all is pushed under keys below `key_bound`.
     pub fn sort(&mut self, key_bound: usize) {
-        refill(&mut self.starts, key_bound + 1, 0);
-        let Some(&(_, filler)) = self.pushed.first() else { return };
-        self.items.resize(self.pushed.len(), filler);
-        for &(key, _) in &self.pushed {
-            self.starts[key as usize] += 1;
+        refill(&mut self.starts, key_bound + 2, 0);
+        if self.keys.is_empty() {
+            return;
         }
-        let mut end = 0;
-        for start in &mut self.starts {
-            end += *start;
-            *start = end;
+        // Each start is first kept one place up, and comes down as its group is filled.
+        let is_sorted = self.keys.is_sorted();
+        let counts = &mut self.starts[if is_sorted { 1 } else { 2 }..];
+        self.keys.iter().for_each(|&key| counts[key as usize] += 1);
+        let mut total = 0;
+        for count in counts {
+            total += *count;
+            *count = total;
         }
-        for (key, item) in self.pushed.drain(..).rev() {
-            let start = &mut self.starts[key as usize];
-            *start -= 1;
-            self.items[*start as usize] = item;
+        if !is_sorted {
+            self.spare.clone_from(&self.items);
+            for (&key, &item) in self.keys.iter().zip(&self.spare) {
+                let next = &mut self.starts[key as usize + 1];
+                self.items[*next as usize] = item;
+                *next += 1;
+            }
         }
     }
 

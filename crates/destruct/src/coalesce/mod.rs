@@ -18,7 +18,7 @@ pub(crate) struct Range {
     pub start: u32,
     pub end: u32,
     pub node: u32,
-    pub content: u64,
+    pub content: u32,
 }
 
 /// Two nodes, and what it costs to give them different registers.
@@ -51,8 +51,9 @@ trait Interference {
 pub(crate) struct Coalescer {
     /// The web's live ranges, for the caller to fill.
     pub ranges: Vec<Range>,
+    /// The web's affinities, likewise.
+    pub affinities: Vec<Affinity>,
     contested: Vec<bool>,
-    affinities: Vec<Affinity>,
     sets: Sets,
     masks: masks::Search,
     trees: trees::Trees,
@@ -84,14 +85,7 @@ impl Coalescer {
     }
 
     /// Divides nodes `0..count`. Fails with the index of a pair in `ties` that cannot share.
-    pub fn run(
-        &mut self,
-        count: usize,
-        ties: impl Iterator<Item = [u32; 2]>,
-        affinities: impl Iterator<Item = Affinity>,
-    ) -> Result<(), usize> {
-        self.affinities.clear();
-        self.affinities.extend(affinities);
+    pub fn run(&mut self, count: usize, ties: impl Iterator<Item = [u32; 2]>) -> Result<(), usize> {
         self.affinities.sort_unstable_by_key(|affinity| affinity.nodes);
         self.affinities.dedup_by(|later, earlier| {
             let same = later.nodes == earlier.nodes;
@@ -133,16 +127,16 @@ fn merge_ties(
 #[derive(Default)]
 struct Furthest {
     point: u32,
-    content: u64,
+    content: u32,
     runner_up: u32,
 }
 
 impl Furthest {
-    fn without(&self, content: u64) -> u32 {
+    fn without(&self, content: u32) -> u32 {
         if content == self.content { self.runner_up } else { self.point }
     }
 
-    fn add(&mut self, point: u32, content: u64) {
+    fn add(&mut self, point: u32, content: u32) {
         if point > self.point {
             *self = Self { point, content, runner_up: self.without(content) };
         } else if content != self.content {

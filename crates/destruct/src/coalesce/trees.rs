@@ -13,18 +13,18 @@ use crate::tables::refill;
 
 /// Disjoint ranges: by start, the end and the content.
 #[derive(Clone, Debug, Default)]
-struct Occupancy(BTreeMap<u32, (u32, u64)>);
+struct Occupancy(BTreeMap<u32, (u32, u32)>);
 
 impl Occupancy {
     /// The ranges that overlap `start..end`, last first.
-    fn overlapping(&self, start: u32, end: u32) -> impl Iterator<Item = (u32, u32, u64)> {
+    fn overlapping(&self, start: u32, end: u32) -> impl Iterator<Item = (u32, u32, u32)> {
         let earlier =
             self.0.range(..end).rev().map(|(&start, &(end, content))| (start, end, content));
         earlier.take_while(move |range| range.1 > start)
     }
 
     /// Adds a range, and joins it with those that it overlaps.
-    fn insert(&mut self, mut start: u32, mut end: u32, content: u64) {
+    fn insert(&mut self, mut start: u32, mut end: u32, content: u32) {
         loop {
             let Some(other) = self.overlapping(start, end).next() else { break };
             self.0.remove(&other.0);

@@ -17,6 +17,9 @@ impl DebugReads {
     /// A read is kept if its value is live there, or died earlier in the same block and nothing
     /// has taken the register since. `registers` is by node.
     pub fn judge(&mut self, code: &Code, nodes: &Nodes, registers: &[Register], plan: &mut Plan) {
+        if code.debug_reads.is_empty() {
+            return;
+        }
         let key = |range: &Range| (registers[range.node as usize], range.start);
         self.ranges.sort_unstable_by_key(key);
         self.ranges.dedup_by(|later, earlier| {

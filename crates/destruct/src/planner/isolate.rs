@@ -9,7 +9,7 @@ use alloc::vec::Vec;
 use phiweb_core::{Argument, Block, Edge, Site};
 
 use super::nodes::Nodes;
-use super::scan::{Code, Incoming};
+use super::scan::{Code, Incoming, Position, Scan};
 use crate::Constraints;
 use crate::tables::NONE;
 
@@ -42,7 +42,10 @@ pub(super) enum Room {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Isolation {
+    /// In the order of their slots.
     pub early: Vec<SlotCopy>,
+    /// By slot: where its early copies start.
+    early_starts: Vec<u32>,
     pub late: Vec<LateCopy>,
     /// Every edge with its source and target, sorted. Empty until it is needed.
     edges: Vec<(Block, Block, Edge)>,
@@ -53,11 +56,35 @@ impl Isolation {
         self.early.clear();
         self.late.clear();
         self.edges.clear();
-        for slot in nodes.slots().filter(|&slot| nodes[slot].needed) {
-            for parallel in nodes.incoming.get(slot).chunk_by(|a, b| a.from == b.from) {
-                self.place(slot, parallel, code, nodes, constraints);
+        self.early_starts.clear();
+        self.early_starts.push(0);
+        for slot in nodes.slots() {
+            if nodes[slot].needed {
+                for parallel in code.incoming.get(slot).chunk_by(|a, b| a.from == b.from) {
+                    self.place(slot, parallel, code, nodes, constraints);
+                }
             }
+            self.early_starts.push(self.early.len() as u32);
         }
+    }
+
+    #[inline]
+    pub fn early_into(&self, slot: u32) -> &[SlotCopy] {
+        let slot = slot as usize;
+        &self.early[self.early_starts[slot] as usize..self.early_starts[slot + 1] as usize]
+    }
+
+    /// Adds the reads that the copies make.
+    pub fn add_reads(&self, scan: &mut Scan) {
+        let mut add = |copy: &SlotCopy, is_late: bool| {
+            if let Argument::Value(value) = copy.argument {
+                let span = scan.span(copy.from);
+                let point = if is_late { span.end } else { span.exit_copy() };
+                scan.add_read(value, Position { block: copy.from, point });
+            }
+        };
+        self.early.iter().for_each(|copy| add(copy, false));
+        self.late.iter().for_each(|late| add(&late.copy, true));
     }
 
     /// Places the copies for the `parallel` edges that lead from one block to one phi.
@@ -90,10 +117,9 @@ impl Isolation {
         if let Some(argument) = early {
             self.early.push(SlotCopy { slot, argument, from });
         }
-        let claimed = early.and_then(|argument| nodes.argument_content(argument));
         let target = code.definition(nodes[slot].value).block;
         let late = |incoming: &Incoming, edge: Edge| {
-            let room = if code.cfg.predecessors(target).len() == 1 && target != code.cfg.entry() {
+            let room = if code.predecessors(target).len() == 1 && target != code.cfg.entry() {
                 Room::Target
             } else if constraints.can_split(edge) {
                 Room::NewBlock
@@ -103,7 +129,9 @@ impl Isolation {
             let copy = SlotCopy { slot, argument: incoming.argument, from };
             LateCopy { copy, edge, room, site: incoming.site }
         };
-        for incoming in defined.filter(|edge| nodes.argument_content(edge.argument) != claimed) {
+        for incoming in
+            defined.filter(|edge| !early.is_some_and(|it| nodes.are_equal(it, edge.argument)))
+        {
             if incoming.slot == NONE {
                 let edges = edges_between(&mut self.edges, code, from, target);
                 self.late.extend(edges.map(|edge| late(incoming, edge)));
@@ -122,9 +150,7 @@ fn edges_between(
 ) -> impl Iterator<Item = Edge> {
     if index.is_empty() {
         for &block in code.cfg.postorder() {
-            index.extend(
-                code.cfg.predecessors(block).iter().map(|&edge| (edge.from(), block, edge)),
-            );
+            index.extend(code.predecessors(block).iter().map(|&edge| (edge.from(), block, edge)));
         }
         index.sort_unstable();
     }

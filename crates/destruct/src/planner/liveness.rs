@@ -9,6 +9,7 @@ use alloc::vec::Vec;
 
 use phiweb_core::Block;
 
+use super::isolate::Isolation;
 use super::nodes::Nodes;
 use super::scan::{Code, Position};
 use crate::Error;
@@ -20,6 +21,27 @@ const BASE_BUDGET: usize = 1 << 17;
 const BUDGET_PER_POINT: usize = 16;
 /// How many edges a value may still walk for each of its uses when the budget is spent.
 const ALLOWANCE_PER_USE: usize = 16;
+
+/// Appends the ranges of a needed slot: from each early copy to the end of that block, and the start
+/// of its own block. That covers late copies too, as whatever lives across an edge is live there.
+#[inline]
+pub(super) fn add_slot_ranges(
+    node: u32,
+    code: &Code,
+    nodes: &Nodes,
+    isolation: &Isolation,
+    ranges: &mut Vec<Range>,
+) {
+    let arrival = code.definition(nodes[node].value).point - 1;
+    let content = nodes.content(nodes.phi_node(node));
+    ranges.push(Range { start: arrival, end: arrival + 1, node, content });
+    for copy in isolation.early_into(node) {
+        if let Some(content) = nodes.argument_content(node, copy.argument) {
+            let span = code.span(copy.from);
+            ranges.push(Range { start: span.exit_copy(), end: span.end, node, content });
+        }
+    }
+}
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Liveness {
@@ -42,7 +64,6 @@ impl Liveness {
     pub fn add_ranges(
         &mut self,
         node: u32,
-        uses: &[Position],
         code: &Code,
         nodes: &Nodes,
         ranges: &mut Vec<Range>,
@@ -51,7 +72,9 @@ impl Liveness {
         let definition = code.definition(value);
         let mut last_local = definition.point + 1;
         self.blocks.clear();
-        for &used in uses {
+        let mut use_count = 0;
+        for used in code.reads(value) {
+            use_count += 1;
             if used.point <= definition.point {
                 let block =
                     if used.block == code.arrival() { code.cfg.entry() } else { used.block };
@@ -65,36 +88,43 @@ impl Liveness {
         if !definition.is_reachable() {
             return Ok(());
         }
+        let content = nodes.content(node);
+        if self.blocks.is_empty() {
+            ranges.push(Range { start: definition.point, end: last_local, node, content });
+            return Ok(());
+        }
         let mut allowance = match nodes[node].tied {
             true => usize::MAX,
-            false => self.budget + ALLOWANCE_PER_USE * uses.len(),
+            false => self.budget + ALLOWANCE_PER_USE * use_count,
         };
-        let mut walked = 0;
+        let (entry, mut walked) = (code.cfg.entry(), 0);
         while let Some(&key) = self.blocks.get(walked) {
             let block = Block::from_raw(key as u32);
             if ((key >> 32) as u32) < definition.point {
                 return Err(Error::NotDominated { value, block });
             }
-            let edges = code.cfg.predecessors(block);
+            let edges = code.predecessors(block);
             if edges.len() > allowance {
                 last_local = self.estimate_rest(walked, definition, code);
                 break;
             }
             allowance -= edges.len();
             self.budget = self.budget.saturating_sub(edges.len());
-            let arrival = (block == code.cfg.entry()).then(|| code.arrival());
-            for from in edges.iter().map(|edge| edge.from()).chain(arrival) {
+            let mut live_out_of = |from: Block| {
                 if from == definition.block {
                     last_local = code.span(from).end;
                 } else {
                     self.mark(node, from, code.span(from).end, code);
                 }
+            };
+            edges.iter().for_each(|edge| live_out_of(edge.from()));
+            if block == entry {
+                live_out_of(code.arrival());
             }
             walked += 1;
         }
 
         self.blocks.sort_unstable();
-        let content = nodes.content(node);
         let mut range = Range { start: definition.point, end: last_local, node, content };
         for &key in &self.blocks {
             let (start, end) = ((key >> 32) as u32, self.marks[key as u32 as usize].1);
@@ -162,8 +192,7 @@ impl Cycles {
         let mut later: Vec<(u32, u32)> = Vec::new();
         for (&block, leaf) in code.cfg.postorder().iter().zip(self.tree.iter_mut().rev()) {
             let start = code.span(block).start;
-            let sources =
-                code.cfg.predecessors(block).iter().map(|edge| code.span(edge.from()).end);
+            let sources = code.predecessors(block).iter().map(|edge| code.span(edge.from()).end);
             let Some(mut end) = sources.max().filter(|&end| end > start) else { continue };
             while let Some((_, inner_end)) = later.pop_if(|inner| inner.0 < end) {
                 end = end.max(inner_end);

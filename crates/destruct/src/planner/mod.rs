@@ -10,12 +10,14 @@ mod webs;
 
 use alloc::vec::Vec;
 
-use phiweb_cfg::Loops;
+use phiweb_cfg::{Cfg, Loops};
 use phiweb_core::{Block, Ssa, Value};
 
 use crate::coalesce::{Affinity, Coalescer};
 use crate::tables::{NONE, refill};
 use crate::{Constraints, Error, Plan, Register, Scope};
+use scan::Code;
+use webs::Link;
 
 /// With no weights from the caller, each loop makes a move cost this many times more.
 const LOOP_WEIGHT: u64 = 4;
@@ -31,7 +33,14 @@ const UNASSIGNED: Register = Register::from_raw_unchecked(NONE);
 /// nothing needs cost no moves.
 #[derive(Clone, Debug, Default)]
 pub struct Destructor {
-    code: scan::Code,
+    cfg: Cfg,
+    scan: scan::Scan,
+    planner: Planner,
+}
+
+/// All that follows the scan, which no longer depends on the caller's types.
+#[derive(Clone, Debug, Default)]
+struct Planner {
     nodes: nodes::Nodes,
     isolation: isolate::Isolation,
     webs: webs::Webs,
@@ -39,6 +48,8 @@ pub struct Destructor {
     loops: Loops,
     has_loops: bool,
     coalescer: Coalescer,
+    /// A web's early copies: the block, the source's content and the slot.
+    twins: Vec<(Block, u32, u32)>,
     /// By node: its place among the members of its web.
     member_index: Vec<u32>,
     /// By node.
@@ -67,76 +78,116 @@ impl Destructor {
         constraints: &impl Constraints,
         scope: Scope,
     ) -> Result<&Plan, Error> {
-        self.code.scan(ssa)?;
-        self.plan_scanned(constraints, scope)?;
-        Ok(&self.plan)
+        self.cfg.compute(ssa);
+        self.scan.run(ssa, &self.cfg)?;
+        self.planner.plan(&mut self.scan, &self.cfg, constraints, scope)
     }
 
-    fn plan_scanned(&mut self, constraints: &dyn Constraints, scope: Scope) -> Result<(), Error> {
-        self.nodes.build(&self.code, constraints)?;
-        self.isolation.build(&self.code, &self.nodes, constraints);
-        self.webs.build(&self.code, &mut self.nodes, &self.isolation, constraints, scope)?;
-        self.liveness.reset(&self.code);
+    /// [`plan`](Self::plan), for a caller that already has the [`Cfg`] of `ssa`.
+    ///
+    /// # Errors
+    /// As for `plan`.
+    pub fn plan_with(
+        &mut self,
+        ssa: &impl Ssa,
+        cfg: &Cfg,
+        constraints: &impl Constraints,
+        scope: Scope,
+    ) -> Result<&Plan, Error> {
+        self.scan.run(ssa, cfg)?;
+        self.planner.plan(&mut self.scan, cfg, constraints, scope)
+    }
+}
+
+impl Planner {
+    fn plan(
+        &mut self,
+        scan: &mut scan::Scan,
+        cfg: &Cfg,
+        constraints: &dyn Constraints,
+        scope: Scope,
+    ) -> Result<&Plan, Error> {
+        self.nodes.build(&Code { scan, cfg }, constraints)?;
+        self.isolation.build(&Code { scan, cfg }, &self.nodes, constraints);
+        self.isolation.add_reads(scan);
+        let code = &Code { scan, cfg };
+        self.webs.build(code, &mut self.nodes, &self.isolation, constraints, scope)?;
+        self.liveness.reset(code);
         self.has_loops = false;
         self.debug_reads.ranges.clear();
-        self.plan.reset(self.code.definitions.len());
+        self.plan.reset(code.definitions.len());
         refill(&mut self.registers, self.nodes.list.len(), UNASSIGNED);
         self.member_index.resize(self.nodes.list.len(), 0);
         for web in 0..self.webs.count {
-            let is_divided = self.coalesce(web, constraints)?;
+            self.collect_ranges(web, code)?;
+            let is_divided = self.coalescer.keep_contested_ranges();
+            if is_divided {
+                self.divide(web, code, constraints)?;
+            }
             self.assign_web(web, is_divided);
         }
-        self.assign_lone_values(constraints, scope);
-        self.moves.emit(&self.code, &self.nodes, &self.isolation, &self.registers, &mut self.plan);
-        self.debug_reads.judge(&self.code, &self.nodes, &self.registers, &mut self.plan);
+        self.assign_lone_values(code, constraints, scope);
+        self.moves.emit(code, &self.nodes, &self.isolation, &self.registers, &mut self.plan);
+        self.debug_reads.judge(code, &self.nodes, &self.registers, &mut self.plan);
+        Ok(&self.plan)
+    }
+
+    fn collect_ranges(&mut self, web: u32, code: &Code) -> Result<(), Error> {
+        let ranges = &mut self.coalescer.ranges;
+        ranges.clear();
+        for &node in self.webs.members.get(web) {
+            if node < self.nodes.slots().end {
+                liveness::add_slot_ranges(node, code, &self.nodes, &self.isolation, ranges);
+            } else {
+                self.liveness.add_ranges(node, code, &self.nodes, ranges)?;
+            }
+        }
+        if !code.debug_reads.is_empty() {
+            self.debug_reads.ranges.extend_from_slice(ranges);
+        }
+        ranges.extend(self.webs.barriers.get(web));
         Ok(())
     }
 
-    /// Returns `false` if the whole web fits one register. Otherwise the coalescer has its sets.
-    fn coalesce(&mut self, web: u32, constraints: &dyn Constraints) -> Result<bool, Error> {
+    /// Has the coalescer divide a web that does not fit one register.
+    fn divide(
+        &mut self,
+        web: u32,
+        code: &Code,
+        constraints: &dyn Constraints,
+    ) -> Result<(), Error> {
         let members = self.webs.members.get(web);
-        let ranges = &mut self.coalescer.ranges;
-        ranges.clear();
-        ranges.extend_from_slice(self.webs.fixed_ranges.get(web));
-        for &node in members.iter().filter(|&&node| node >= self.nodes.slots().end) {
-            self.liveness.add_ranges(
-                node,
-                self.webs.uses.get(node),
-                &self.code,
-                &self.nodes,
-                ranges,
-            )?;
-        }
-        if !self.code.debug_reads.is_empty() {
-            self.debug_reads.ranges.extend_from_slice(ranges);
-        }
-        if !self.coalescer.keep_contested_ranges() {
-            return Ok(false);
-        }
-
-        for (index, &node) in members.iter().enumerate() {
-            self.member_index[node as usize] = index as u32;
-        }
+        (0..).zip(members).for_each(|(index, &node)| self.member_index[node as usize] = index);
         let index_of = |node: u32| self.member_index[node as usize];
-        self.coalescer.ranges.iter_mut().for_each(|range| range.node = index_of(range.node));
-        let mut weight = |block: Block| {
-            if block == self.code.arrival() {
-                return 1;
-            }
-            constraints.weight(block).unwrap_or_else(|| {
+        let Coalescer { ranges, affinities, .. } = &mut self.coalescer;
+        ranges.iter_mut().for_each(|range| range.node = index_of(range.node));
+        affinities.clear();
+        let mut add = |Link { nodes, block }| {
+            let weight = if block == code.arrival() { Some(1) } else { constraints.weight(block) };
+            let weight = weight.unwrap_or_else(|| {
                 if !core::mem::replace(&mut self.has_loops, true) {
-                    self.loops.compute(&self.code.cfg);
+                    self.loops.compute(code.cfg);
                 }
                 LOOP_WEIGHT.saturating_pow(self.loops.depth(block))
-            })
+            });
+            affinities.push(Affinity::new(nodes.map(index_of), weight));
         };
-        let links = self.webs.links.get(web).iter();
-        let affinities =
-            links.map(|link| Affinity::new(link.nodes.map(index_of), weight(link.block)));
+        self.twins.clear();
+        for &slot in members.iter().take_while(|&&node| node < self.nodes.slots().end) {
+            webs::slot_links(slot, code, &self.nodes, &self.isolation, &mut add);
+            self.twins.extend(self.isolation.early_into(slot).iter().filter_map(|copy| {
+                Some((copy.from, self.nodes.argument_content(slot, copy.argument)?, slot))
+            }));
+        }
+        self.webs.rare_links.get(web).iter().copied().for_each(add);
+        // Slots that get one content in one place need only one move if they share, which is worth
+        // having once all else is settled.
+        self.twins.sort_unstable();
+        let twins = self.twins.array_windows().filter(|[a, b]| (a.0, a.1) == (b.0, b.1));
+        affinities.extend(twins.map(|[a, b]| Affinity::new([index_of(a.2), index_of(b.2)], 0)));
         let ties = self.webs.ties.get(web);
         let tied = ties.iter().map(|tie| tie.nodes.map(index_of));
-        self.coalescer.run(members.len(), tied, affinities).map_err(|tie| ties[tie].otherwise)?;
-        Ok(true)
+        self.coalescer.run(members.len(), tied).map_err(|tie| ties[tie].otherwise)
     }
 
     fn assign_web(&mut self, web: u32, is_divided: bool) {
@@ -156,7 +207,7 @@ impl Destructor {
         }
     }
 
-    fn assign_lone_values(&mut self, constraints: &dyn Constraints, scope: Scope) {
+    fn assign_lone_values(&mut self, code: &Code, constraints: &dyn Constraints, scope: Scope) {
         let mut assign = |value: Value| {
             if self.plan.register(value).is_none() {
                 let register = self.plan.add_register(constraints.class(value), value);
@@ -164,9 +215,9 @@ impl Destructor {
             }
         };
         match scope {
-            Scope::PhiWebs => self.code.unreachable_phis.iter().copied().for_each(assign),
+            Scope::PhiWebs => code.unreachable_phis.iter().copied().for_each(assign),
             Scope::AllValues => {
-                for (index, definition) in self.code.definitions.iter().enumerate() {
+                for (index, definition) in code.definitions.iter().enumerate() {
                     if definition.exists() {
                         assign(Value::new(index));
                     }

@@ -8,8 +8,8 @@ use alloc::vec::Vec;
 
 use phiweb_core::{Argument, Block, Value};
 
-use super::scan::{Code, Incoming};
-use crate::tables::{Groups, NONE, refill};
+use super::scan::Code;
+use crate::tables::{NONE, refill};
 use crate::{Class, Constraints, Error};
 
 #[derive(Clone, Copy, Debug)]
@@ -30,8 +30,6 @@ pub(super) struct Nodes {
     pub list: Vec<Node>,
     by_value: Vec<u32>,
     phi_count: u32,
-    /// By slot: the arguments of the reachable edges. Those from one block stand together.
-    pub incoming: Groups<Incoming>,
     pending: Vec<u32>,
     /// By block: the last slot that had an argument from it.
     seen_by: Vec<u32>,
@@ -55,7 +53,6 @@ impl Nodes {
             self.by_value[node.value.index()] = equals;
             self.list.push(Node { equals, needed: true, ..node });
         }
-        self.group_incoming(code)?;
         self.mark_needed_phis(code, constraints)?;
         for &(destination, source) in &code.copies {
             let source = self.intern(source, code, constraints)?;
@@ -90,6 +87,7 @@ impl Nodes {
         self.by_value[value.index()]
     }
 
+    #[inline]
     pub fn intern(
         &mut self,
         value: Value,
@@ -110,35 +108,32 @@ impl Nodes {
     }
 
     /// A number that is the same for values that are equal wherever both are live.
-    pub fn content(&self, node: u32) -> u64 {
+    pub fn content(&self, node: u32) -> u32 {
         // A copy leads to its first source, and that, if it is a trivial phi, one step further.
-        self[self[node].equals].equals.into()
+        self[self[node].equals].equals
     }
 
     /// The [`content`](Self::content) of an argument of a needed phi, unless it is undefined.
-    pub fn argument_content(&self, argument: Argument) -> Option<u64> {
+    /// Constants count down from the top. One whose number is too large for that borrows the
+    /// number of `slot`, and so equals nothing that another slot gets.
+    #[inline]
+    pub fn argument_content(&self, slot: u32, argument: Argument) -> Option<u32> {
         match argument {
             Argument::Value(value) => Some(self.content(self.of(value))),
-            Argument::Constant(number) => Some(1 << 32 | u64::from(number)),
+            Argument::Constant(number) if number < 1 << 31 => Some(!number),
+            Argument::Constant(_) => Some(slot),
             Argument::Undefined => None,
         }
     }
 
-    fn group_incoming(&mut self, code: &Code) -> Result<(), Error> {
-        self.incoming.clear();
-        for &(value, incoming) in &code.incoming {
-            if !code.is_reachable(incoming.from) {
-                continue;
+    /// Whether two arguments of a needed phi are provably equal.
+    pub fn are_equal(&self, a: Argument, b: Argument) -> bool {
+        match (a, b) {
+            (Argument::Value(a), Argument::Value(b)) => {
+                self.content(self.of(a)) == self.content(self.of(b))
             }
-            let leads_to_phi = incoming.slot == NONE
-                || code.cfg.successors(incoming.from).get(incoming.slot as usize)
-                    == Some(&code.definition(value).block);
-            let slot = self.slot_of(value).filter(|_| leads_to_phi);
-            let slot = slot.ok_or(Error::NotAParameter { value, site: incoming.site })?;
-            self.incoming.push(slot, incoming);
+            _ => a == b,
         }
-        self.incoming.sort(code.phis.len());
-        Ok(())
     }
 
     /// A phi that no instruction depends on costs no moves.
@@ -148,12 +143,12 @@ impl Nodes {
         constraints: &dyn Constraints,
     ) -> Result<(), Error> {
         self.pending.clear();
-        for &(value, _) in &code.reads {
-            self.need(value);
+        for &phi in code.phis.iter().filter(|&&phi| code.reads(phi).next().is_some()) {
+            self.need(phi);
         }
         while let Some(slot) = self.pending.pop() {
-            for index in 0..self.incoming.get(slot).len() {
-                if let Argument::Value(value) = self.incoming.get(slot)[index].argument {
+            for incoming in code.incoming.get(slot) {
+                if let Argument::Value(value) = incoming.argument {
                     let node = self.intern(value, code, constraints)?;
                     self[node].needed = true;
                     self.need(value);
@@ -177,14 +172,14 @@ impl Nodes {
         self.seen_by.clear();
         let (mut counted, mut predecessor_count) = (code.arrival(), 0);
         for slot in self.slots() {
-            let Some(only) = self.only_source(slot) else { continue };
+            let Some(only) = self.only_source(slot, code) else { continue };
             let block = code.definition(self[slot].value).block;
-            let edges = code.cfg.predecessors(block);
+            let edges = code.predecessors(block);
             if counted != block {
                 counted = block;
                 predecessor_count = edges.chunk_by(|a, b| a.from() == b.from()).count();
             }
-            let incoming = self.incoming.get(slot);
+            let incoming = code.incoming.get(slot);
             let every_edge = if incoming[0].slot == NONE {
                 self.seen_by.resize(code.arrival().index() + 1, NONE);
                 let mut is_new =
@@ -201,16 +196,17 @@ impl Nodes {
         }
     }
 
-    fn only_source(&self, slot: u32) -> Option<u32> {
+    fn only_source(&self, slot: u32, code: &Code) -> Option<u32> {
         if !self[slot].needed {
             return None;
         }
-        let itself = Some(self.phi_node(slot).into());
-        let contents =
-            self.incoming.get(slot).iter().map(|edge| self.argument_content(edge.argument));
-        let mut others = contents.filter(|&content| content != itself);
+        let contents = code.incoming.get(slot).iter().map(|incoming| match incoming.argument {
+            Argument::Value(value) => Some(self.content(self.of(value))),
+            _ => None,
+        });
+        let mut others = contents.filter(|&content| content != Some(self.phi_node(slot)));
         let first = others.next()??;
-        others.all(|other| other == Some(first)).then_some(first)?.try_into().ok()
+        others.all(|other| other == Some(first)).then_some(first)
     }
 }
 

@@ -6,9 +6,9 @@ use alloc::vec::Vec;
 
 use phiweb_core::{Argument, Block, Value};
 
-use super::isolate::{Isolation, Room, SlotCopy};
+use super::isolate::{Isolation, Room};
 use super::nodes::Nodes;
-use super::scan::{Code, Position, Span};
+use super::scan::Code;
 use crate::coalesce::Range;
 use crate::tables::{Groups, NONE, Sets, refill};
 use crate::{Constraints, Error, Scope};
@@ -27,22 +27,43 @@ pub(super) struct Tie {
     pub otherwise: Error,
 }
 
-/// Each group is by web, except `uses`, which is by node.
+/// Each group is by web.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Webs {
     pub count: u32,
+    /// In rising order, which puts the slots first.
     pub members: Groups<u32>,
-    pub links: Groups<Link>,
+    /// Those of ordinary and late copies. The others follow from the slots.
+    pub rare_links: Groups<Link>,
     pub ties: Groups<Tie>,
-    /// The ranges that need no search: those of slots, and those that keep nodes apart.
-    pub fixed_ranges: Groups<Range>,
-    pub uses: Groups<Position>,
-    all_links: Vec<Link>,
+    /// Ranges past the end of the code, in which pairs that must never share interfere.
+    pub barriers: Groups<Range>,
+    all_rare_links: Vec<Link>,
     all_ties: Vec<Tie>,
     pairs: Vec<(Value, Value)>,
     sets: Sets,
     /// By node. `NONE` for those that stay values.
     web_of: Vec<u32>,
+}
+
+/// The links of a needed slot with its phi's value and with the sources of its early copies.
+#[inline]
+pub(super) fn slot_links(
+    slot: u32,
+    code: &Code,
+    nodes: &Nodes,
+    isolation: &Isolation,
+    mut visit: impl FnMut(Link),
+) {
+    let block = code.definition(nodes[slot].value).block;
+    visit(Link { nodes: [slot, nodes.phi_node(slot)], block });
+    for copy in isolation.early_into(slot) {
+        if let Argument::Value(value) = copy.argument
+            && nodes[nodes.of(value)].class == nodes[slot].class
+        {
+            visit(Link { nodes: [slot, nodes.of(value)], block: copy.from });
+        }
+    }
 }
 
 impl Webs {
@@ -55,13 +76,11 @@ impl Webs {
         scope: Scope,
     ) -> Result<(), Error> {
         self.collect_ties(code, nodes, isolation, constraints)?;
-        self.collect_links(code, nodes, isolation);
+        self.collect_rare_links(code, nodes, isolation);
+        self.connect(code, nodes, isolation);
         self.number_webs(nodes, scope);
-        self.fixed_ranges.clear();
-        self.keep_apart(code, nodes, constraints)?;
-        self.collect_slot_ranges(code, nodes, isolation);
-        self.collect_uses(code, nodes, isolation);
-        Ok(())
+        self.group_by_web();
+        self.keep_apart(code, nodes, constraints)
     }
 
     fn collect_ties(
@@ -95,38 +114,39 @@ impl Webs {
         Ok(())
     }
 
-    fn collect_links(&mut self, code: &Code, nodes: &Nodes, isolation: &Isolation) {
-        self.all_links.clear();
-        let mut link = |a: u32, b: u32, block: Block| {
-            if nodes[a].class == nodes[b].class {
-                self.all_links.push(Link { nodes: [a, b], block });
-            }
+    fn collect_rare_links(&mut self, code: &Code, nodes: &Nodes, isolation: &Isolation) {
+        let late = isolation.late.iter().filter_map(|late| {
+            let Argument::Value(value) = late.copy.argument else { return None };
+            Some(Link { nodes: [late.copy.slot, nodes.of(value)], block: late.copy.from })
+        });
+        let ordinary = code.copies.iter().map(|&(to, from)| Link {
+            nodes: [nodes.of(to), nodes.of(from)],
+            block: code.definition(to).block,
+        });
+        let in_one_class = |link: &Link| nodes[link.nodes[0]].class == nodes[link.nodes[1]].class;
+        self.all_rare_links.clear();
+        self.all_rare_links.extend(late.chain(ordinary).filter(in_one_class));
+    }
+
+    /// Leaves the lowest node of each web as its root.
+    fn connect(&mut self, code: &Code, nodes: &Nodes, isolation: &Isolation) {
+        self.sets.reset(nodes.list.len());
+        let mut join = |[a, b]: [u32; 2]| {
+            let (a, b) = (self.sets.root(a), self.sets.root(b));
+            self.sets.link(a.min(b), a.max(b));
         };
         for slot in nodes.slots().filter(|&slot| nodes[slot].needed) {
-            link(slot, nodes.phi_node(slot), code.definition(nodes[slot].value).block);
+            slot_links(slot, code, nodes, isolation, |link| join(link.nodes));
         }
-        for copy in isolation.early.iter().chain(isolation.late.iter().map(|late| &late.copy)) {
-            if let Argument::Value(value) = copy.argument {
-                link(copy.slot, nodes.of(value), copy.from);
-            }
-        }
-        for &(destination, source) in &code.copies {
-            link(nodes.of(destination), nodes.of(source), code.definition(destination).block);
-        }
+        self.all_rare_links.iter().for_each(|link| join(link.nodes));
+        self.all_ties.iter().for_each(|tie| join(tie.nodes));
     }
 
     fn number_webs(&mut self, nodes: &Nodes, scope: Scope) {
-        let node_count = nodes.list.len();
-        self.sets.reset(node_count);
-        let linked = self.all_links.iter().map(|link| link.nodes);
-        for pair in linked.chain(self.all_ties.iter().map(|tie| tie.nodes)) {
-            let [a, b] = pair.map(|node| self.sets.root(node));
-            self.sets.link(a.min(b), a.max(b));
-        }
-        refill(&mut self.web_of, node_count, NONE);
+        refill(&mut self.web_of, nodes.list.len(), NONE);
         self.count = 0;
-        for node in 0..node_count as u32 {
-            if nodes[node].needed || scope == Scope::AllValues && node >= nodes.slots().end {
+        for (node, data) in (0..).zip(&nodes.list) {
+            if data.needed || scope == Scope::AllValues && node >= nodes.slots().end {
                 let web = &mut self.web_of[self.sets.root(node) as usize];
                 if *web == NONE {
                     *web = self.count;
@@ -134,28 +154,33 @@ impl Webs {
                 }
             }
         }
-        for node in 0..node_count as u32 {
+    }
+
+    fn group_by_web(&mut self) {
+        self.members.clear();
+        self.rare_links.clear();
+        self.ties.clear();
+        for node in 0..self.web_of.len() as u32 {
             let web = self.web_of[self.sets.root(node) as usize];
             self.web_of[node as usize] = web;
             if web != NONE {
                 self.members.push(web, node);
             }
         }
-        for &link in &self.all_links {
+        for &link in &self.all_rare_links {
             let web = self.web_of[link.nodes[0] as usize];
             if web != NONE {
-                self.links.push(web, link);
+                self.rare_links.push(web, link);
             }
         }
         for &tie in &self.all_ties {
             self.ties.push(self.web_of[tie.nodes[0] as usize], tie);
         }
         self.members.sort(self.count as usize);
-        self.links.sort(self.count as usize);
+        self.rare_links.sort(self.count as usize);
         self.ties.sort(self.count as usize);
     }
 
-    /// Makes each pair that must never share interfere, at a point past the end of the code.
     fn keep_apart(
         &mut self,
         code: &Code,
@@ -163,6 +188,7 @@ impl Webs {
         constraints: &dyn Constraints,
     ) -> Result<(), Error> {
         self.pairs.clear();
+        self.barriers.clear();
         constraints.never_share(&mut |a, b| self.pairs.push((a, b)));
         for (start, &(a, b)) in (code.point_bound..).zip(&self.pairs) {
             if a == b {
@@ -172,47 +198,12 @@ impl Webs {
             let web = self.web_of[a as usize];
             if web != NONE && web == self.web_of[b as usize] {
                 for node in [a, b] {
-                    let range = Range { start, end: start + 1, node, content: node.into() };
-                    self.fixed_ranges.push(web, range);
+                    let range = Range { start, end: start + 1, node, content: node };
+                    self.barriers.push(web, range);
                 }
             }
         }
+        self.barriers.sort(self.count as usize);
         Ok(())
-    }
-
-    /// A slot is live from each early copy to the end of that block, and at the start of its own.
-    /// The latter covers late copies too, since whatever lives across an edge is live there.
-    fn collect_slot_ranges(&mut self, code: &Code, nodes: &Nodes, isolation: &Isolation) {
-        let mut add = |node: u32, start: u32, end: u32, content: u64| {
-            self.fixed_ranges.push(self.web_of[node as usize], Range { start, end, node, content });
-        };
-        for slot in nodes.slots().filter(|&slot| nodes[slot].needed) {
-            let span = code.span(code.definition(nodes[slot].value).block);
-            add(slot, span.start, span.entry_copy(), nodes.content(nodes.phi_node(slot)));
-        }
-        for copy in &isolation.early {
-            if let Some(content) = nodes.argument_content(copy.argument) {
-                let span = code.span(copy.from);
-                add(copy.slot, span.exit_copy(), span.end, content);
-            }
-        }
-        self.fixed_ranges.sort(self.count as usize);
-    }
-
-    fn collect_uses(&mut self, code: &Code, nodes: &Nodes, isolation: &Isolation) {
-        for &(value, position) in &code.reads {
-            if let Some(node) = nodes.find(value) {
-                self.uses.push(node, position);
-            }
-        }
-        let mut add = |copy: &SlotCopy, point: fn(Span) -> u32| {
-            if let Argument::Value(value) = copy.argument {
-                let position = Position { block: copy.from, point: point(code.span(copy.from)) };
-                self.uses.push(nodes.of(value), position);
-            }
-        };
-        isolation.early.iter().for_each(|copy| add(copy, Span::exit_copy));
-        isolation.late.iter().for_each(|late| add(&late.copy, |span| span.end));
-        self.uses.sort(nodes.list.len());
     }
 }

@@ -38,7 +38,8 @@ fn plans_are_right_in_both_scopes() {
         assert_right(&function, all, random);
         assert!((0..function.value_bound()).all(|value| all.register(Value::new(value)).is_some()));
         assert_eq!(copies(&webs), copies(all));
-        assert_eq!(Ok(all), Destructor::new().plan(&function, &function, Scope::AllValues));
+        let (mut fresh, cfg) = (Destructor::new(), Cfg::of_program(&function));
+        assert_eq!(Ok(all), fresh.plan_with(&function, &cfg, &function, Scope::AllValues));
     });
 }
 

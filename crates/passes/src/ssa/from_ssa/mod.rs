@@ -57,9 +57,10 @@ fn run(
     let before = function.revision();
     let Scratch { destructor, shown, applier } = &mut context.from_ssa;
     let view = OutOfSsaView::reusing(function, globals, std::mem::take(shown));
+    let cfg = context.analyses.cfg(view.function());
     let fail = |cause: String| PassError::new(view.function(), globals, cause);
     let plan = destructor
-        .plan(&view, &view, scope)
+        .plan_with(&view, cfg, &view, scope)
         .map_err(|error| fail(describe_refusal(&view, error)))?;
     if context.checks_plans {
         phiweb_destruct::check(&view, &view, plan)
