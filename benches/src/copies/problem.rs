@@ -37,7 +37,7 @@ pub struct Problem {
     /// By node: its value, or its phi's.
     pub values: Vec<Value>,
     pub classes: Vec<Class>,
-    /// In block order.
+    /// In block order, which is reverse postorder.
     pub parallels: Vec<Parallel>,
     /// By node: the same number for all that copies connect.
     pub webs: Vec<Node>,
@@ -64,7 +64,7 @@ impl Problem {
             equals: (0..ssa.value_bound()).collect(),
         };
         problem.find_equal_values(&cfg, &listings);
-        let steps = problem.isolate(ssa, &cfg, listings);
+        let steps = problem.isolate(&cfg, listings);
         problem.classes = problem.values.iter().map(|&value| ssa.class(value)).collect();
         problem.find_webs();
         problem.find_overlaps(&cfg, &steps);
@@ -113,9 +113,8 @@ impl Problem {
     /// Gives each phi a slot, and returns each block's steps with the copies among them.
     fn isolate(
         &mut self,
-        ssa: &impl Ssa,
         cfg: &Cfg,
-        listings: BTreeMap<Block, Listing>,
+        mut listings: BTreeMap<Block, Listing>,
     ) -> BTreeMap<Block, Vec<Step>> {
         let mut at: HashMap<Place, Parallel> = HashMap::new();
         let empty = |place: Place| Parallel {
@@ -140,8 +139,7 @@ impl Problem {
             }
         }
         let mut blocks = BTreeMap::new();
-        let mut listings = listings;
-        for block in ssa.blocks() {
+        for block in cfg.reverse_postorder() {
             let Some(mut listing) = listings.remove(&block) else { continue };
             let [start, end] = [Place::Start(block), Place::End(block)]
                 .map(|place| at.remove(&place).unwrap_or(empty(place)));
