@@ -120,6 +120,11 @@ impl Function {
         self.annotations.decorations.get(&local.into()).map_or(&[], Vec::as_slice)
     }
 
+    #[inline]
+    pub(crate) fn has_decorations(&self) -> bool {
+        !self.annotations.decorations.is_empty()
+    }
+
     /// The decorations, to edit.
     pub fn decorations_mut(&mut self, local: impl Into<Local>) -> &mut Vec<Decoration> {
         self.revisions.edits += 1;

@@ -26,6 +26,9 @@ impl Globals {
     /// Whether `pointer` may point into a variable that is, or has a member that is, decorated volatile.
     pub fn may_be_volatile(&self, function: &Function, mut pointer: Operand) -> bool {
         let rules = self.type_rules();
+        if !rules.any_volatile && !function.has_decorations() {
+            return false;
+        }
         let has_volatile_member = |pointer: Operand| {
             let pointee = self.pointer(function.type_of(pointer));
             pointee.is_some_and(|(_, pointee)| rules.limits(pointee).contains(Limits::VOLATILE))

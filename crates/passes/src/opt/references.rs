@@ -97,9 +97,7 @@ pub(super) fn around_code(function: &Function, visit: &mut impl FnMut(Mention)) 
         if let Some(location) = function.location(inst) {
             visit(Mention::Global(location.file()));
         }
-        if let Some(carried) = function.carried(inst) {
-            in_args(carried.args(), visit);
-        }
+        function.carried_args(inst).for_each(|arg| in_args(&[arg], visit));
     }
 }
 

@@ -7,9 +7,13 @@
 use super::sweep::{Rewrite, edit, is_plain, sweep};
 use crate::{Context, PassError};
 use hashbrown::HashMap;
+use phiweb_cfg::Dominators;
 use phiweb_core::{Edge, Origin, Variable};
 use phiweb_ir::{Constant, Function, Globals, Inst, Op, Operand, Value};
 use phiweb_phi::{Definition, Phi, Phis, Simplifier};
+
+/// Keeps the time near-linear, at worst leaving the end of a long chain of swizzled phis.
+const MOST_ROUNDS: usize = 8;
 
 /// Replaces each redundant phi by the one value that reaches it.
 pub fn remove_phis(
@@ -21,6 +25,17 @@ pub fn remove_phis(
         return Ok(false);
     }
     let (_, dominators) = context.analyses.dominators(function);
+    let before = function.revision();
+    for _ in 0..MOST_ROUNDS {
+        if !remove_round(function, dominators) {
+            break;
+        }
+    }
+    Ok(function.revision() != before)
+}
+
+/// Says whether another round may find more: the simplifier takes a swizzled phi for a value apart.
+fn remove_round(function: &mut Function, dominators: &Dominators) -> bool {
     let mut web = Web { phi_of: vec![None; function.inst_bound()], ..Web::default() };
     let mut phis = Phis::default();
     for &block in dominators.preorder() {
@@ -38,9 +53,12 @@ pub fn remove_phis(
     }
     phis.arrange(dominators.preorder());
     if !Simplifier::default().run(&mut phis, dominators, &|token| web.origin(function, token)) {
-        return Ok(false);
+        return false;
     }
-    Ok(sweep(function, dominators, |function, inst| {
+    let is_phi = |value: Value| function.defining_op(value) == Op::Phi;
+    let reads_lanes_of_phi = |input: &Input| matches!(input, Input::Operand(operand) if operand.value().is_some_and(is_phi));
+    let may_find_more = web.inputs.iter().any(reads_lanes_of_phi);
+    sweep(function, dominators, |function, inst| {
         let phi = web.phi_of.get_mut(inst.index())?.take()?;
         match phis.resolve(Definition::Phi(phi)) {
             Definition::Phi(other) => {
@@ -52,7 +70,8 @@ pub fn remove_phis(
             }),
             Definition::Undefined => Some(edit(function, inst, Op::Undef, &[], &[])),
         }
-    }))
+    });
+    may_find_more
 }
 
 fn is_candidate(function: &Function, phi: Inst) -> bool {

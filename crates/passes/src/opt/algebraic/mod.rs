@@ -18,9 +18,9 @@ pub use rule::{Rule, RuleError};
 
 use super::sweep::{Rewrite, is_plain, sweep};
 use crate::{Context, PassError};
-use phiweb_ir::{Form, Function, Globals, Inst, Op};
+use phiweb_ir::{Form, Function, Globals, Inst, Op, Operand};
 use replace::Replacement;
-use rule::Expression;
+use rule::{Expression, Literal};
 use std::sync::{LazyLock, OnceLock};
 
 /// Applies the built-in [`Rules`], and folds extracts, inserts, constructs and shuffles.
@@ -61,15 +61,36 @@ pub struct Rules {
     by_root: Vec<OnceLock<Vec<(OpSet, Rule)>>>,
 }
 
+/// A quick filter: bits may be shared, which only lets more rules through to the search.
 type OpSet = u128;
 
 fn bit(op: Op) -> OpSet {
     1 << (op as u32 % OpSet::BITS)
 }
 
+/// Tells small integers apart, so that `iadd(a, 0)` is not tried on every sum with a constant.
+fn low_bits(number: u64) -> OpSet {
+    1 << (OpSet::BITS - 1 - number as u32 % 16)
+}
+
+/// What rules may need of an operand.
+#[inline]
+fn offers(function: &Function, operand: Operand) -> OpSet {
+    let Some(definition) = operand.value().map(Inst::defining) else { return 0 };
+    match function.op(definition) {
+        Op::Const => {
+            let lane = function.words(definition)[2 * operand.swizzle().lane(0)];
+            let is_true = lane == 1 && function.result_type(definition).is_bool();
+            bit(Op::Const) | low_bits(if is_true { u64::MAX } else { lane.into() })
+        }
+        op => bit(op),
+    }
+}
+
 fn with_needs(rule: Rule) -> (OpSet, Rule) {
     let needs = rule.operands.iter().fold(0, |needs, operand| match operand {
         Expression::Variable(_) => needs,
+        Expression::Literal(Literal::Int(number)) => needs | low_bits(*number as u64),
         Expression::ConstantVariable(_) | Expression::Literal(_) => needs | bit(Op::Const),
         Expression::Operation(op, _) => needs | bit(*op),
     });
@@ -146,8 +167,8 @@ impl Rules {
             return None;
         }
         let rules = self.by_root[root as usize].get_or_init(|| self.read_texts(root));
-        let values = function.operands(inst).iter().filter_map(|operand| operand.value());
-        let has = values.fold(0, |has, value| has | bit(function.defining_op(value)));
+        let has =
+            function.operands(inst).iter().fold(0, |has, &operand| has | offers(function, operand));
         rules.iter().filter(|(needs, _)| needs & !has == 0).find_map(|(_, rule)| {
             search::search(function, rule, inst, |found| {
                 Replacement::plan(function, globals, rule, found, inst)

@@ -8,9 +8,9 @@ use crate::opt::sweep::Rewrite;
 use hashbrown::hash_table::Entry;
 use hashbrown::{DefaultHashBuilder, HashTable};
 use phiweb_cfg::Dominators;
-use phiweb_ir::{Block, Cursor, Effects, Function, Globals, Inst, Op, Operand, Value};
+use phiweb_ir::{Block, Cursor, Effects, Function, Globals, Inst, Op, Operand, Swizzle, Value};
 use smallvec::SmallVec;
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::BuildHasher;
 use std::ops::RangeInclusive;
 
 /// From `OpImageSampleImplicitLod` to `OpImageDrefGather`: the reads of images that nothing writes.
@@ -37,7 +37,7 @@ impl<'a> Values<'a> {
         globals: &'a Globals,
         dominators: &'a Dominators,
     ) -> Self {
-        let table = HashTable::with_capacity(function.inst_bound() / 4);
+        let table = HashTable::with_capacity(function.inst_bound() / 3);
         Self { globals, dominators, hasher: DefaultHashBuilder::default(), table, stretch: 0 }
     }
 
@@ -89,26 +89,34 @@ impl<'a> Values<'a> {
         None
     }
 
+    /// The operands are summed, so that their order does not matter where it must not.
+    #[inline]
     fn hash(&self, function: &Function, inst: Inst) -> u64 {
-        let (op, operands) = (function.op(inst), function.operands(inst));
-        let mut state = self.hasher.build_hasher();
-        (op as u8, function.result_type(inst), function.flags(inst)).hash(&mut state);
-        function.decorations(inst).iter().for_each(|decoration| decoration.hash(&mut state));
-        let key = |operand: &Operand| (operand.value().map_or(0, Value::raw), operand.swizzle());
-        match (op, operands) {
-            (Op::Phi, _) => sorted_sources(function, inst).hash(&mut state),
-            (_, [a, b, rest @ ..]) if op.is_commutative() => {
-                [a.min(b), a.max(b)]
-                    .into_iter()
-                    .chain(rest)
-                    .for_each(|operand| key(operand).hash(&mut state));
-            }
-            _ => {
-                operands.iter().for_each(|operand| key(operand).hash(&mut state));
-                function.words(inst).iter().for_each(|&word| state.write_u32(word));
-            }
+        let (op, operands, words) =
+            (function.op(inst), function.operands(inst), function.words(inst));
+        let term =
+            |place: u32, number: u32, lanes: Swizzle| self.hasher.hash_one((place, number, lanes));
+        let mut hash =
+            self.hasher.hash_one((op as u8, function.result_type(inst), function.flags(inst)));
+        for (position, operand) in operands.iter().enumerate() {
+            let place = match op {
+                Op::Phi => words[position],
+                _ if op.is_commutative() => position as u32 / 2,
+                _ => position as u32,
+            };
+            hash = hash.wrapping_add(term(
+                place,
+                operand.value().map_or(0, Value::raw),
+                operand.swizzle(),
+            ));
         }
-        state.finish()
+        if op != Op::Phi {
+            hash = words.iter().fold(hash, |hash, &word| self.hasher.hash_one((hash, word)));
+        }
+        function
+            .decorations(inst)
+            .iter()
+            .fold(hash, |hash, decoration| self.hasher.hash_one((hash, decoration)))
     }
 }
 
