@@ -130,7 +130,7 @@ impl Function {
         self.insts(block).take_while(|&inst| self.op(inst) == Op::Phi)
     }
 
-    #[inline]
+    #[inline(always)]
     fn target_words(&self, inst: Inst) -> &[u32] {
         let words = self.words(inst);
         let count = match self.op(inst) {
@@ -143,7 +143,7 @@ impl Function {
     }
 
     /// The targets of a block's terminator, by slot. A switch's default comes first.
-    #[inline]
+    #[inline(always)]
     pub fn successors(
         &self,
         block: Block,

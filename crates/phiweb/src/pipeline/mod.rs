@@ -109,8 +109,8 @@ impl Pipeline {
         self.passes.iter().copied()
     }
 
-    /// Verifies `module`, then transforms it. Broken dominance is accepted only if `repair-ssa`
-    /// comes first. After an error from a pass, the module is partly transformed.
+    /// Verifies `module` and transforms it. Broken dominance is accepted only if `repair-ssa`
+    /// comes first. After an error, the module may be partly transformed.
     pub fn run(&self, module: &mut Module) -> Result<Report, Error> {
         self.run_stages(module, None)
     }
@@ -130,14 +130,7 @@ impl Pipeline {
         module: &mut Module,
         mut observer: Option<Observer<'_>>,
     ) -> Result<Report, Error> {
-        let repairs = self.passes.first().is_some_and(|pass| pass.name == "repair-ssa");
-        Verifier::new().allow_broken_dominance(repairs).module(module).map_err(Error::Invalid)?;
-
-        let count = |module: &Module| match self.measure {
-            Measure::Nothing => Counts::default(),
-            _ => Counts::of(module.functions()),
-        };
-        let before = count(module);
+        Verifier::new().declarations(module).map_err(Error::Invalid)?;
         let mut workers: Vec<_> =
             (0..self.threads_for(module)).map(|_| Worker::new(self)).collect();
         let is_observed = observer.is_some();
@@ -145,11 +138,24 @@ impl Pipeline {
             let mut passes = self.passes[stage.places.clone()].iter();
             !is_observed && passes.all(|pass| matches!(pass.scope, Scope::Function(_)))
         };
-        for stages in self.stages.chunk_by(|first, second| fuses(first) && fuses(second)) {
+        let run_fused = |stages: &[Stage],
+                         worker: &mut Worker<'_>,
+                         function: &mut Function,
+                         globals: &Globals| {
+            let mut pass_at = |place| worker.on_function(place, function, globals);
+            stages.iter().try_for_each(|stage| stage.run(&mut pass_at)).map(|()| false)
+        };
+        // A function is verified just before its first passes, so that it is fetched from memory once.
+        let (first, rest) =
+            self.stages.split_at(self.stages.iter().take_while(|stage| fuses(stage)).count());
+        each_function(module, &mut workers, |worker, function, globals| {
+            worker.admit(function, globals)?;
+            run_fused(first, worker, function, globals)
+        })?;
+        for stages in rest.chunk_by(|first, second| fuses(first) && fuses(second)) {
             if fuses(&stages[0]) {
                 each_function(module, &mut workers, |worker, function, globals| {
-                    let mut pass_at = |place| worker.on_function(place, function, globals);
-                    stages.iter().try_for_each(|stage| stage.run(&mut pass_at)).map(|()| false)
+                    run_fused(stages, worker, function, globals)
                 })?;
                 continue;
             }
@@ -170,7 +176,10 @@ impl Pipeline {
                 Ok(progress)
             })?;
         }
-        let mut report = Report { passes: Vec::new(), before, after: count(module) };
+        let mut report = Report::default();
+        if self.measure != Measure::Nothing {
+            report.after = Counts::of(module.functions());
+        }
         workers.iter().for_each(|worker| report.merge(worker.report()));
         Ok(report)
     }

@@ -11,6 +11,7 @@ use std::time::Instant;
 pub(super) struct Worker<'a> {
     pipeline: &'a Pipeline,
     context: Context,
+    input_verifier: Verifier,
     verifier: Verifier,
     report: Report,
 }
@@ -19,9 +20,11 @@ impl<'a> Worker<'a> {
     pub(super) fn new(pipeline: &'a Pipeline) -> Self {
         let blank =
             pipeline.passes().map(|pass| PassReport { name: pass.name, ..PassReport::default() });
+        let repairs = pipeline.passes().next().is_some_and(|pass| pass.name == "repair-ssa");
         Self {
             pipeline,
             context: Context::new().check_plans(pipeline.verifies),
+            input_verifier: Verifier::new().allow_broken_dominance(repairs),
             verifier: Verifier::new(),
             report: Report { passes: blank.collect(), ..Report::default() },
         }
@@ -29,6 +32,15 @@ impl<'a> Worker<'a> {
 
     pub(super) fn report(&self) -> &Report {
         &self.report
+    }
+
+    /// Verifies and counts a function of the input.
+    pub(super) fn admit(&mut self, function: &Function, globals: &Globals) -> Result<(), Error> {
+        self.input_verifier.function(function, globals).map_err(Error::Invalid)?;
+        if self.pipeline.measure != Measure::Nothing {
+            self.report.before += Counts::of(std::slice::from_ref(function));
+        }
+        Ok(())
     }
 
     /// Runs the function pass at `place` of the pipeline.
