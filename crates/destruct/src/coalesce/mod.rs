@@ -5,6 +5,7 @@
 //! kept, and sets are merged along the copies, costliest first, wherever they do not interfere.
 
 mod masks;
+mod search;
 mod trees;
 
 use alloc::vec::Vec;
@@ -34,16 +35,33 @@ impl Affinity {
     }
 }
 
-/// Merges sets, named by their roots, unless they interfere.
+/// What the sets of one web occupy. Sets are named by their roots.
 trait Interference {
-    /// Returns the root that stays and the one that goes, or `None` if the sets interfere.
-    fn merge_roots(&mut self, a: u32, b: u32) -> Option<[u32; 2]>;
+    /// How many more orders the search can afford to try.
+    const ATTEMPTS: usize;
+    /// How many copies must be left between two sets to be worth an attempt.
+    const SMALLEST_GROUP: usize;
 
-    /// Returns whether the two nodes are now in one set.
+    /// Makes each of `count` nodes a set of its own.
+    fn separate(&mut self, count: usize, ranges: &[Range]);
+
+    fn interfere(&mut self, a: u32, b: u32) -> bool;
+
+    /// Returns the root that stays and the one that goes.
+    fn join(&mut self, a: u32, b: u32) -> [u32; 2];
+
+    /// Joins the sets of two nodes unless they interfere. Returns whether they are now one.
     #[inline]
     fn merge(&mut self, sets: &mut Sets, nodes: [u32; 2]) -> bool {
         let (a, b) = (sets.root(nodes[0]), sets.root(nodes[1]));
-        a == b || self.merge_roots(a, b).map(|[root, child]| sets.link(root, child)).is_some()
+        if a != b {
+            if self.interfere(a, b) {
+                return false;
+            }
+            let [root, child] = self.join(a, b);
+            sets.link(root, child);
+        }
+        true
     }
 }
 
@@ -54,8 +72,9 @@ pub(crate) struct Coalescer {
     /// The web's affinities, likewise.
     pub affinities: Vec<Affinity>,
     contested: Vec<bool>,
-    sets: Sets,
-    masks: masks::Search,
+    ties: Vec<[u32; 2]>,
+    search: search::Search,
+    masks: masks::Masks,
     trees: trees::Trees,
 }
 
@@ -95,32 +114,20 @@ impl Coalescer {
             same
         });
         self.affinities.sort_unstable_by_key(|affinity| (Reverse(affinity.weight), affinity.nodes));
-        self.sets.reset(count);
-        if let Some(masks) = self.masks.load(count, &self.ranges) {
-            merge_ties(masks, &mut self.sets, ties)?;
-            self.masks.run(&mut self.sets, &self.affinities);
-        } else {
-            self.trees.load(count, &self.ranges);
-            merge_ties(&mut self.trees, &mut self.sets, ties)?;
-            for affinity in &self.affinities {
-                self.trees.merge(&mut self.sets, affinity.nodes);
-            }
+        self.ties.clear();
+        self.ties.extend(ties);
+        let Self { ranges, ties, affinities, .. } = self;
+        let web = &mut search::Web { count, ranges, ties, affinities };
+        match self.masks.load(count, web.ranges) {
+            true => self.search.run(&mut self.masks, web),
+            false => self.search.run(&mut self.trees, web),
         }
-        Ok(())
     }
 
     /// After [`run`](Self::run): the same node for all the members of a set.
     pub fn leader(&mut self, node: u32) -> u32 {
-        self.sets.root(node)
+        self.search.best.root(node)
     }
-}
-
-fn merge_ties(
-    interference: &mut impl Interference,
-    sets: &mut Sets,
-    mut ties: impl Iterator<Item = [u32; 2]>,
-) -> Result<(), usize> {
-    ties.position(|tie| !interference.merge(sets, tie)).map_or(Ok(()), Err)
 }
 
 /// The furthest point seen so far, and the furthest with any other content than that one's.

@@ -43,36 +43,45 @@ pub(super) struct Trees {
 }
 
 impl Trees {
-    pub fn load(&mut self, count: usize, ranges: &[Range]) {
+    /// The root with more ranges, then the other.
+    fn by_size(&self, a: u32, b: u32) -> [u32; 2] {
+        let size = |root: u32| self.sets[root as usize].0.len();
+        if size(a) >= size(b) { [a, b] } else { [b, a] }
+    }
+}
+
+impl Interference for Trees {
+    const ATTEMPTS: usize = 6;
+    const SMALLEST_GROUP: usize = 3;
+
+    fn separate(&mut self, count: usize, ranges: &[Range]) {
         refill(&mut self.sets, count, Occupancy::default());
         self.refused = HashSet::new();
         for range in ranges {
             self.sets[range.node as usize].insert(range.start, range.end, range.content);
         }
     }
-}
 
-impl Interference for Trees {
-    fn merge_roots(&mut self, a: u32, b: u32) -> Option<[u32; 2]> {
-        let size = |root: u32| self.sets[root as usize].0.len();
-        let [large, small] = if size(a) >= size(b) { [a, b] } else { [b, a] };
-        let pair = [a.min(b), a.max(b)];
-        let is_costly = size(small) > 4;
+    fn interfere(&mut self, a: u32, b: u32) -> bool {
+        let [large, small] = self.by_size(a, b).map(|root| &self.sets[root as usize]);
+        let (pair, is_costly) = ([a.min(b), a.max(b)], small.0.len() > 4);
         if is_costly && self.refused.contains(&pair) {
-            return None;
+            return true;
         }
-        let interferes = self.sets[small as usize].0.iter().any(|(&start, &(end, content))| {
-            self.sets[large as usize].overlapping(start, end).any(|other| other.2 != content)
+        let interferes = small.0.iter().any(|(&start, &(end, content))| {
+            large.overlapping(start, end).any(|other| other.2 != content)
         });
-        if interferes {
-            if is_costly {
-                self.refused.insert(pair);
-            }
-            return None;
+        if interferes && is_costly {
+            self.refused.insert(pair);
         }
+        interferes
+    }
+
+    fn join(&mut self, a: u32, b: u32) -> [u32; 2] {
+        let [large, small] = self.by_size(a, b);
         for (start, (end, content)) in core::mem::take(&mut self.sets[small as usize].0) {
             self.sets[large as usize].insert(start, end, content);
         }
-        Some([large, small])
+        [large, small]
     }
 }
