@@ -1,8 +1,8 @@
 //! Chooses which affinities to merge.
 //!
 //! Merging in order of weight can keep one copy out at the price of many others. So the copies that
-//! are left between two sets get a turn at going first, the costliest group first, and the cheaper
-//! outcome is kept. A fixed number of attempts keeps this linear.
+//! are left between two sets, or around one, get a turn at going first, the costliest group first,
+//! and the cheaper outcome is kept. A fixed number of attempts keeps this linear.
 
 use alloc::vec::Vec;
 use core::cmp::Reverse;
@@ -14,7 +14,7 @@ use crate::tables::{Sets, refill};
 type Cost = (u128, usize);
 
 /// How often an affinity may go first before something has been gained.
-const TURNS: u8 = 2;
+const TURNS: u8 = 3;
 
 /// One web's problem.
 pub(super) struct Web<'a> {
@@ -30,7 +30,8 @@ pub(super) struct Search {
     /// The best outcome so far.
     pub best: Sets,
     latest: Sets,
-    /// The affinities that the best outcome leaves, by the roots that they lie between.
+    /// The affinities that the best outcome leaves: under the two roots that they lie between,
+    /// and under each of those doubled.
     left: Vec<([u32; 2], usize)>,
     /// Runs of `left`, each with its weight.
     groups: Vec<(Reverse<u128>, usize, usize)>,
@@ -100,7 +101,7 @@ impl Search {
             let [a, b] = affinity.nodes.map(|node| self.best.root(node));
             self.merged.push(a == b);
             if a != b {
-                self.left.push(([a.min(b), a.max(b)], index));
+                self.left.extend([[a.min(b), a.max(b)], [a, a], [b, b]].map(|key| (key, index)));
             }
         }
         self.left.sort_unstable();
@@ -108,7 +109,14 @@ impl Search {
         let mut start = 0;
         for group in self.left.chunk_by(|a, b| a.0 == b.0) {
             let weight = group.iter().map(|left| u128::from(web.affinities[left.1].weight)).sum();
-            if group.len() >= I::SMALLEST_GROUP {
+            // Around one set, a group is new only if it has to do with several others.
+            let mut roots = group
+                .iter()
+                .map(|left| web.affinities[left.1].nodes.map(|node| self.best.root(node)));
+            let [a, b] = roots.next().unwrap_or_default();
+            let is_new = group[0].0[0] != group[0].0[1]
+                || roots.any(|pair| pair != [a, b] && pair != [b, a]);
+            if is_new && group.len() >= I::SMALLEST_GROUP {
                 self.groups.push((Reverse(weight), start, start + group.len()));
             }
             start += group.len();
