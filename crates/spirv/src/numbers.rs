@@ -30,6 +30,12 @@ pub mod capability {
     pub const INT8: u32 = 39;
     pub const UNTYPED_POINTERS: u32 = 4473;
     pub const SHADER_NON_UNIFORM: u32 = 5301;
+    pub const BIT_INSTRUCTIONS: u32 = 6025;
+    /// The extensions of the capabilities that the writer may add.
+    pub const EXTENSIONS: [(u32, &str); 2] = [
+        (SHADER_NON_UNIFORM, "SPV_EXT_descriptor_indexing"),
+        (BIT_INSTRUCTIONS, "SPV_KHR_bit_instructions"),
+    ];
     /// Each lets a module declare 8-bit or 16-bit types that it only loads and stores.
     pub const NARROW_STORAGE: [u32; 10] = [8, 4429, 4430, 4433, 4434, 4435, 4436, 4448, 4449, 4450];
 }

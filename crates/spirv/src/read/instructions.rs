@@ -101,8 +101,8 @@ impl Body<'_, '_> {
         }
         let first = self.function.type_of(self.scratch.operands[0]);
         match raw.opcode {
-            op::SELECT if first.is_numeric() => {
-                if first.lanes() == 1 && ty.lanes() > 1 {
+            op::SELECT if first == Type::BOOL => {
+                if ty.lanes() > 1 {
                     self.spread(0, ty);
                 }
                 return Ok(Some(op));

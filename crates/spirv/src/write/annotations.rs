@@ -97,7 +97,7 @@ impl Writer<'_> {
     }
 
     fn decorate_local(&mut self, id: u32, mut flags: Flags, decorations: &[Decoration]) {
-        if !self.allows_precision_marks() {
+        if !self.is_shader() {
             flags -= Flags::RELAXED | Flags::EXACT;
         }
         if flags.contains(Flags::NON_UNIFORM) && self.globals.spirv_version().is_none() {

@@ -99,9 +99,9 @@ impl Writer<'_> {
         }
         for added in std::mem::take(&mut self.shared.added_capabilities) {
             self.section(Section::Capabilities).push(op::CAPABILITY, [added], &[]);
-            if added == capability::SHADER_NON_UNIFORM {
+            if let Some((_, extension)) = capability::EXTENSIONS.iter().find(|it| it.0 == added) {
                 words.clear();
-                push_text(&mut words, "SPV_EXT_descriptor_indexing");
+                push_text(&mut words, extension);
                 self.section(Section::Extensions).push(op::EXTENSION, [], &words);
             }
         }

@@ -5,7 +5,7 @@ use super::on_demand::{Words, unsigned};
 use super::operands::{Nature, Written};
 use crate::arithmetic;
 use crate::grammar::{self, MEMORY_ACCESS, Slot, op};
-use crate::numbers::debug;
+use crate::numbers::{capability, debug};
 use phiweb_ir::{Arg, Constant, Flags, Inst, Op, Operand, Swizzle, Type};
 
 impl Body<'_, '_> {
@@ -21,6 +21,7 @@ impl Body<'_, '_> {
         let function = self.function;
         let (op, destination) = (function.op(inst), function.destination(inst));
         match op {
+            Op::Undef if destination.is_none() => return self.keep_marked_undef(inst),
             _ if op.is_leaf() && destination.is_none() => return,
             _ if op.is_terminator() => return self.write_terminator(inst),
             Op::Load | Op::Carried if self.makes_handle(inst) => return self.define_handle(inst),
@@ -54,16 +55,30 @@ impl Body<'_, '_> {
         }
     }
 
+    /// Whether a name or flag would be lost without an instruction. In plain text every value has a
+    /// name, which is not worth one.
+    fn is_marked(&self, inst: Inst) -> bool {
+        self.function.name(inst).is_some() && self.writer.globals.spirv_version().is_some()
+            || !self.function.flags(inst).is_empty()
+    }
+
+    /// Any other is hoisted and shared.
+    fn keep_marked_undef(&mut self, inst: Inst) {
+        if self.is_marked(inst) {
+            let ty = self.function.result_type(inst);
+            self.locate(inst);
+            let undefined = self.emit(op::UNDEF, ty, &[]);
+            self.annotate(inst, undefined.id);
+            self.scratch.values[inst] = Written { nature: Nature::Undefined(ty), ..undefined };
+        }
+    }
+
     /// A result that needed no instruction gets one if it has marks that must not be lost.
     fn annotate_shared(&mut self, inst: Inst, result: Written) -> Written {
         let function = self.function;
         let must_mark = function.flags(inst).contains(Flags::NON_UNIFORM)
             || !function.decorations(inst).is_empty();
-        // In plain text every value has a name, which is not worth an instruction.
-        let is_named =
-            function.name(inst).is_some() && self.writer.globals.spirv_version().is_some();
-        let is_marked = is_named || !function.flags(inst).is_empty();
-        if !must_mark && (!is_marked || function.destination(inst).is_some()) {
+        if !must_mark && (!self.is_marked(inst) || function.destination(inst).is_some()) {
             return result;
         }
         let id = self.id_of(result);
@@ -284,7 +299,12 @@ impl Body<'_, '_> {
         let (computed, is_strict) = match opcode {
             op::U_DIV | op::U_MOD => (unsigned(ty), true),
             op::CONVERT_F_TO_U | op::U_CONVERT => (unsigned(ty), false),
-            op::BIT_REVERSE => (first, false),
+            op::BIT_REVERSE => {
+                if !self.writer.is_shader() {
+                    self.writer.require(capability::BIT_INSTRUCTIONS);
+                }
+                (first, false)
+            }
             _ => return self.plain(opcode, ty, &[], operands, &[]),
         };
         let id = |&it: &Operand| if is_strict { self.id_as(it, computed) } else { self.id(it) };

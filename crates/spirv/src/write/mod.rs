@@ -161,7 +161,7 @@ impl<'m> Writer<'m> {
         Ok(words)
     }
 
-    fn allows_precision_marks(&self) -> bool {
+    fn is_shader(&self) -> bool {
         !self.is_kernel || self.shared.declares(capability::SHADER)
     }
 }
