@@ -32,9 +32,10 @@ impl<'a> Output<'a> {
                 stdout.write_all(bytes).and_then(|()| stdout.flush())
             }
             Sink::Stream(mut file) => file.write_all(bytes),
-            Sink::Replacement(mut file, target) => {
-                file.as_file_mut().write_all(bytes).and_then(|()| Ok(drop(file.persist(target)?)))
-            }
+            Sink::Replacement(mut file, target) => file
+                .as_file_mut()
+                .write_all(bytes)
+                .and_then(|()| file.persist(target).map(drop).map_err(io::Error::from)),
         };
         written.map_err(|error| failure(self.path, &error))
     }
