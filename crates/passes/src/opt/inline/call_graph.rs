@@ -116,12 +116,22 @@ impl CallGraph {
         for (global, _) in globals.iter() {
             references::in_global(globals, global, &mut |mention| note(&mut is_escaping, mention));
         }
+        let debug = super::debug::DebugInfo::new(globals);
         for function in functions {
-            // Debug information names the function that it is in.
+            let (own, mut own_mentions) = (function.global(), 0);
             references::around_code(function, &mut |mention| match mention {
-                Mention::Global(global) if global == function.global() => {}
+                Mention::Global(global) if global == own => own_mentions += 1,
                 _ => note(&mut is_escaping, mention),
             });
+            // A debug definition names the function that it is in, but is left out of copies.
+            let definitions =
+                function.all_insts().filter(|&inst| debug.defines_function(function, inst));
+            let dropped = definitions
+                .flat_map(|inst| function.carried_args(inst))
+                .filter(|arg| arg.global() == Some(own));
+            if own_mentions > 0 && own_mentions > dropped.count() {
+                note(&mut is_escaping, Mention::Global(own));
+            }
         }
         let mut is_root = is_escaping.clone();
         references::in_directives(globals, &mut |mention| note(&mut is_root, mention));
