@@ -17,7 +17,10 @@ impl<'a> Parser<'a> {
             if let Some(label) = ahead.eat_label(b'@')
                 && (is_function || matches!(ahead.peek(), Some(b'=' | b':')))
             {
-                let is_type = ahead.eat(b'=') && ahead.eat_keyword("type");
+                // Code names a built-in type by its own word, so its declaration is a plain global.
+                let is_type = ahead.eat(b'=')
+                    && ahead.eat_keyword("type")
+                    && builtin_type(ahead.peek_word()).is_none();
                 self.declared.entry(label.text).or_insert_with(|| {
                     let global = self.module.globals_mut().add(GlobalDef::Undef(Type::VOID));
                     Declared { global, at: label.at, is_type }

@@ -115,7 +115,12 @@ impl<'a> Parser<'a> {
         if let Some(label) = self.scanner.eat_label(b'@') {
             return match self.look_up(label)? {
                 Declared { is_type: true, global, .. } => Ok(Type::declared_by(global)),
-                _ => self.fail(label.at, format_args!("`@{label}` is not a type")),
+                _ => self.fail(
+                    label.at,
+                    format_args!(
+                        "`@{label}` is not a declared type; built-in ones are written as `i32` is"
+                    ),
+                ),
             };
         }
         let ty = builtin_type(self.scanner.peek_word())
