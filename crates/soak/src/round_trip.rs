@@ -13,11 +13,12 @@ const SINK: &str = "emit";
 const OP_CAPABILITY: u16 = 17;
 const SHADER: u32 = 1;
 
-/// What can make the trip and be compared afterwards. Global variables would change their ids, and
-/// an array register read at an undefined index becomes a load with undefined behaviour.
+/// What can make the trip and be compared afterwards. Global variables would change their ids, a
+/// shader cannot select pointers, and an array register read at an undefined index
+/// becomes a load with undefined behaviour.
 pub fn features(random: &mut Rng) -> Features {
     let either = if random.bool() { Features::UNDEFINED } else { Features::ARRAY_REGISTERS };
-    Features::all() - Features::GLOBALS - Features::DEBUG - either
+    Features::all() - Features::GLOBALS - Features::DEBUG - Features::ESCAPES - either
 }
 
 /// Returns whether the interpreter could run what came back to its end.

@@ -33,8 +33,8 @@ enum Order {
     RoundTrip(Vec<&'static Pass>),
 }
 
-/// Sends a program through all `passes` in a random order, then from the start through one pass, a
-/// few, a few and SPIR-V, or `-O`. A failure comes back shrunk.
+/// Sends a program through one of `passes`, a few, a few and SPIR-V, or `-O`; and every fourth also
+/// through all of them in a random order, which costs as much as the rest. A failure comes back shrunk.
 pub fn run(seed: u64, passes: &[&'static Pass]) -> Result<Evidence, String> {
     catching(|| {
         let random = &mut Rng::with_seed(seed);
@@ -43,7 +43,7 @@ pub fn run(seed: u64, passes: &[&'static Pass]) -> Result<Evidence, String> {
         let length = if random.bool() { 1 } else { random.usize(2..8) };
         let mut few: Vec<_> = (0..length).filter_map(|_| random.choice(passes).copied()).collect();
         let repair = passes.iter().find(|pass| pass.name() == "repair-ssa");
-        let (program, second) = match (random.usize(..10), repair) {
+        let (program, short_order) = match (random.usize(..10), repair) {
             (0, Some(repair)) => {
                 every.insert(0, repair);
                 few.insert(0, repair);
@@ -66,7 +66,8 @@ pub fn run(seed: u64, passes: &[&'static Pass]) -> Result<Evidence, String> {
         let outcomes = program.outcomes();
         let mut evidence = Evidence { runs: outcomes.len() as u64, ..Evidence::default() };
         evidence.whole_runs = outcomes.iter().filter(|run| run.fault().is_none()).count() as u64;
-        for order in [Order::Passes(every), second] {
+        let long_order = seed.is_multiple_of(4).then_some(Order::Passes(every));
+        for order in [short_order].into_iter().chain(long_order) {
             match order.judge(&program) {
                 Ok(passes) => evidence.passes.extend(passes),
                 Err(_) => return Err(order.explain(program)),

@@ -1,5 +1,5 @@
-//! Rules for the constructs that merge annotations describe: they nest, and are left only as SPIR-V
-//! allows. Branches that have no annotation are free inside a construct.
+//! Rules for a function with merge annotations: every loop and selection has one, and the constructs
+//! nest and are left only as SPIR-V allows.
 //!
 //! As in SPIR-V, dominance here also follows the edges from a header to the blocks that it names.
 
@@ -29,6 +29,14 @@ fn named_blocks(merge: &Merge) -> impl Iterator<Item = Block> {
     std::iter::once(merge.block()).chain(merge.continue_target())
 }
 
+fn heads_loop(function: &Function, block: Block) -> bool {
+    function.merge(block).and_then(Merge::continue_target).is_some()
+}
+
+fn ends_with_switch(function: &Function, block: Block) -> bool {
+    function.last_inst(block).is_some_and(|last| function.op(last) == Op::Switch)
+}
+
 /// What surrounds a block, by headers. A header is not inside the construct that it heads.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Scope {
@@ -47,6 +55,8 @@ pub(super) struct Structure {
     cfg: Cfg,
     dominators: Dominators,
     scopes: Vec<Scope>,
+    /// By block: how many edges lead to it from blocks that have several.
+    choices: Vec<u32>,
 }
 
 impl Structure {
@@ -56,7 +66,12 @@ impl Structure {
         self.dominators.compute(&self.cfg);
         self.scopes.clear();
         self.scopes.resize(function.block_bound(), Scope::default());
+        self.choices.clear();
+        self.choices.resize(function.block_bound(), 0);
         for &block in self.dominators.preorder() {
+            if let targets @ [_, _, ..] = self.cfg.successors(block) {
+                targets.iter().for_each(|target| self.choices[target.index()] += 1);
+            }
             if let Some(above) = self.dominators.idom(block) {
                 self.scopes[block.index()] = self.scope_below(function, above, block);
             }
@@ -67,7 +82,29 @@ impl Structure {
             })
         };
         each_block(Self::check_header)?;
-        each_block(Self::check_edges)
+        each_block(Self::check_edges)?;
+        each_block(Self::check_annotated)
+    }
+
+    fn check_annotated(&self, function: &Function, block: Block) -> Rule {
+        let rank = |block| self.dominators.interval(block).start;
+        for target in function.successors(block).filter(|&target| rank(target) <= rank(block)) {
+            require!(
+                heads_loop(function, target) && self.dominators.dominates(target, block),
+                "the function has merge annotations, but the loop at {} has none",
+                names::block(function, target)
+            );
+        }
+        if function.merge(block).is_some() && !heads_loop(function, block) {
+            return Ok(());
+        }
+        // A break or a continue needs no annotation, and its target is also chosen from elsewhere.
+        let is_shared = |target: Block| self.choices[target.index()] > 1;
+        let is_exit = function.successors(block).any(is_shared);
+        let selects =
+            ends_with_switch(function, block) || function.successors(block).len() > 1 && !is_exit;
+        require!(!selects, "the function has merge annotations, but this selection has none");
+        Ok(())
     }
 
     /// The scope of `block`, whose immediate dominator is `above`.
@@ -88,7 +125,7 @@ impl Structure {
         let Some(merge) = function.merge(block) else { return outer };
         if merge.continue_target().is_some() {
             Scope { innermost: own, breakable: own, in_loop: own, continues: false, ..outer }
-        } else if function.last_inst(block).is_some_and(|last| function.op(last) == Op::Switch) {
+        } else if ends_with_switch(function, block) {
             Scope { innermost: own, breakable: own, ..outer }
         } else {
             Scope { innermost: own, ..outer }

@@ -155,6 +155,9 @@ fn constructs_nest_and_are_left_in_order() {
     for (lines, cause) in [
         (in_loop("jump l; l:; jump m"), "one block that branches back to its header, not 0"),
         (in_loop("br %c, h, l; l:; jump h"), "not 2"),
+        (in_loop("br %c, a, l; l:; jump h"), "the loop at block a has none"),
+        (in_loop("br %c, x, y; x:; jump l; y:; jump l; l:; jump h"), "this selection has none"),
+        (in_loop("switch %i, l; l:; jump h"), "this selection has none"),
         (in_loop("br %c, h, l; l:; jump m"), "does not end the continue construct"),
         (in_loop("jump l; l:; br %c, a, k; k:; jump h"), "the branch to block a is not"),
         (in_loop("jump l; l:; br %c, m, k; k:; jump h"), "the branch to block m is not"),

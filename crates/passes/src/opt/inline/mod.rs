@@ -19,11 +19,12 @@ mod template;
 
 use crate::flow::phi_index::PhiIndex;
 use crate::flow::prune::prune;
+use crate::flow::structure::{ends_with, merges_bind};
 use crate::{Context, PassError};
 use call_graph::CallGraph;
 use debug::DebugInfo;
 use hashbrown::HashMap;
-use phiweb_ir::{Function, Globals, Module, Type};
+use phiweb_ir::{Function, Globals, Module, Op, Type};
 use template::{CallSite, Template};
 
 /// [`inline`] duplicates no function if that would take the module past about this many
@@ -42,6 +43,7 @@ const DEEPEST_NESTING: u32 = 1000;
 pub fn inline(module: &mut Module, context: &mut Context) -> Result<bool, PassError> {
     let mut graph = CallGraph::new(module)?;
     let is_chosen = graph.choose_callees(module);
+    let mut changed = is_chosen.contains(&true) && forget_mixed_structure(module, context);
     let (globals, functions) = module.parts_mut();
     let mut inliner = Inliner {
         debug: DebugInfo::new(globals),
@@ -50,7 +52,6 @@ pub fn inline(module: &mut Module, context: &mut Context) -> Result<bool, PassEr
         is_chosen,
         templates: HashMap::new(),
     };
-    let mut changed = false;
     let mut is_needed = graph.roots().to_vec();
     for &caller in graph.callers_first() {
         if is_needed[caller] && graph.has_calls(caller) {
@@ -72,6 +73,37 @@ pub fn inline(module: &mut Module, context: &mut Context) -> Result<bool, PassEr
         graph = CallGraph::new(module)?;
     }
     Ok(private::make_locals(module, &graph, context) | changed)
+}
+
+/// A function has all its merge annotations or none. So where some function lacks those that it would
+/// need, which no valid shader does, the others lose theirs before their bodies are mixed.
+fn forget_mixed_structure(module: &mut Module, context: &mut Context) -> bool {
+    let is_annotated =
+        |function: &Function| function.blocks().any(|at| function.merge(at).is_some());
+    let is_unstructured = |function: &Function| {
+        if is_annotated(function) || function.blocks().nth(1).is_none() {
+            return false;
+        }
+        let (cfg, _, loops) = context.analyses.loops(function);
+        cfg.preorder().iter().any(|&block| {
+            let selects = matches!(cfg.successors(block), [then, otherwise] if then != otherwise);
+            selects || ends_with(function, block, Op::Switch) || loops.depth(block) > 0
+        })
+    };
+    let (globals, functions) = module.parts_mut();
+    let is_mixed = merges_bind(globals)
+        && functions.iter().any(is_annotated)
+        && functions.iter().any(is_unstructured);
+    if is_mixed {
+        for function in functions {
+            function
+                .blocks()
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|at| _ = function.set_merge(at, None));
+        }
+    }
+    is_mixed
 }
 
 struct Inliner<'a> {
