@@ -37,7 +37,7 @@ pub(crate) static PASSES: &[Pass] = &[
     function("peephole-select", passes::opt::peephole_select, "Turn small branches into selects"),
     function("peephole-ffma", passes::opt::peephole_ffma, "Fuse multiplications into additions where that is allowed"),
     module("inline", passes::opt::inline, "Inline calls, remove dead functions, and make private variables local"),
-    module("dead-globals", passes::opt::dead_globals, "Remove unused types, constants and private variables"),
+    module("dead-globals", passes::opt::dead_globals, "Remove unused types, constants, functions and private variables"),
 
     // Lower
     function("alu-to-scalar", passes::lower::alu_to_scalar, "Split vector arithmetic and reductions into scalar operations"),

@@ -1,4 +1,4 @@
-//! `dead-globals`: removes the types, constants and `Private` variables that nothing needs.
+//! `dead-globals`: removes the types, constants, functions and `Private` variables that nothing needs.
 //!
 //! The interface stays as it is, used or not: every other variable, and whatever is decorated
 //! `SpecId`, `BuiltIn` or for linkage. So does all that debug information describes. A module with
@@ -8,46 +8,61 @@ use super::references::{self, Mention};
 use crate::{Context, PassError};
 use hashbrown::HashMap;
 use index_vec::{IndexVec, index_vec};
-use phiweb_ir::{Decoration, Global, GlobalDef, Globals, Module, StorageClass, Type, TypeDef};
+use phiweb_ir::{
+    Decoration, Function, Global, GlobalDef, Globals, Module, StorageClass, Type, TypeDef,
+};
 use std::ops::RangeInclusive;
 
 const SPEC_ID: u32 = 1;
 /// `OpConstantTrue` to `OpSpecConstantOp`.
 const CONSTANT_OPCODES: RangeInclusive<u16> = 41..=52;
 
-/// Removes unused types, constants and `Private` variables.
+/// Removes unused types, constants and `Private` variables, and in a module with entry points the
+/// functions that none of them needs and that are not exported.
 pub fn dead_globals(module: &mut Module, _: &mut Context) -> Result<bool, PassError> {
     let globals = module.globals();
     if globals.hidden_id_bound().is_some() {
         return Ok(false);
     }
-    let mut marks = Marks::new(globals);
-    for (global, def) in globals.iter() {
-        if !is_removable(globals, global, def) {
-            marks.mark(Mention::Global(global));
-        }
-    }
-    references::in_directives(globals, &mut |mention| marks.mark(mention));
-    for function in module.functions() {
-        references::around_code(function, &mut |mention| marks.mark(mention));
-        references::values_in(function).for_each(|global| marks.mark(Mention::Global(global)));
-    }
-    while let Some(global) = marks.pending.pop() {
-        references::in_global(globals, global, &mut |mention| marks.mark(mention));
-    }
-
+    let is_live = find_live(module);
     let all = globals.iter().map(|(global, _)| global);
-    let dead: Vec<Global> = all.filter(|&global| !marks.is_live[global]).collect();
+    let dead: Vec<Global> = all.filter(|&global| !is_live[global]).collect();
     if !dead.is_empty() {
-        dead.iter().for_each(|&global| module.globals_mut().remove(global));
-        references::trim_interfaces(module.globals_mut());
+        let (globals, functions) = module.parts_mut();
+        dead.iter().for_each(|&global| globals.remove(global));
+        functions.retain(|function| is_live[function.global()]);
+        references::trim_interfaces(globals);
     }
     Ok(!dead.is_empty())
 }
 
-fn is_removable(globals: &Globals, global: Global, def: &GlobalDef) -> bool {
+fn find_live(module: &Module) -> IndexVec<Global, bool> {
+    let globals = module.globals();
+    let has_entry_point = globals.entry_points().next().is_some();
+    let mut marks = Marks::new(globals);
+    for (global, def) in globals.iter() {
+        if !is_removable(globals, global, def, has_entry_point) {
+            marks.mark(Mention::Global(global));
+        }
+    }
+    references::in_directives(globals, &mut |mention| marks.mark(mention));
+    let bodies: HashMap<Global, &Function> =
+        module.functions().iter().map(|body| (body.global(), body)).collect();
+    while let Some(global) = marks.pending.pop() {
+        if let Some(body) = bodies.get(&global) {
+            references::around_code(body, &mut |mention| marks.mark(mention));
+            let named = body.all_insts().filter_map(|inst| body.global_of(inst));
+            named.for_each(|global| marks.mark(Mention::Global(global)));
+        }
+        references::in_global(globals, global, &mut |mention| marks.mark(mention));
+    }
+    marks.is_live
+}
+
+fn is_removable(globals: &Globals, global: Global, def: &GlobalDef, has_entry_point: bool) -> bool {
     let is_private = match def {
         GlobalDef::Type(_) => return true,
+        GlobalDef::Function(_) => has_entry_point,
         GlobalDef::Constant(_)
         | GlobalDef::Composite(..)
         | GlobalDef::Null(_)

@@ -1,7 +1,7 @@
 //! Every place where a global or a type is named.
 
 use phiweb_ir::{
-    Arg, Carried, Decoration, Function, Global, GlobalDef, Globals, Local, Op, Type, TypeDef,
+    Arg, Carried, Decoration, Function, Global, GlobalDef, Globals, Local, Type, TypeDef,
 };
 
 const OP_ENTRY_POINT: u16 = 15;
@@ -99,12 +99,6 @@ pub(super) fn around_code(function: &Function, visit: &mut impl FnMut(Mention)) 
         }
         function.carried_args(inst).for_each(|arg| in_args(&[arg], visit));
     }
-}
-
-/// The globals that a body's `global` instructions name.
-pub(super) fn values_in(function: &Function) -> impl Iterator<Item = Global> {
-    let insts = function.all_insts().filter(|&inst| function.op(inst) == Op::Global);
-    insts.filter_map(|inst| function.global_of(inst))
 }
 
 /// Whether other modules can name `global`.

@@ -1,14 +1,14 @@
 use crate::structured;
+use crate::support::{count_insts, has_inst};
 use phiweb_check::{Interpreter, verify};
-use phiweb_ir::{Module, Op, parse};
+use phiweb_ir::{Function, Inst, Module, Op, parse};
 use phiweb_passes::Context;
 use phiweb_passes::opt::{INLINE_SIZE_LIMIT, dead_globals, inline};
 use phiweb_testkit::{Check, Features};
 use std::fmt::Write;
 
-fn count(module: &Module, wanted: impl Fn(Op) -> bool) -> usize {
-    let functions = module.functions().iter();
-    functions.map(|it| it.all_insts().filter(|&inst| wanted(it.op(inst))).count()).sum()
+fn is_call(function: &Function, inst: Inst) -> bool {
+    function.op(inst) == Op::Call
 }
 
 #[test]
@@ -16,7 +16,7 @@ fn preserves_behaviour_and_leaves_no_call() {
     let mut context = Context::new().check_plans(true);
     Check::new(Features::all() - Features::EXITS)
         .changes_at_least(0.3)
-        .ensure(|after| count(after, |op| op == Op::Call) == 0)
+        .ensure(|after| !has_inst(after, is_call))
         .module_pass(|module| inline(module, &mut context));
 }
 
@@ -70,6 +70,6 @@ fn long_chains_and_long_blocks_of_calls_go() {
 #[test]
 fn calls_that_double_stop_at_the_limit() {
     let module = inlined(tower(40, 2));
-    assert!(count(&module, |op| op == Op::Call) > 0);
-    assert!((10_000..INLINE_SIZE_LIMIT).contains(&(count(&module, |_| true) as u64)));
+    assert!(has_inst(&module, is_call));
+    assert!((10_000..INLINE_SIZE_LIMIT).contains(&(count_insts(&module, |_, _| true) as u64)));
 }

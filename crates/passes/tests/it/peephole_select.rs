@@ -1,6 +1,6 @@
 use crate::structured;
+use crate::support::checked;
 use phiweb_ir::{Module, Op};
-use phiweb_passes::Context;
 use phiweb_passes::opt::peephole_select;
 use phiweb_testkit::{Check, Features, programs};
 
@@ -15,13 +15,12 @@ fn emit_less(module: &mut Module) {
 }
 
 fn check(features: Features, must_hold: fn(&Module) -> bool) {
-    let mut context = Context::new();
     Check::new(programs(features).statements(2))
         .cases(400)
         .changes_at_least(0.1)
         .prepare(emit_less)
         .ensure(must_hold)
-        .function_pass(|function, globals| peephole_select(function, globals, &mut context));
+        .function_pass(checked(peephole_select));
 }
 
 #[test]
