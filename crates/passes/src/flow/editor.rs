@@ -116,7 +116,7 @@ impl Editor {
         for from in function.blocks().filter(|_| !self.structure.is_empty()) {
             for to in distinct_successors(function, from) {
                 let is_plain =
-                    self.structure.merge_of(to).is_none() && !self.structure.is_back_edge(from, to);
+                    !self.structure.is_merge(to) && !self.structure.is_back_edge(from, to);
                 if is_plain && !entered.insert(to) {
                     self.fallen_into.insert(to);
                 }

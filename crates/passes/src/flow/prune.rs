@@ -7,7 +7,7 @@
 use super::structure::Structure;
 use super::surgery::end_with_jump;
 use crate::Analyses;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use index_vec::{IndexVec, index_vec};
 use phiweb_ir::{Block, Builder, Cursor, Function, Inst, Op, Operand, Type, Value};
 
@@ -29,11 +29,17 @@ pub(crate) fn prune(function: &mut Function, analyses: &mut Analyses) -> bool {
     let cfg = analyses.cfg(function);
     if !cfg.unreachable().is_empty() {
         let structure = Structure::of(function);
-        let is_live = |header: &Block| cfg.is_reachable(*header);
+        let (mut live_merges, mut live_loops) = (HashSet::new(), HashMap::new());
+        for &header in cfg.preorder() {
+            if let Some(merge) = function.merge(header) {
+                live_merges.insert(merge.block());
+                live_loops.extend(merge.continue_target().map(|target| (target, header)));
+            }
+        }
         for &block in cfg.unreachable() {
-            if let Some(header) = structure.continue_of(block).filter(is_live) {
+            if let Some(&header) = live_loops.get(&block) {
                 make_stub(function, block, Some(header));
-            } else if structure.merge_of(block).filter(is_live).is_some() {
+            } else if live_merges.contains(&block) {
                 make_stub(function, block, way_on(function, &structure, block));
             } else {
                 function.remove_block(block);

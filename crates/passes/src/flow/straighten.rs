@@ -28,13 +28,13 @@ pub(crate) struct Straightener {
 }
 
 impl Straightener {
-    pub fn new(function: &Function, cfg: &Cfg) -> Self {
+    pub fn new(function: &Function, cfg: &Cfg, structure: Structure) -> Self {
         let mut predecessor_counts = index_vec![0; function.block_bound()];
         for &block in cfg.blocks() {
             let groups = cfg.predecessors(block).chunk_by(|a, b| a.from() == b.from());
             predecessor_counts[block] = groups.count() as u32;
         }
-        Self { structure: Structure::of(function), predecessor_counts, phis: PhiIndex::default() }
+        Self { structure, predecessor_counts, phis: PhiIndex::default() }
     }
 
     /// The diamond that `head` starts, if `accept` holds of all in its arms but their jumps.
@@ -144,8 +144,10 @@ impl Straightener {
     fn can_absorb(&self, function: &Function, block: Block, next: Block) -> bool {
         // Code moved above a merge block would run before the invocations have come together.
         if self.predecessor_counts[next] != 1
-            || self.structure.merge_of(next).is_some()
+            || self.structure.is_merge(next)
+            || self.structure.is_shared_continue(next)
             || heads_loop(function, next)
+            || function.merge(next).is_some_and(|merge| merge.block() == block)
         {
             return false;
         }

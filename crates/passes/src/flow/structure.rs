@@ -2,7 +2,8 @@
 //!
 //! Annotations that break SPIR-V's rules still give a tree, though it then means little.
 
-use index_vec::IndexVec;
+use index_vec::{IndexVec, index_vec};
+use phiweb_cfg::Cfg;
 use phiweb_ir::{Block, Function, Globals, Merge, Op};
 
 const SHADER_CAPABILITY: u32 = 1;
@@ -44,8 +45,10 @@ pub(crate) struct Scope {
 struct Facts {
     /// None unless branches and annotations lead here from the entry.
     scope: Option<Scope>,
-    merge_of: Option<Block>,
+    /// How many headers merge here: at most one, outside kernels.
+    merges: u32,
     continue_of: Option<Block>,
+    is_shared_continue: bool,
 }
 
 /// Empty for a function without annotations.
@@ -59,9 +62,10 @@ impl Structure {
         let mut this = Self::default();
         for (header, merge) in function.blocks().filter_map(|b| Some((b, function.merge(b)?))) {
             this.facts.resize(function.block_bound(), Facts::default());
-            this.facts[merge.block()].merge_of = Some(header);
+            this.facts[merge.block()].merges += 1;
             if let Some(target) = merge.continue_target() {
-                this.facts[target].continue_of = Some(header);
+                let facts = &mut this.facts[target];
+                facts.is_shared_continue = facts.continue_of.replace(header).is_some();
             }
         }
         if !this.is_empty() {
@@ -94,11 +98,43 @@ impl Structure {
                 }
             }
             function.successors(block).for_each(|target| offer(target, scope));
+            if let Some(target) = function.merge(block).and_then(Merge::continue_target) {
+                self.facts[target].continue_of = Some(block);
+            }
         }
     }
 
     pub fn is_empty(&self) -> bool {
         self.facts.is_empty()
+    }
+
+    /// Whether the function has annotations, but also a choice or a cycle that none describes. No
+    /// shader is like that, and what an edit would do to its constructs cannot be told.
+    pub fn is_partial(&self, function: &Function, cfg: &Cfg) -> bool {
+        if self.is_empty() {
+            return false;
+        }
+        let mut is_case = index_vec![false; function.block_bound()];
+        for &block in cfg.preorder().iter().filter(|&&block| ends_with(function, block, Op::Switch))
+        {
+            cfg.successors(block).iter().for_each(|&case| is_case[case] = true);
+        }
+        let mut is_finished = index_vec![false; function.block_bound()];
+        cfg.postorder().iter().any(|&block| {
+            let targets = cfg.successors(block);
+            let closes_cycle =
+                targets.iter().any(|&to| !is_finished[to] && !self.is_back_edge(block, to));
+            is_finished[block] = true;
+            let leaves =
+                |to: Block| self.is_named(to) || is_case[to] || self.is_back_edge(block, to);
+            let is_described = match *targets {
+                _ if function.merge(block).is_some() && !heads_loop(function, block) => true,
+                _ if ends_with(function, block, Op::Switch) => false,
+                [first, second] => first == second || leaves(first) || leaves(second),
+                _ => true,
+            };
+            closes_cycle || !is_described
+        })
     }
 
     fn facts(&self, block: Block) -> Facts {
@@ -109,9 +145,9 @@ impl Structure {
         self.facts(block).scope.unwrap_or_default()
     }
 
-    /// The header whose merge block `block` is.
-    pub fn merge_of(&self, block: Block) -> Option<Block> {
-        self.facts(block).merge_of
+    /// Whether `block` is some header's merge block.
+    pub fn is_merge(&self, block: Block) -> bool {
+        self.facts(block).merges > 0
     }
 
     /// The header whose continue target `block` is.
@@ -119,9 +155,14 @@ impl Structure {
         self.facts(block).continue_of
     }
 
+    /// Whether several loops continue at `block`, as kernels and unreachable code may have it.
+    pub fn is_shared_continue(&self, block: Block) -> bool {
+        self.facts(block).is_shared_continue
+    }
+
     /// Whether an annotation names `block`.
     pub fn is_named(&self, block: Block) -> bool {
-        self.merge_of(block).or(self.continue_of(block)).is_some()
+        self.is_merge(block) || self.continue_of(block).is_some()
     }
 
     /// Whether an edge between these blocks closes an annotated loop.
@@ -137,7 +178,7 @@ impl Structure {
 
     /// Records that a selection's annotation is gone. Scopes still count it.
     pub fn forget_merge(&mut self, merge_block: Block) {
-        self.facts[merge_block].merge_of = None;
+        self.facts[merge_block].merges -= 1;
     }
 
     /// Records that `block` has become the continue target of `header`.

@@ -5,6 +5,7 @@
 //! `DontFlatten` is honoured, and `Flatten` raises the size limit.
 
 use crate::flow::straighten::{Diamond, Straightener};
+use crate::flow::structure::{Structure, merges_bind};
 use crate::{Context, PassError};
 use phiweb_ir::{
     Block, Builder, Cursor, Flags, Function, Globals, Inst, Op, Operand, Swizzle, Type, TypeDef,
@@ -29,7 +30,11 @@ pub fn peephole_select(
         return Ok(false);
     }
     let cfg = context.analyses.cfg(function);
-    let mut straightener = Straightener::new(function, cfg);
+    let structure = Structure::of(function);
+    if structure.is_partial(function, cfg) && merges_bind(globals) {
+        return Ok(false);
+    }
+    let mut straightener = Straightener::new(function, cfg, structure);
     let mut changed = false;
     // Inner branches first, which can make the arms of an outer one straight.
     for &head in cfg.postorder() {

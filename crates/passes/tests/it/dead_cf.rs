@@ -7,7 +7,7 @@ use phiweb_testkit::{Check, Features};
 use std::fmt::Write;
 
 /// Makes some conditions constant. A loop may only be cut short, or it might not end.
-fn decide_branches(module: &mut Module) {
+pub fn decide_branches(module: &mut Module) {
     for function in module.parts_mut().1 {
         let cfg = Cfg::of_program(function);
         let loops = phiweb_cfg::Loops::new(&cfg);
@@ -45,6 +45,7 @@ fn preserves_behaviour_on_any_graph() {
         Cfg::of_program(function).unreachable().is_empty() && !has_constant_branch(function)
     };
     Check::new(Features::all() - Features::STRUCTURED)
+        .cases(150)
         .changes_at_least(0.5)
         .prepare(decide_branches)
         .ensure(|after| after.functions().iter().all(is_tidy))
@@ -55,6 +56,7 @@ fn preserves_behaviour_on_any_graph() {
 fn keeps_control_flow_structured() {
     let mut context = Context::new();
     Check::new(structured::features())
+        .cases(150)
         .changes_at_least(0.5)
         .prepare(|module| {
             decide_branches(module);

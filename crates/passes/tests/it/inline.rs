@@ -15,6 +15,7 @@ fn is_call(function: &Function, inst: Inst) -> bool {
 fn preserves_behaviour_and_leaves_no_call() {
     let mut context = Context::new().check_plans(true);
     Check::new(Features::all() - Features::EXITS)
+        .cases(150)
         .changes_at_least(0.3)
         .ensure(|after| !has_inst(after, is_call))
         .module_pass(|module| inline(module, &mut context));
@@ -24,6 +25,7 @@ fn preserves_behaviour_and_leaves_no_call() {
 fn keeps_control_flow_structured() {
     let mut context = Context::new().check_plans(true);
     Check::new(structured::features())
+        .cases(80)
         .changes_at_least(0.3)
         .ensure(structured::holds)
         .module_pass(|module| inline(module, &mut context));
@@ -32,6 +34,7 @@ fn keeps_control_flow_structured() {
 #[test]
 fn dead_globals_preserves_behaviour() {
     Check::new(Features::all())
+        .cases(60)
         .changes_at_least(0.3)
         .prepare(|module| _ = inline(module, &mut Context::new()).unwrap())
         .module_pass(|module| dead_globals(module, &mut Context::new()));

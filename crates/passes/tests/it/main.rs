@@ -8,6 +8,7 @@ mod inline;
 mod into_ssa;
 mod local_register_tools;
 mod locals_to_regs;
+mod loose_annotations;
 mod lower_atomics;
 mod lower_idiv;
 mod lower_io;

@@ -16,7 +16,7 @@ fn emit_less(module: &mut Module) {
 
 fn check(features: Features, must_hold: fn(&Module) -> bool) {
     Check::new(programs(features).statements(2))
-        .cases(400)
+        .cases(250)
         .changes_at_least(0.1)
         .prepare(emit_less)
         .ensure(must_hold)

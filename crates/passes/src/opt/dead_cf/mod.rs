@@ -6,13 +6,14 @@
 //!
 //! An annotated loop keeps its one back edge for as long as it is a loop. No code moves across a
 //! merge block that invocations still meet at. Loops that do nothing stay, as they may never end.
+//! Outside kernels, a function that annotations describe only in part is left as it is.
 
 mod constructs;
 mod decisions;
 
 use crate::flow::prune::prune;
 use crate::flow::straighten::Straightener;
-use crate::flow::structure::{Structure, ends_with};
+use crate::flow::structure::{Structure, ends_with, heads_loop, merges_bind};
 use crate::flow::surgery::{end_with_jump, end_with_wrapper};
 use crate::{Analyses, Context, PassError};
 use phiweb_ir::{Block, Builder, Cursor, Effects, Function, Globals, Inst, Op};
@@ -29,14 +30,22 @@ pub fn dead_cf(
     }
     let (before, analyses) = (function.revision(), &mut context.analyses);
     let structure = Structure::of(function);
+    let is_structured = !structure.is_empty() && merges_bind(globals);
+    if is_structured && structure.is_partial(function, analyses.cfg(function)) {
+        return Ok(false);
+    }
     for (block, target) in decisions::find(function, globals, analyses.cfg(function), &structure) {
+        if !is_structured && !heads_loop(function, block) {
+            function.set_merge(block, None);
+        }
         take_branch(function, &structure, block, target);
     }
     prune(function, analyses);
-    if !structure.is_empty() && constructs::dissolve(function, analyses.cfg(function)) {
+    if is_structured && constructs::dissolve(function, analyses.cfg(function)) {
         prune(function, analyses);
     }
-    straighten(function, globals, analyses);
+    let structure = if function.revision() == before { structure } else { Structure::of(function) };
+    straighten(function, globals, analyses, structure);
     Ok(function.revision() != before)
 }
 
@@ -47,7 +56,9 @@ fn take_branch(function: &mut Function, structure: &Structure, block: Block, tar
         if function.successors(block).len() > 1 {
             end_with_wrapper(function, block, target);
         }
-    } else if structure.closed_by(function, block).is_none_or(|header| header == target) {
+    } else if function.op(last) == Op::Switch
+        || structure.closed_by(function, block).is_none_or(|header| header == target)
+    {
         end_with_jump(function, block, target);
     } else if function.constant(function.operands(last)[0]).is_none() {
         let takes_first = function.successors(block).next() == Some(target);
@@ -56,9 +67,14 @@ fn take_branch(function: &mut Function, structure: &Structure, block: Block, tar
     }
 }
 
-fn straighten(function: &mut Function, globals: &Globals, analyses: &mut Analyses) {
+fn straighten(
+    function: &mut Function,
+    globals: &Globals,
+    analyses: &mut Analyses,
+    structure: Structure,
+) {
     let cfg = analyses.cfg(function);
-    let mut straightener = Straightener::new(function, cfg);
+    let mut straightener = Straightener::new(function, cfg, structure);
     // Inner and later selections first: removing one can empty another.
     for &head in cfg.postorder() {
         if !function.has_block(head) || ends_with(function, head, Op::Jump) {

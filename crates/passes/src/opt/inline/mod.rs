@@ -7,6 +7,7 @@
 //! - its callee has no body, is marked `DontInline`, or takes a `ByVal` or `Volatile` parameter;
 //! - copies of its callee would take the module past [`INLINE_SIZE_LIMIT`];
 //! - it is in a continue construct, and its callee can end the invocation;
+//! - annotations describe only a part of its caller's or its callee's control flow;
 //! - constructs would nest deeper than SPIR-V allows;
 //! - joining its callee's returns would take a phi that SPIR-V forbids, such as one of images.
 
@@ -118,7 +119,9 @@ struct Inliner<'a> {
 impl Inliner<'_> {
     /// Inlines the calls in `function`, and those that this brings in.
     fn expand(&mut self, function: &mut Function, bodies: &[Function], graph: &CallGraph) -> bool {
-        if !graph.callees_of(function).any(|(_, callee)| self.is_chosen[callee]) {
+        if !graph.callees_of(function).any(|(_, callee)| self.is_chosen[callee])
+            || template::is_partly_annotated(function, self.globals, self.context)
+        {
             return false;
         }
         let before = function.revision();

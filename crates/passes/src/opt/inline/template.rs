@@ -46,6 +46,9 @@ impl Template {
             return None;
         }
         let mut body = callee.clone();
+        if is_partly_annotated(&body, globals, context) {
+            return None;
+        }
         prune(&mut body, &mut context.analyses);
         join_returns(&mut body, within_continue, globals, context)?;
         let (calls, depth) = survey(&body, globals, debug);
@@ -75,6 +78,15 @@ impl Template {
     pub fn is_straight(&self) -> bool {
         self.blocks.len() == 1 && self.exit.is_some()
     }
+}
+
+pub(super) fn is_partly_annotated(
+    function: &Function,
+    globals: &Globals,
+    context: &mut Context,
+) -> bool {
+    Structure::of(function).is_partial(function, context.analyses.cfg(function))
+        && merges_bind(globals)
 }
 
 fn ranks<I: index_vec::Idx>(ids: &[I], bound: usize) -> IndexVec<I, u32> {
