@@ -16,13 +16,15 @@ use crate::{files, spirv};
 pub fn run() -> Result<()> {
     let outside = tempfile::tempdir()?;
     let outside = outside.path();
+    eprintln!("using the crates from a git URL ...");
     let url = snapshot(&outside.join("repository"))?;
-    depend_on_one_crate(&url, &outside.join("project"))?;
+    depend_on_one_crate(outside, &url)?;
 
     let from_git = outside.join("from-git");
     install(outside, &from_git).args(["--git", &url, "phiweb"]).run()?;
     run_main_job(&from_git).context("installed from a git URL")?;
 
+    eprintln!("packaging the crates, and installing from the packages ...");
     let from_packages = outside.join("from-packages");
     install_from_packages(outside, &from_packages)?;
     run_main_job(&from_packages).context("installed from the packaged crates")?;
@@ -30,16 +32,17 @@ pub fn run() -> Result<()> {
     Ok(())
 }
 
-/// Cargo outside the checkout. The builds share a target folder, so dependencies compile once.
-fn cargo_in(folder: &Path) -> Command {
+/// Cargo in `folder`. All builds share a target folder, so that dependencies compile once. It is a
+/// new one in each run, as cargo would take the last run's packages for this one's.
+fn cargo_in(outside: &Path, folder: &Path) -> Command {
     let mut command = cargo();
-    command.current_dir(folder).env("CARGO_TARGET_DIR", files::target().join("check-install"));
-    command.env("CARGO_PROFILE_DEV_DEBUG", "false");
+    command.current_dir(folder).env("CARGO_TARGET_DIR", outside.join("target"));
+    command.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0");
     command
 }
 
-fn install(folder: &Path, root: &Path) -> Command {
-    let mut command = cargo_in(folder);
+fn install(outside: &Path, root: &Path) -> Command {
+    let mut command = cargo_in(outside, outside);
     command.args(["install", "--quiet", "--debug", "--root"]).arg(root);
     command
 }
@@ -67,7 +70,8 @@ fn snapshot(repository: &Path) -> Result<String> {
 }
 
 /// Builds and runs the example on `phiweb-destruct`'s front page as a project of its own.
-fn depend_on_one_crate(url: &str, project: &Path) -> Result<()> {
+fn depend_on_one_crate(outside: &Path, url: &str) -> Result<()> {
+    let project = &outside.join("project");
     let manifest = format!(
         "[package]\nname = \"user\"\nedition = \"2024\"\n[workspace]\n\
          [dependencies]\nphiweb-destruct = {{ git = {url:?} }}\n"
@@ -80,20 +84,22 @@ fn depend_on_one_crate(url: &str, project: &Path) -> Result<()> {
     let main =
         format!("fn main() -> Result<(), impl std::fmt::Debug> {{\n{}\n}}\n", example.join("\n"));
     files::write(&project.join("src/main.rs"), main)?;
-    cargo_in(project).args(["run", "--quiet"]).run()?;
+    cargo_in(outside, project).args(["run", "--quiet"]).run()?;
 
-    let tree = cargo_in(project).args(["tree", "--edges", "normal"]).read()?;
+    let tree = cargo_in(outside, project).args(["tree", "--edges", "normal"]).read()?;
     ensure!(!tree.contains("phiweb-ir"), "phiweb-destruct brings in the bundled IR:\n{tree}");
     Ok(())
 }
 
 fn install_from_packages(outside: &Path, root: &Path) -> Result<()> {
-    cargo().args(["package", "--quiet", "--workspace", "--allow-dirty"]).run()?;
+    cargo_in(outside, &files::root())
+        .args(["package", "--quiet", "--workspace", "--allow-dirty"])
+        .run()?;
     let mut command = install(outside, root);
     for Package { name, version, .. } in
         tidy::workspace()?.iter().filter(|package| package.published)
     {
-        fetch::untar(&files::target().join(format!("package/{name}-{version}.crate")), outside)?;
+        fetch::untar(&outside.join(format!("target/package/{name}-{version}.crate")), outside)?;
         let unpacked: PathBuf = outside.join(format!("{name}-{version}"));
         for file in tidy::LICENCES.into_iter().chain(["README.md"]) {
             ensure!(unpacked.join(file).is_file(), "the package of {name} lacks {file}");
