@@ -97,7 +97,7 @@ fn small_stack(shape: Shape) -> Result<Value> {
 }
 
 fn counts(copies: Copies) -> Value {
-    json!({ "naive": copies.naive, "nir": copies.overlap_only, "nir_split": copies.overlap_only_split, "ours": copies.ours })
+    json!({ "naive": copies.naive, "nir": copies.overlap_only, "nir_split": copies.overlap_only_split, "ours": copies.ours, "ours_split": copies.ours_split })
 }
 
 fn copies_in(files: &[&str]) -> Result<Value> {

@@ -99,6 +99,9 @@ fn report(measured: &[Measured]) -> Report {
     let goals = [("SQLite", AtMost(0.34)), ("Lua", AtMost(0.6))];
     table.goals("Over mem2reg's time", Times, &goals, |m| ratio(out(m), mem2reg(m)));
     table.row("Copies: phiweb", Count, copies);
+    table.row("Copies: phiweb, critical edges split first", Count, |m| {
+        figure(&m.baselines, "ours_split")
+    });
     table.row("Copies: NIR's rule, critical edges split", Count, |m| {
         figure(&m.baselines, "nir_split")
     });
