@@ -17,7 +17,9 @@ const SHADER: u32 = 1;
 /// shader cannot select pointers, and an array register read at an undefined index
 /// becomes a load with undefined behaviour.
 pub fn features(random: &mut Rng) -> Features {
-    let either = if random.bool() { Features::UNDEFINED } else { Features::ARRAY_REGISTERS };
+    // Variables can be lowered to array registers.
+    let arrays = Features::ARRAY_REGISTERS | Features::MEMORY;
+    let either = if random.bool() { Features::UNDEFINED } else { arrays };
     Features::all() - Features::GLOBALS - Features::DEBUG - Features::ESCAPES - either
 }
 

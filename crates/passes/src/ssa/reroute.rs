@@ -2,6 +2,7 @@
 
 use super::planned_values::{PhiModel, PlannedValues};
 use super::reads_view::use_at;
+use super::register_writes::give_phis_values;
 use phiweb_construct::Plan;
 use phiweb_core::Variable;
 use phiweb_ir::{Cursor, Function, Globals, Inst, Op, Value};
@@ -54,5 +55,24 @@ pub(super) fn reroute_reads(
             function.place(inst, Cursor::Start(function.entry()));
         }
     }
+    if function.register_bound() > 0 {
+        free_indexed_phis(function);
+    }
     function.revision() != before
+}
+
+/// Phis take effect together, so one that writes the element that another now names must wait for it.
+fn free_indexed_phis(function: &mut Function) {
+    for block in function.blocks().collect::<Vec<_>>() {
+        let is_indexed_here = |phi: Inst| {
+            let index =
+                function.destination(phi).and_then(|to| to.operand().dynamic_index()?.value());
+            index.map(Inst::defining).is_some_and(|index| {
+                function.op(index) == Op::Phi && function.block_of(index) == Some(block)
+            })
+        };
+        if function.phis(block).any(is_indexed_here) {
+            give_phis_values(function, block);
+        }
+    }
 }
