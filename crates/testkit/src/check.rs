@@ -17,13 +17,15 @@ pub fn config(cases: u32) -> Config {
     Config { cases, rng_seed, failure_persistence: None, max_shrink_iters: 100_000, ..default }
 }
 
+type Preparation<'a> = Box<dyn FnMut(&mut Module) + 'a>;
+
 /// Tests that a pass [preserves behaviour](crate::preserves_behaviour) on many generated programs.
 #[must_use = "nothing is tested until a pass is given"]
 pub struct Check<'a> {
     programs: Programs,
     cases: u32,
     least_changed: f64,
-    prepare: Option<Box<dyn FnMut(&mut Module) + 'a>>,
+    prepare: Option<Preparation<'a>>,
     ensure: Box<dyn FnMut(&Module) -> bool + 'a>,
 }
 

@@ -169,7 +169,9 @@ impl Body<'_, '_> {
             2 if !ty.is_bool() && self.generator.has(Features::WIDTHS) => {
                 let size = ty.bits() * lanes as u32;
                 let divides = |to: Type| {
-                    to.bits() != ty.bits() && size % to.bits() == 0 && size / to.bits() <= 4
+                    to.bits() != ty.bits()
+                        && size.is_multiple_of(to.bits())
+                        && size / to.bits() <= 4
                 };
                 if let Some(to) = self.scalar_where(|to| !to.is_bool() && divides(to)) {
                     let source = self.operand(ty);

@@ -74,10 +74,9 @@ impl Generator<'_> {
     fn forward_edges(&mut self, count: usize) -> Vec<Node> {
         let mut nodes = vec![Node::RETURN; count];
         let mut is_reached = vec![false; count];
-        for block in 0..count - 1 {
-            let next = block + 1;
+        for (node, next) in nodes.iter_mut().zip(1..count) {
             if is_reached[next] && self.random.percent(15) {
-                nodes[block] = self.early_end();
+                *node = self.early_end();
                 continue;
             }
             let mut targets: Vec<_> = (0..self.random.one_of([1, 1, 1, 2, 2, 2, 2, 3, 4]))
@@ -88,7 +87,7 @@ impl Generator<'_> {
                 targets[slot] = next;
             }
             targets.iter().for_each(|&target| is_reached[target] = true);
-            nodes[block] = Node::to(&targets);
+            *node = Node::to(&targets);
         }
         nodes
     }

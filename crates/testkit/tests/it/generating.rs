@@ -8,6 +8,8 @@ use phiweb_testkit::{Features, Program, config, graphs, programs};
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 
+type Sign = fn(&Function) -> bool;
+
 fn sample(features: Features, count: u64) -> impl Iterator<Item = Program> {
     let programs = programs(features);
     (0..count).map(move |seed| programs.generate(seed))
@@ -73,7 +75,7 @@ fn programs_survive_printing_and_parsing() {
 
 #[test]
 fn a_feature_appears_when_allowed_and_only_then() {
-    let signs: [(Features, fn(&Function) -> bool); 15] = [
+    let signs: [(Features, Sign); 15] = [
         (Features::PHIS, |f| has_op(f, Op::Phi)),
         (Features::REGISTERS, |f| f.registers().next().is_some()),
         (Features::ARRAY_REGISTERS, |f| f.registers().any(|at| f.array_length(at).is_some())),
