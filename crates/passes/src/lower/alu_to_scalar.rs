@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 
 const OP_EXT_INST: u16 = 12;
 const FP_ROUNDING_MODE: u32 = 39;
+const FP_FAST_MATH_MODE: u32 = 40;
 const KERNEL: u32 = 6;
 
 type Operands = SmallVec<[Operand; 4]>;
@@ -94,13 +95,26 @@ fn split(function: &mut Function, inst: Inst) {
 /// Combines the lanes from first to last, which is the order that the evaluator uses.
 fn reduce(function: &mut Function, inst: Inst, combine: Op) {
     let (ty, flags) = (function.result_type(inst), function.flags(inst));
+    // Fast-math modes belong on the arithmetic, not on the move that is left.
+    let decorations = function.decorations(inst).to_vec();
+    let compute = |function: &mut Function, op: Op, operands: &[Operand]| -> Operand {
+        let mut build = Builder::new(function, Cursor::Before(inst)).with_flags(flags);
+        let value = build.op(op, ty, operands);
+        if !decorations.is_empty() {
+            let modes = decorations.iter().filter(|found| found.kind() == FP_FAST_MATH_MODE);
+            function.decorations_mut(value).extend(modes.cloned());
+        }
+        value.into()
+    };
     let mut total: Option<Operand> = None;
     for lane in 0..function.type_of(function.operands(inst)[0]).lanes() {
         let factors = lane_of_each(function, inst, lane);
-        let mut build = Builder::new(function, Cursor::Before(inst)).with_flags(flags);
         let term =
-            if let [only] = factors[..] { only } else { build.op(Op::FMul, ty, &factors).into() };
-        total = Some(total.map_or(term, |total| build.op(combine, ty, &[total, term]).into()));
+            if let [only] = factors[..] { only } else { compute(function, Op::FMul, &factors) };
+        total = Some(total.map_or(term, |total| compute(function, combine, &[total, term])));
+    }
+    if !decorations.is_empty() {
+        function.decorations_mut(inst).retain(|found| found.kind() != FP_FAST_MATH_MODE);
     }
     if let Some(total) = total {
         function.replace_with_copy(inst, total);
