@@ -144,6 +144,23 @@ fn pass_arguments(function: &mut Function, call: Inst, body: &Function) -> Small
     body.parameters().iter().enumerate().map(pass).collect()
 }
 
+/// A call must be given a variable itself, not the copy that stands for a `NonUniform` parameter.
+fn unmark_arguments(function: &Function, body: &Function, call: Inst, arguments: &mut [Operand]) {
+    let is_marked_parameter = |inst: Inst| {
+        body.op(inst) == Op::Param
+            && body.flags(inst).contains(Flags::NON_UNIFORM)
+            && !body.result_type(inst).is_numeric()
+    };
+    for (old, new) in body.operands(call).iter().zip(arguments) {
+        if old.value().map(Inst::defining).is_some_and(is_marked_parameter)
+            && let Some(marked) = new.value().map(Inst::defining)
+            && let Some(original) = function.operands(marked)[0].whole_value()
+        {
+            *new = original.into();
+        }
+    }
+}
+
 /// Splits the block just before `call`, and returns the two halves.
 fn make_room(function: &mut Function, phis: &mut PhiIndex, call: Inst) -> (Block, Block) {
     let mut block = function.block_of(call).expect("a call that is still to inline is in a block");
@@ -208,6 +225,9 @@ fn copy_insts(function: &mut Function, copy: &Copied<'_>, call: Inst) {
         for old in body.insts(block) {
             operands.clear();
             operands.extend(body.operands(old).iter().map(|&operand| copy.operand(operand)));
+            if body.op(old) == Op::Call {
+                unmark_arguments(function, body, old, &mut operands);
+            }
             words.clear();
             words.extend_from_slice(body.words(old));
             let blocks_named = match body.op(old) {
