@@ -59,6 +59,7 @@ fn extended(set: Set, number: u32, takes_pointer: bool) -> Effects {
 fn math(opcode: u16) -> Effects {
     match opcode {
         op::U_DIV | op::S_DIV | op::U_MOD | op::S_REM | op::S_MOD => Effects::MAY_TRAP,
+        op::VECTOR_EXTRACT_DYNAMIC | op::VECTOR_INSERT_DYNAMIC => Effects::MAY_TRAP,
         op::COOPERATIVE_MATRIX_MUL_ADD_KHR
         | op::COOPERATIVE_MATRIX_CONVERT_NV
         | op::COOPERATIVE_MATRIX_TRANSPOSE_NV
@@ -104,6 +105,15 @@ fn other(opcode: u16) -> Effects {
     match opcode {
         op::NOP
         | op::SIZE_OF
+        | op::COOPERATIVE_MATRIX_LENGTH_KHR
+        | op::COOPERATIVE_MATRIX_LENGTH_NV
+        | op::CREATE_TENSOR_LAYOUT_NV..=op::TENSOR_VIEW_SET_STRIDE_NV
+        | op::TENSOR_VIEW_SET_CLIP_NV
+        | op::TENSOR_LAYOUT_SET_BLOCK_SIZE_NV
+        | op::U_COUNT_LEADING_ZEROS_INTEL..=op::U_MUL32X16_INTEL => PURE,
+        // A branch may be all that keeps an index in range, or two pointers in one buffer.
+        op::ARRAY_LENGTH
+        | op::UNTYPED_ARRAY_LENGTH_KHR
         | op::IMAGE_TEXEL_POINTER
         | op::ACCESS_CHAIN..=op::PTR_ACCESS_CHAIN
         | op::IN_BOUNDS_PTR_ACCESS_CHAIN
@@ -111,14 +121,7 @@ fn other(opcode: u16) -> Effects {
         | op::UNTYPED_ACCESS_CHAIN_KHR
         | op::UNTYPED_IN_BOUNDS_ACCESS_CHAIN_KHR
         | op::UNTYPED_PTR_ACCESS_CHAIN_KHR
-        | op::UNTYPED_IN_BOUNDS_PTR_ACCESS_CHAIN_KHR
-        | op::COOPERATIVE_MATRIX_LENGTH_KHR
-        | op::COOPERATIVE_MATRIX_LENGTH_NV
-        | op::CREATE_TENSOR_LAYOUT_NV..=op::TENSOR_VIEW_SET_STRIDE_NV
-        | op::TENSOR_VIEW_SET_CLIP_NV
-        | op::TENSOR_LAYOUT_SET_BLOCK_SIZE_NV
-        | op::U_COUNT_LEADING_ZEROS_INTEL..=op::U_MUL32X16_INTEL => PURE,
-        op::ARRAY_LENGTH | op::UNTYPED_ARRAY_LENGTH_KHR => Effects::MAY_TRAP,
+        | op::UNTYPED_IN_BOUNDS_PTR_ACCESS_CHAIN_KHR => Effects::MAY_TRAP,
         op::SUBGROUP_BALLOT_KHR
         | op::SUBGROUP_FIRST_INVOCATION_KHR
         | op::SUBGROUP_ALL_KHR..=op::SUBGROUP_READ_INVOCATION_KHR => COLLECTIVE,

@@ -55,8 +55,26 @@ fn only_what_the_ir_lacks_is_carried_and_with_its_effects() {
 fn arithmetic_on_carried_types_is_carried() {
     let found = carried("exotic");
     assert!(found.contains(&("OpFAdd", Effects::empty())));
-    assert!(found.contains(&("OpAccessChain", Effects::empty())));
+    assert!(found.contains(&("OpAccessChain", Effects::MAY_TRAP)));
     assert!(found.contains(&("OpStore", Effects::all())));
+}
+
+#[test]
+fn what_needs_an_index_in_range_may_trap() {
+    let module = read(&assemble(
+        0,
+        "OpCapability Kernel; OpCapability Addresses; OpCapability Linkage; OpCapability Vector16
+         OpMemoryModel 1 2; OpTypeVoid %void; OpTypeInt %int 32 0; OpTypeVector %wide %int 8
+         OpTypePointer %pointer CrossWorkgroup %int; OpTypeFunction %type %void %pointer %wide %int
+         OpFunction %void %f 0 %type; OpFunctionParameter %pointer %p
+         OpFunctionParameter %wide %v; OpFunctionParameter %int %i; OpLabel %entry
+         OpInBoundsPtrAccessChain %pointer %q %p %i; OpVectorExtractDynamic %int %x %v %i
+         OpReturn; OpFunctionEnd",
+    ));
+    let function = &module.functions()[0];
+    let carried = function.all_insts().filter(|&inst| function.op(inst) == Op::Carried);
+    let effects: Vec<Effects> = carried.map(|inst| function.effects(inst)).collect();
+    assert_eq!(effects, [Effects::MAY_TRAP; 2]);
 }
 
 #[test]
