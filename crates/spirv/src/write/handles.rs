@@ -3,7 +3,7 @@
 use super::body::Body;
 use super::operands::{Nature, Written};
 use crate::grammar::op;
-use phiweb_ir::{Inst, Op, StorageClass, TypeDef};
+use phiweb_ir::{Flags, Inst, Op, StorageClass, TypeDef};
 
 impl Body<'_, '_> {
     /// Whether `inst` makes an image or sampler, and can be repeated wherever its result is used.
@@ -23,6 +23,14 @@ impl Body<'_, '_> {
                 function.carried_opcode(inst) == Some(op::SAMPLED_IMAGE)
                     && def.opcode() == op::TYPE_SAMPLED_IMAGE
                     && !operands.iter().any(|&it| self.is_sampled_image(function.type_of(it)))
+            }
+            // The copy that carries `NonUniform`. Copies of copies could nest without limit.
+            Op::Mov => {
+                function.flags(inst).contains(Flags::NON_UNIFORM)
+                    && operands[0].value().map(Inst::defining).is_some_and(|source| {
+                        function.op(source) != Op::Mov
+                            && self.scratch.values[source].nature == Nature::Handle(source)
+                    })
             }
             _ => false,
         };
@@ -55,7 +63,13 @@ impl Body<'_, '_> {
         match self.scratch.handles.get(&inst) {
             Some(&(block, copy)) if block == self.block => copy,
             _ => {
-                let copy = self.compute(inst);
+                let function = self.function;
+                let copy = if function.op(inst) == Op::Mov {
+                    let source = self.id(function.operands(inst)[0]);
+                    self.emit(op::COPY_OBJECT, function.result_type(inst), &[source])
+                } else {
+                    self.compute(inst)
+                };
                 self.annotate(inst, copy.id);
                 self.latest = 0;
                 self.scratch.handles.insert(inst, (self.block, copy));

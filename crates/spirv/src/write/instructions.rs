@@ -24,7 +24,9 @@ impl Body<'_, '_> {
             Op::Undef if destination.is_none() => return self.keep_marked_undef(inst),
             _ if op.is_leaf() && destination.is_none() => return,
             _ if op.is_terminator() => return self.write_terminator(inst),
-            Op::Load | Op::Carried if self.makes_handle(inst) => return self.define_handle(inst),
+            Op::Load | Op::Mov | Op::Carried if self.makes_handle(inst) => {
+                return self.define_handle(inst);
+            }
             Op::Variable if destination.is_none() => return self.initialize(inst),
             Op::Carried if self.scratch.values[inst].nature == Nature::Variable => return,
             _ => self.locate(inst),

@@ -144,6 +144,20 @@ fn handles_are_made_in_the_block_that_uses_them() {
 }
 
 #[test]
+fn a_non_uniform_copy_follows_its_handle() {
+    let words = write(
+        "spirv 1.5\nOpCapability Shader\nOpCapability Linkage\nOpCapability ShaderNonUniform
+         OpMemoryModel 0, 1\n@image = type OpTypeImage f32, 1, 0, 0, 0, 1, 0
+         @both = type OpTypeSampledImage @image\n@p = type pointer UniformConstant, @both
+         fn @f(%p: @p, %uv: f32x2) {\na:\n%0: @both = load %p\n%1: @both = mov %0 !non_uniform
+         jump b\nb:\n%2: f32x4 = spirv OpImageSampleImplicitLod %1, %uv\nret\n}",
+    );
+    assert!(code(&words).ends_with("Label Load CopyObject ImageSampleImplicitLod Return"));
+    let [copy] = all(&words, "OpCopyObject")[..] else { panic!() };
+    assert_eq!(all(&words, "OpDecorate"), [[copy[1], 5300]]);
+}
+
+#[test]
 fn an_entry_point_lists_what_its_version_asks_for() {
     for (version, listed) in [("1.3", 1), ("1.4", 2)] {
         let words = write(&format!(
