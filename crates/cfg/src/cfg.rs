@@ -204,6 +204,23 @@ impl Cfg {
         &self.predecessors[start..start + node.predecessor_count as usize]
     }
 
+    /// The [`predecessors`](Self::predecessors) of `block`, with the edges from one block together.
+    /// However many those are, they take logarithmic time.
+    #[inline]
+    pub fn predecessor_groups(&self, block: Block) -> impl Iterator<Item = &[Edge]> + Clone {
+        let mut rest = self.predecessors(block);
+        core::iter::from_fn(move || {
+            let len = match rest {
+                [] => return None,
+                [first, second, ..] if first.from() == second.from() => {
+                    rest.partition_point(|edge| edge.from() == first.from())
+                }
+                _ => 1,
+            };
+            rest.split_off(..len)
+        })
+    }
+
     /// The block that `edge` enters.
     #[inline]
     pub fn target(&self, edge: Edge) -> Block {

@@ -10,7 +10,7 @@ use alloc::vec::Vec;
 
 use hashbrown::HashMap;
 use phiweb_cfg::{Cfg, Dominators, Loops};
-use phiweb_core::{Block, Edge, Origin, Ssa, Value, Variable};
+use phiweb_core::{Block, Origin, Ssa, Value, Variable};
 use phiweb_phi::{Definition, Phi, Phis};
 
 use crate::crossing_uses::{CrossingUses, UseKind};
@@ -38,7 +38,7 @@ struct Work {
     exit_phis: ExitPhis,
     /// The current value and the phis that carry it, each dominating the next.
     chain: Vec<Carrier>,
-    sources: Vec<(Edge, Definition)>,
+    sources: Vec<Definition>,
     plan: Plan,
 }
 
@@ -132,18 +132,18 @@ impl Work {
         let phis = &mut self.plan.phis;
         let mut phi = Phi::new(0);
         while let Some(&feed) = self.exit_phis.feeds.get(phi.index()) {
-            for &edge in cfg.predecessors(phis.block(phi)) {
-                if !dominators.is_reachable(edge.from()) {
-                    self.sources.push((edge, Definition::Undefined));
+            for from in cfg.predecessor_groups(phis.block(phi)).map(|edges| edges[0].from()) {
+                if !dominators.is_reachable(from) {
+                    self.sources.push(Definition::Undefined);
                     continue;
                 }
                 let mut top = feed;
-                while let Some(block) = way_out(dominators, loops, top.block, edge.from()) {
+                while let Some(block) = way_out(dominators, loops, top.block, from) {
                     top = self.exit_phis.get(phis, phis.variable(phi), block, top);
                 }
-                self.sources.push((edge, top.definition));
+                self.sources.push(top.definition);
             }
-            phis.set_sources(phi, self.sources.drain(..));
+            phis.set_incoming(phi, cfg, self.sources.drain(..));
             phi += 1;
         }
         phis.arrange(dominators.preorder());

@@ -54,6 +54,7 @@ pub trait AccessVisitor {
 
 /// Where a value is defined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Origin {
     /// The caller does not say.
     Unknown,

@@ -42,7 +42,7 @@ fn apply(function: &mut Function, pointer: Type, slots: &Slots, plan: &Plan) {
         }
     };
     for phi in phis.iter() {
-        for &(edge, source) in phis.sources(phi) {
+        for (edge, source) in phis.sources(phi) {
             let argument = value_of(function, phis.variable(phi), source);
             edit_branches(function, Block::from_u32(edge.from().raw()), |calls, pool| {
                 calls[edge.slot()].append_argument(argument, pool);

@@ -9,7 +9,7 @@
 use alloc::vec::Vec;
 
 use phiweb_cfg::{Cfg, Dominators, Frontiers, Window};
-use phiweb_core::{Block, Edge, Variable};
+use phiweb_core::{Block, Variable};
 
 use crate::sites::{Site, Sites, Table};
 use crate::{Definition, NONE, Phi, Phis};
@@ -30,7 +30,7 @@ pub struct PhiContext {
     variables: Vec<Declared>,
     sites: Sites,
     phis: Phis,
-    sources: Vec<(Edge, Definition)>,
+    sources: Vec<Definition>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -263,10 +263,10 @@ impl<'a> PhiBuilder<'a> {
         let mut phi = Phi::new(0);
         while phi.index() < self.context.phis.bound() {
             let (block, variable) = (self.context.phis.block(phi), self.context.phis.variable(phi));
-            for &edge in self.cfg.predecessors(block) {
-                sources.push((edge, self.get_block_def(variable, edge.from())));
+            for edges in self.cfg.predecessor_groups(block) {
+                sources.push(self.get_block_def(variable, edges[0].from()));
             }
-            self.context.phis.set_sources(phi, sources.drain(..));
+            self.context.phis.set_incoming(phi, self.cfg, sources.drain(..));
             if block == self.cfg.entry() {
                 let initial = self.context.variables[variable.index()].initial;
                 self.context.phis.set_entry_source(phi, initial);

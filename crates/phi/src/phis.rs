@@ -1,9 +1,11 @@
 //! Phis that are yet to be inserted, as plain data.
 
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use core::fmt;
 use core::ops::Range;
 
+use phiweb_cfg::Cfg;
 use phiweb_core::{Block, Edge, Value, Variable};
 
 index_vec::define_index_type! {
@@ -43,6 +45,9 @@ impl fmt::Display for Definition {
 pub struct Phis {
     records: Vec<Record>,
     sources: Vec<(Edge, Definition)>,
+    /// By the first of several edges between two blocks, the others. All phis share these lists,
+    /// or many phis below many repeated edges would take quadratic space.
+    repeats: BTreeMap<Edge, Vec<Edge>>,
     /// The phis that remain, block by block.
     order: Vec<Phi>,
     /// By block, its run in `order`.
@@ -54,6 +59,8 @@ struct Record {
     block: Block,
     variable: Variable,
     sources: Range<u32>,
+    /// Whether each source also stands for the `repeats` of its edge.
+    has_repeats: bool,
     entry_source: Option<Definition>,
     /// The phi itself, unless it was removed.
     replacement: Definition,
@@ -104,9 +111,19 @@ impl Phis {
     }
 
     /// A source for each edge into the phi's block, in the order of
-    /// [`Cfg::predecessors`](phiweb_cfg::Cfg::predecessors). Suits block parameters.
+    /// [`Cfg::predecessors`]. Suits block parameters.
     #[inline]
-    pub fn sources(&self, phi: Phi) -> &[(Edge, Definition)] {
+    pub fn sources(&self, phi: Phi) -> impl Iterator<Item = (Edge, Definition)> + Clone {
+        let repeats = self.records[phi.index()].has_repeats.then_some(&self.repeats);
+        self.stored_sources(phi).iter().flat_map(move |&(first, source)| {
+            let others = repeats.and_then(|repeats| repeats.get(&first)).into_iter().flatten();
+            core::iter::once(first).chain(others.copied()).map(move |edge| (edge, source))
+        })
+    }
+
+    /// The sources, less those that only repeat another.
+    #[inline]
+    pub(crate) fn stored_sources(&self, phi: Phi) -> &[(Edge, Definition)] {
         let run = &self.records[phi.index()].sources;
         &self.sources[run.start as usize..run.end as usize]
     }
@@ -114,7 +131,7 @@ impl Phis {
     /// A source for each distinct predecessor, reachable or not. Suits phi instructions.
     #[inline]
     pub fn incoming(&self, phi: Phi) -> impl Iterator<Item = (Block, Definition)> + Clone {
-        let groups = self.sources(phi).chunk_by(|a, b| a.0.from() == b.0.from());
+        let groups = self.stored_sources(phi).chunk_by(|a, b| a.0.from() == b.0.from());
         groups.map(|group| (group[0].0.from(), group[0].1))
     }
 
@@ -139,6 +156,7 @@ impl Phis {
     pub fn clear(&mut self) {
         self.records.clear();
         self.sources.clear();
+        self.repeats.clear();
         self.order.clear();
         self.runs.clear();
     }
@@ -152,6 +170,7 @@ impl Phis {
             block,
             variable,
             sources: 0..0,
+            has_repeats: false,
             entry_source: None,
             replacement,
         });
@@ -163,7 +182,30 @@ impl Phis {
     pub fn set_sources(&mut self, phi: Phi, sources: impl IntoIterator<Item = (Edge, Definition)>) {
         let start = self.sources.len() as u32;
         self.sources.extend(sources);
-        self.records[phi.index()].sources = start..self.sources.len() as u32;
+        let record = &mut self.records[phi.index()];
+        (record.sources, record.has_repeats) = (start..self.sources.len() as u32, false);
+    }
+
+    /// Replaces the sources of `phi` by one for each of [`Cfg::predecessor_groups`]. All calls since
+    /// the set was last empty must give the same `cfg`.
+    #[inline]
+    pub fn set_incoming(
+        &mut self,
+        phi: Phi,
+        cfg: &Cfg,
+        sources: impl IntoIterator<Item = Definition>,
+    ) {
+        let record = &mut self.records[phi.index()];
+        let start = self.sources.len() as u32;
+        record.has_repeats = false;
+        for (edges, source) in cfg.predecessor_groups(record.block).zip(sources) {
+            self.sources.push((edges[0], source));
+            if edges.len() > 1 {
+                record.has_repeats = true;
+                self.repeats.entry(edges[0]).or_insert_with(|| edges[1..].to_vec());
+            }
+        }
+        record.sources = start..self.sources.len() as u32;
     }
 
     /// Replaces the [`entry_source`](Self::entry_source) of `phi`.

@@ -73,7 +73,7 @@ struct Function<'a> {
 impl Function<'_> {
     #[inline]
     fn live_sources(&self, phi: Phi) -> impl Iterator<Item = Definition> {
-        let sources = self.phis.sources(phi).iter();
+        let sources = self.phis.stored_sources(phi).iter();
         let live = sources.filter(|(edge, _)| self.dominators.is_reachable(edge.from()));
         live.map(|&(_, source)| source).chain(self.phis.entry_source(phi))
     }
@@ -85,9 +85,9 @@ impl Function<'_> {
             Definition::Undefined => Origin::Outside,
         };
         match origin {
-            Origin::Unknown => false,
             Origin::Outside => true,
             Origin::Block(block) => self.dominators.strictly_dominates(block, self.phis.block(phi)),
+            _ => false,
         }
     }
 }

@@ -181,7 +181,7 @@ impl Emitter {
             Definition::Phi(phi) => self.parameters[phi.index()],
             Definition::Undefined => undefined,
         };
-        for &(edge, source) in phis.iter().flat_map(|phi| phis.sources(phi)) {
+        for (edge, source) in phis.iter().flat_map(|phi| phis.sources(phi)) {
             let branch =
                 stencil.layout.last_inst(Block::new(edge.from().index())).expect("it is filled");
             let calls = dfg.insts[branch]

@@ -81,10 +81,13 @@ impl<'a> Judge<'a> {
         }));
         for phi in self.phis.iter() {
             self.check_edges(phi)?;
-            claims.extend(self.phis.sources(phi).iter().map(|&(edge, found)| Claim {
-                place: Place::Source { phi, from: Some(edge.from()) },
+            let mut latest = None;
+            let sources = self.phis.sources(phi).map(|(edge, found)| (edge.from(), found));
+            let distinct = sources.filter(|&source| latest.replace(source) != Some(source));
+            claims.extend(distinct.map(|(block, found)| Claim {
+                place: Place::Source { phi, from: Some(block) },
                 variable: self.phis.variable(phi),
-                block: edge.from(),
+                block,
                 at_end: true,
                 local_write: None,
                 found,
@@ -96,10 +99,10 @@ impl<'a> Judge<'a> {
 
     fn check_edges(&self, phi: Phi) -> Result<(), CheckError> {
         let (block, variable) = (self.phis.block(phi), self.phis.variable(phi));
-        let mut edges = self.phis.sources(phi).iter().map(|(edge, _)| edge);
+        let edges = self.phis.sources(phi).map(|(edge, _)| edge);
         if block.index() >= self.cfg.block_bound()
             || variable.index() >= self.accesses.variable_bound
-            || !edges.by_ref().eq(self.cfg.predecessors(block))
+            || !edges.eq(self.cfg.predecessors(block).iter().copied())
             || self.phis.entry_source(phi).is_some() != (block == self.cfg.entry())
         {
             return Err(CheckError::WrongEdges(phi));

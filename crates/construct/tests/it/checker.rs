@@ -17,7 +17,7 @@ fn corrupted(plan: &Plan, (target, choice): (usize, usize)) -> Plan {
     let phis = Vec::from_iter(plan.phis().iter());
     if target % 2 == 0 && !phis.is_empty() {
         let phi = phis[target / 2 % phis.len()];
-        let mut sources = plan.phis().sources(phi).to_vec();
+        let mut sources = Vec::from_iter(plan.phis().sources(phi));
         let count = sources.len();
         sources[target / 32 % count].1 = wrong;
         plan.phis_mut().set_sources(phi, sources);
@@ -93,7 +93,7 @@ fn a_bypassed_phi_names_the_use_and_both_values() {
 #[test]
 fn swapped_and_missing_sources() {
     let (code, mut plan, phi) = triangle();
-    let [first, second] = plan.phis().sources(phi).try_into().unwrap();
+    let [first, second] = Vec::from_iter(plan.phis().sources(phi)).try_into().unwrap();
     plan.phis_mut().set_sources(phi, [(first.0, second.1), (second.0, first.1)]);
     let expected =
         "the source of phi0 from block0 reads variable0: expected value10, found value11";

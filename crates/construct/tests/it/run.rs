@@ -41,7 +41,7 @@ fn agrees_on_path(
     let (mut block, mut arrival) = (code.entry(), None);
     for moment in 1..40 + 2 * code.block_bound() {
         let merged = Vec::from_iter(phis.in_block(block).iter().map(|&phi| {
-            let source = phis.sources(phi).iter().find(|source| Some(source.0) == arrival);
+            let source = phis.sources(phi).find(|source| Some(source.0) == arrival);
             let source = source.map(|source| source.1).or(phis.entry_source(phi)).unwrap();
             (Definition::Phi(phi), get(&computed, source))
         }));

@@ -83,7 +83,7 @@ fn phis_and_values_are_those_of_pruned_ssa() {
             for &phi in &own {
                 let edges = cfg.predecessors(phis.block(phi)).iter();
                 let sources = Vec::from_iter(edges.map(|&e| (e, reaching(e.from(), true))));
-                assert_eq!(phis.sources(phi), sources);
+                assert_eq!(Vec::from_iter(phis.sources(phi)), sources);
                 let distinct = BTreeSet::from_iter(sources.iter().map(|(edge, _)| edge.from()));
                 assert_eq!(sorted(phis.incoming(phi).map(|(from, _)| from)), sorted(distinct));
                 let in_entry = phis.block(phi) == graph.entry();

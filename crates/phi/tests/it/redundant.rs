@@ -14,9 +14,7 @@ fn inputs(phis: &Phis, phi: Phi, stop: Definition) -> BTreeSet<Definition> {
     while let Some(next) = stack.pop() {
         match next {
             _ if !seen.insert(next) => {}
-            Definition::Phi(phi) if next != stop => {
-                stack.extend(phis.sources(phi).iter().map(|s| s.1))
-            }
+            Definition::Phi(phi) if next != stop => stack.extend(phis.sources(phi).map(|s| s.1)),
             _ => drop(found.insert(next)),
         }
     }
