@@ -15,9 +15,10 @@ pub fn phis_to_regs(
     globals: &Globals,
     context: &mut Context,
 ) -> Result<bool, PassError> {
+    let mut chains = Chains::default();
     let blocks = (0..function.block_bound()).map(Block::new);
     Ok(blocks.fold(false, |changed, block| {
-        changed | phis_to_regs_in_block(function, globals, context, block)
+        changed | lower_block(function, globals, context, &mut chains, block)
     }))
 }
 
@@ -31,12 +32,22 @@ pub fn phis_to_regs_in_block(
     context: &mut Context,
     block: Block,
 ) -> bool {
+    lower_block(function, globals, context, &mut Chains::default(), block)
+}
+
+fn lower_block(
+    function: &mut Function,
+    globals: &Globals,
+    context: &mut Context,
+    chains: &mut Chains,
+    block: Block,
+) -> bool {
     let lowerable = |&phi: &Inst| globals.allows_register(function.result_type(phi));
     let phis: Vec<Inst> = function.phis(block).filter(lowerable).collect();
     if phis.is_empty() {
         return false;
     }
-    let chains = Chains::above(context.analyses.cfg(function), block);
+    chains.trace_above(context.analyses.cfg(function), block);
     if function
         .phis(block)
         .filter_map(|phi| function.destination(phi))
@@ -66,39 +77,42 @@ pub fn phis_to_regs_in_block(
     true
 }
 
-/// For each predecessor of a block, the blocks that always run just before it and lead nowhere else.
+/// Runs of blocks in which each always runs just before the next, and leads nowhere else.
+#[derive(Default)]
 struct Chains {
-    tops: HashMap<Block, Block>,
-    /// The predecessor that each block of a chain leads to.
-    bottoms: HashMap<Block, Block>,
+    /// For each block traced so far, the top of its chain and its distance from there.
+    links: HashMap<Block, (Block, usize)>,
+    path: Vec<Block>,
 }
 
 impl Chains {
-    fn above(cfg: &Cfg, block: Block) -> Self {
-        let mut chains = Self { tops: HashMap::new(), bottoms: HashMap::new() };
+    /// Traces the chains above the predecessors of `block`. No block is climbed through twice.
+    fn trace_above(&mut self, cfg: &Cfg, block: Block) {
         for bottom in cfg.predecessors(block).iter().map(|edge| edge.from()) {
-            if chains.bottoms.insert(bottom, bottom).is_some() {
-                continue;
-            }
-            // The chain cannot pass through `block`, whose start reads the register.
             let mut top = bottom;
-            while let [edge] = cfg.predecessors(top)
-                && top != block
-                && cfg.successors(edge.from()).len() == 1
-            {
-                top = edge.from();
-                chains.bottoms.insert(top, bottom);
+            while !self.links.contains_key(&top) {
+                match cfg.predecessors(top) {
+                    // Only an unreachable ring leads back to the bottom.
+                    [edge] if edge.from() != bottom && cfg.successors(edge.from()).len() == 1 => {
+                        self.path.push(std::mem::replace(&mut top, edge.from()));
+                    }
+                    _ => _ = self.links.insert(top, (top, 0)),
+                }
             }
-            chains.tops.insert(bottom, top);
+            let (top, known) = self.links[&top];
+            let below = self.path.drain(..).rev().zip(known + 1..);
+            self.links.extend(below.map(|(link, distance)| (link, (top, distance))));
         }
-        chains
     }
 
     /// The highest block above `predecessor` at whose end a value defined in `home` exists.
     fn highest(&self, predecessor: Block, home: Block) -> Block {
-        match self.bottoms.get(&home) {
-            Some(&bottom) if bottom == predecessor => home,
-            _ => self.tops.get(&predecessor).copied().unwrap_or(predecessor),
+        let Some(&(top, distance)) = self.links.get(&predecessor) else { return predecessor };
+        match self.links.get(&home) {
+            Some(&(home_top, home_distance)) if home_top == top && home_distance <= distance => {
+                home
+            }
+            _ => top,
         }
     }
 }

@@ -64,3 +64,33 @@ fn calls_that_double_at_forty_levels() {
     let result = capped(&desk, "opt doubling.pw --passes inline").text();
     assert!(result.contains("call @f") && result.lines().count() < 1_000_000);
 }
+
+#[test]
+fn many_phis_below_many_repeated_edges() {
+    let lines = |line: fn(usize) -> String| (0..10_000).map(line).collect::<String>();
+    let text = format!(
+        "fn @f(%n: i32) -> i32 {{\n{}entry:\n{}  jump loop\nloop:\n{}  switch %n, exit{}\n\
+         exit:\n  ret $r0\n}}\n",
+        lines(|i| format!("  reg $r{i}: i32\n")),
+        lines(|i| format!("  $r{i} = mov %n\n")),
+        lines(|i| format!("  $r{i} = iadd $r{i}, %n\n")),
+        lines(|i| format!(", [{i}: loop]")),
+    );
+    let desk = Desk::new();
+    desk.write("edges.pw", text);
+    let result = capped(&desk, "opt edges.pw --passes regs-to-ssa").text();
+    assert_eq!(result.matches("= phi").count(), 10_000);
+}
+
+#[test]
+fn a_phi_in_each_block_of_a_long_chain() {
+    let mut text = String::from("fn @f(%v0: i32) -> i32 {\nb0:\n");
+    for (above, block) in (0..30_000).zip(1..) {
+        writeln!(text, "jump b{block}\nb{block}:\n%v{block}: i32 = phi [b{above}: %v{above}]")
+            .unwrap();
+    }
+    let desk = Desk::new();
+    desk.write("chain.pw", text + "ret %v30000\n}\n");
+    capped(&desk, "opt chain.pw --passes phis-to-regs -o out.pw").bytes();
+    assert_eq!(desk.phiweb("run out.pw 7").text(), "7\n");
+}
