@@ -51,6 +51,18 @@ fn the_core_prints_itself() {
 }
 
 #[test]
+fn one_condition_selects_all_lanes() {
+    let selects = |[first, second]: [&str; 2]| {
+        in_function(&format!(
+            "$v = select {first}, $v, $v\n  $v.xz = select {second}, $v.xx, $v.yy\n  \
+             %c: bool = undef\n  %d: boolx4 = undef\n  ret"
+        ))
+    };
+    let printed = parse(&selects(["%c", "%d.z"])).unwrap().to_string();
+    assert_eq!(printed, selects(["%c.xxxx", "%d.zz"]));
+}
+
+#[test]
 fn layout_means_nothing() {
     let untidy = FULL_FORMAT.replace("  ", "\t").replace('\n', " // ∀ comment\r\n\r\n");
     assert_eq!(parse(&format!("\u{feff}{}", untidy.trim_end())).unwrap().to_string(), FULL_FORMAT);

@@ -55,6 +55,14 @@ fn other_languages_get_advice() {
 }
 
 #[test]
+fn an_empty_module_is_read_back() {
+    let desk = Desk::new();
+    desk.write("comment.pw", "// Nothing yet.\n");
+    desk.phiweb("opt comment.pw -o out.pw").bytes();
+    assert_eq!(desk.phiweb("check out.pw").text(), "");
+}
+
+#[test]
 fn unreadable_files_are_named() {
     let desk = Desk::new();
     desk.write("cut.spv", &GCD[..24]);

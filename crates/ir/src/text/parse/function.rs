@@ -2,7 +2,7 @@
 
 use super::Parser;
 use super::scanner::{Parsed, Word};
-use crate::{Block, Function, GlobalDef, Inst, Merge, Register, Signature, Value};
+use crate::{Block, Function, GlobalDef, Inst, Merge, Register, Signature, Swizzle, Type, Value};
 use hashbrown::HashMap;
 
 /// A function, while it is being read.
@@ -15,6 +15,8 @@ pub(super) struct Body<'a> {
     pub(super) awaited: Vec<(Word<'a>, Value)>,
     /// Switches and their literals, which wait for the selector's type.
     pub(super) switches: Vec<(Inst, Vec<Word<'a>>)>,
+    /// Selects of vectors, which wait for the condition's type.
+    pub(super) selects: Vec<Inst>,
 }
 
 impl<'a> Parser<'a> {
@@ -68,6 +70,7 @@ impl<'a> Parser<'a> {
             blocks: HashMap::new(),
             awaited: Vec::new(),
             switches: Vec::new(),
+            selects: Vec::new(),
         };
         self.finish_global(global, label, GlobalDef::Function(Signature::new(types, result, 0)))?;
         for (position, (label, _, attributes, location)) in parameters.into_iter().enumerate() {
@@ -159,7 +162,7 @@ impl<'a> Parser<'a> {
     }
 
     fn finish_body(&mut self, body: Body<'a>) -> Parsed<()> {
-        let Body { mut function, awaited, switches, .. } = body;
+        let Body { mut function, awaited, switches, selects, .. } = body;
         let is_undefined = |value: Value| function.block_of(Inst::defining(value)).is_none();
         if let Some((label, _)) = awaited.iter().find(|(_, value)| is_undefined(*value)) {
             return self.fail(label.at, format_args!("`%{label}` is never defined"));
@@ -176,7 +179,18 @@ impl<'a> Parser<'a> {
                 function.set_word(switch, low + 1, (bits >> 32) as u32);
             }
         }
+        selects.into_iter().for_each(|select| spread_condition(&mut function, select));
         self.module.parts_mut().1.push(function);
         Ok(())
+    }
+}
+
+/// In text, one `bool` may choose for all lanes. In the IR each lane has its own.
+fn spread_condition(function: &mut Function, select: Inst) {
+    let Some(&condition) = function.operands(select).first() else { return };
+    if function.type_of(condition) == Type::BOOL {
+        let lanes = std::iter::repeat_n(0, function.result_type(select).lanes());
+        let spread = condition.swizzle().then(Swizzle::new(lanes));
+        function.set_operand(select, 0, condition.with_swizzle(spread));
     }
 }

@@ -62,6 +62,9 @@ impl<'a> Parser<'a> {
         body.function.place(inst, Cursor::End(block));
         body.function.set_location(inst, location);
         self.annotate(&mut body.function, inst.into(), label, attributes);
+        if op == Op::Select && ty.lanes() > 1 {
+            body.selects.push(inst);
+        }
         if !case_literals.is_empty() {
             body.switches.push((inst, case_literals));
         }

@@ -187,7 +187,8 @@ impl Display for Module {
             }
             started = true;
         }
-        Ok(())
+        // An empty file is what a failed command leaves, and is refused.
+        if started { Ok(()) } else { out.write_str("// An empty module.\n") }
     }
 }
 
