@@ -8,6 +8,7 @@ use crate::{Place, Register};
 
 /// What a register holds in place of the expected value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Found {
     /// This value.
     Value(Value),

@@ -98,7 +98,7 @@ fn describe_fault(view: &OutOfSsaView<'_>, error: CheckError) -> String {
     let found = match found {
         Found::Value(value) => name(function, view.value(value)),
         Found::Constant(number) => name(function, Value::from_raw(number)),
-        Found::Nothing => found.to_string(),
+        _ => found.to_string(),
     };
     format!(
         "the plan for leaving SSA is wrong: `{}` {} expects {} but finds {found}",
