@@ -38,7 +38,6 @@ mod optimize;
 mod pass;
 mod pipeline;
 mod report;
-pub use phiweb_spirv as spirv;
 mod table;
 
 pub use arguments::{ArgumentError, parse_arguments};
@@ -51,4 +50,5 @@ pub use report::{Counts, PassReport, Report};
 pub use {
     phiweb_cfg as cfg, phiweb_check as check, phiweb_construct as construct, phiweb_core as core,
     phiweb_destruct as destruct, phiweb_ir as ir, phiweb_passes as passes, phiweb_phi as phi,
+    phiweb_spirv as spirv,
 };
