@@ -140,17 +140,20 @@ impl Tracer<'_> {
 
     /// The nearest dominator of `block`, or itself, where `cell` or `expected` may change.
     fn next_stop(&mut self, block: Block, cell: Cell, expected: Argument) -> Block {
-        let landmark = self.landmarks.nearest(self.listing, cell, block);
-        let Argument::Value(value) = expected else { return landmark };
-        let dominates = |a: Block, b: Block| self.landmarks.dominators.dominates(a, b);
-        match self.listing.origins[value.index()] {
-            Origin::Phi(home) | Origin::Defined(_, home)
-                if dominates(landmark, home) && dominates(home, block) =>
-            {
-                home
-            }
-            _ => landmark,
+        let origin = match expected {
+            Argument::Value(value) => self.listing.origins[value.index()],
+            _ => Origin::Unknown,
+        };
+        let (Origin::Phi(home) | Origin::Defined(_, home)) = origin else {
+            return self.landmarks.nearest(self.listing, cell, block);
+        };
+        // Landmarks are found only when needed: each of many cells can have a long frontier.
+        if home == block {
+            return block;
         }
+        let landmark = self.landmarks.nearest(self.listing, cell, block);
+        let dominates = |a: Block, b: Block| self.landmarks.dominators.dominates(a, b);
+        if dominates(landmark, home) && dominates(home, block) { home } else { landmark }
     }
 
     fn stretch_before(&self, edge: Edge) -> Stretch {

@@ -94,3 +94,18 @@ fn a_phi_in_each_block_of_a_long_chain() {
     capped(&desk, "opt chain.pw --passes phis-to-regs -o out.pw").bytes();
     assert_eq!(desk.phiweb("run out.pw 7").text(), "7\n");
 }
+
+#[test]
+fn checking_a_switch_whose_cases_all_fall_through() {
+    let mut text =
+        String::from("fn @f(%n: i32) -> i32 {\nreg $x: i32\nentry:\n$x = mov %n\nswitch %n, b0");
+    (1..20_000).for_each(|case| write!(text, ", [{case}: b{case}]").unwrap());
+    for case in 0..20_000 {
+        write!(text, "\nb{case}:\n$x = iadd $x, %n\njump b{}", case + 1).unwrap();
+    }
+    let desk = Desk::new();
+    desk.write("cases.pw", text + "\nb20000:\nret $x\n}\n");
+    capped(&desk, "opt cases.pw --passes regs-to-ssa,copy-prop,from-ssa --verify -o out.pw")
+        .bytes();
+    assert_eq!(desk.phiweb("run out.pw 19998").text(), "59994\n");
+}
