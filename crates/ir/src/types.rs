@@ -41,6 +41,7 @@ impl Type {
     }
 
     /// A scalar: a 1-bit bool, an integer of 8, 16, 32 or 64 bits, or a float of 16, 32 or 64.
+    #[inline]
     pub fn scalar(kind: Kind, bits: u32) -> Option<Self> {
         let exists = match kind {
             Kind::Bool => bits == 1,

@@ -98,7 +98,7 @@ impl Function {
     /// Makes room for so many more blocks, instructions and operands.
     pub fn reserve(&mut self, blocks: usize, insts: usize, operands: usize) {
         self.blocks.reserve(blocks);
-        self.words.reserve(4 * blocks);
+        self.words.reserve(4 * blocks + insts / 4);
         self.insts.reserve(insts);
         self.slots.reserve(operands);
     }

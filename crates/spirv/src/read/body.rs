@@ -116,8 +116,9 @@ impl<'a> Reader<'a> {
         }
         let signature = self.signature_of(global);
         let mut function = Function::new(global, signature.parameters(), signature.result());
-        // Labels and merges leave room for the constants.
-        function.reserve(size.blocks.saturating_sub(1), size.instructions + 4, size.operands);
+        // Labels and merges leave room for the constants. The rest is for the phis that passes add.
+        let room = size.instructions + size.blocks / 2 + 4;
+        function.reserve(size.blocks.saturating_sub(1), room, size.operands);
         (1..size.blocks).for_each(|_| _ = function.add_block());
 
         let location = line.map(|line| self.location(Raw::at(words, line))).transpose()?;

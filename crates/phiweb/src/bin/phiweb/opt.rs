@@ -120,11 +120,11 @@ impl Job<'_> {
             Some(_) if !std::io::stdout().is_terminal() => input.format(),
             _ => Format::Pw,
         });
-        let bytes = encode(&input, format)?;
+        let encoded = Encoded::new(&input, format)?;
         let output = Output::open(destination)?;
         // The statistics go first, so that their failure leaves the output as it was.
         self.write_reports(stats, &report)?;
-        output.write(&bytes)?;
+        output.write(encoded.bytes())?;
         // The process is about to end, and freeing a large module takes time.
         std::mem::forget(input);
         Ok(())
@@ -164,10 +164,10 @@ impl Job<'_> {
             if folder.is_none() {
                 return Ok((report, format!("// {}\n{}\n", shown(&member.path), input.module)));
             }
-            let bytes = encode(&input, self.options.emit.unwrap_or(input.format()))?;
+            let encoded = Encoded::new(&input, self.options.emit.unwrap_or(input.format()))?;
             let output = output_of(member);
             output.parent().map_or(Ok(()), create_folder)?;
-            Output::open(&output)?.write(&bytes)?;
+            Output::open(&output)?.write(encoded.bytes())?;
             Ok((report, String::new()))
         };
         let mut total = Report::default();
@@ -226,12 +226,26 @@ fn create_folder(folder: &Path) -> Outcome {
     })
 }
 
-fn encode(input: &Input<'_>, format: Format) -> Outcome<Vec<u8>> {
-    if format == Format::Pw {
-        return Ok(input.module.to_string().into_bytes());
+/// A module as it is written. Words stay words: turning them into bytes would copy them.
+enum Encoded {
+    Text(String),
+    LittleEndianWords(Vec<u32>),
+}
+
+impl Encoded {
+    fn new(input: &Input<'_>, format: Format) -> Outcome<Self> {
+        if format == Format::Pw {
+            return Ok(Self::Text(input.module.to_string()));
+        }
+        let words = phiweb::spirv::write(&input.module)
+            .map_err(|error| input.failure(&Error::Write(error)))?;
+        Ok(Self::LittleEndianWords(words.into_iter().map(u32::to_le).collect()))
     }
-    let words =
-        phiweb::spirv::write(&input.module).map_err(|error| input.failure(&Error::Write(error)))?;
-    // In this order of calls the words' memory is reused.
-    Ok(words.into_iter().map(u32::to_le_bytes).collect::<Vec<_>>().into_flattened())
+
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Text(text) => text.as_bytes(),
+            Self::LittleEndianWords(words) => bytemuck::cast_slice(words),
+        }
+    }
 }
