@@ -148,6 +148,8 @@ impl Decoration {
     pub const BUILT_IN: u32 = 11;
     /// `Volatile`
     pub const VOLATILE: u32 = 21;
+    /// `Coherent`
+    pub const COHERENT: u32 = 23;
     /// `Offset`
     pub const OFFSET: u32 = 35;
     /// `LinkageAttributes`

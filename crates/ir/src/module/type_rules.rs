@@ -23,6 +23,7 @@ bitflags::bitflags! {
         const NO_PHI = 1;
         const NO_VARIABLE = 2;
         const VOLATILE = 4;
+        const COHERENT = 8;
     }
 }
 
@@ -121,6 +122,7 @@ fn decoration_limits(globals: &Globals, global: Global) -> Limits {
     let converts = globals.spirv_version() >= Some((1, 4));
     let limits = globals.decorations(global).iter().map(|decoration| match decoration.kind() {
         Decoration::VOLATILE => Limits::VOLATILE,
+        Decoration::COHERENT => Limits::COHERENT,
         Decoration::BLOCK | Decoration::BUFFER_BLOCK | Decoration::BUILT_IN if !converts => {
             Limits::NO_VARIABLE
         }

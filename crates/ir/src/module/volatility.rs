@@ -1,7 +1,9 @@
-//! Memory accesses that decorations make volatile.
+//! Memory that decorations make volatile or coherent.
 
 use super::type_rules::Limits;
-use crate::{Decoration, Effects, Function, Globals, Inst, Op, Operand, StorageClass};
+use crate::{
+    Decoration, Effects, Function, Global, GlobalDef, Globals, Inst, Op, Operand, StorageClass,
+};
 
 /// A pointer that is further than this from its variable counts as being of unknown origin.
 const LONGEST_CHAIN: usize = 16;
@@ -21,6 +23,14 @@ impl Globals {
         } else {
             function.effects(inst)
         }
+    }
+
+    /// Whether a global variable, or a member of it at any depth, is decorated coherent.
+    pub fn is_coherent(&self, variable: Global) -> bool {
+        let Some(&GlobalDef::Variable(pointer, _)) = self.get(variable) else { return false };
+        let rules = self.type_rules();
+        let of_members = self.pointer(pointer).map(|(_, pointee)| rules.limits(pointee));
+        (rules.global_limits(variable) | of_members.unwrap_or_default()).contains(Limits::COHERENT)
     }
 
     /// Whether `pointer` may point into a variable that is, or has a member that is, decorated volatile.

@@ -7,7 +7,6 @@ use phiweb_ir::{
 use smallvec::SmallVec;
 
 const ALIASED: u32 = 20;
-const COHERENT: u32 = 23;
 const HELPER_INVOCATION: u32 = 23;
 /// Built-ins from here on come from extensions, and ray tracing changes some as it goes.
 const FIRST_EXTENSION_BUILT_IN: u32 = 4096;
@@ -96,7 +95,7 @@ impl Root {
                 })
         };
         match class {
-            _ if has(COHERENT) => Sharing::Coherent,
+            _ if globals.is_coherent(global) => Sharing::Coherent,
             _ if has(ALIASED) || has(Decoration::BUFFER_BLOCK) => Sharing::Aliased,
             StorageClass::INPUT if decorations().any(changes) => Sharing::Group,
             StorageClass::UNIFORM_CONSTANT
