@@ -58,8 +58,14 @@ impl Body<'_> {
         check_decorations(globals, function.decorations(register), 0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn check_annotations(self, inst: Inst) -> Rule {
+        let is_bare =
+            self.function.location(inst).is_none() && self.function.decorations(inst).is_empty();
+        if is_bare { Ok(()) } else { self.check_location_and_decorations(inst) }
+    }
+
+    fn check_location_and_decorations(self, inst: Inst) -> Rule {
         if let Some(location) = self.function.location(inst) {
             let is_text = matches!(self.globals.get(location.file()), Some(GlobalDef::Carried(..)));
             require!(is_text, "the source location does not name a file");
@@ -144,6 +150,9 @@ impl Walk<'_> {
             body.check_operand(operand, |value, home| self.check_available(value, home))?;
         }
         self.check_shared(inst)?;
+        if body.is_evidently_right(inst) {
+            return Ok(());
+        }
         body.check_operation(inst, &mut self.scratch.literals)
     }
 

@@ -71,6 +71,12 @@ impl Local {
 }
 
 impl Annotations {
+    /// Out of line, so that the test for a function with no decorations is inlined alone.
+    #[inline(never)]
+    fn decorations_of(&self, local: Local) -> &[Decoration] {
+        self.decorations.get(&local).map_or(&[], Vec::as_slice)
+    }
+
     #[inline]
     fn span(&self, local: Local) -> Span {
         let (table, row) = local.table_and_row();
@@ -117,7 +123,7 @@ impl Function {
         if self.annotations.decorations.is_empty() {
             return &[];
         }
-        self.annotations.decorations.get(&local.into()).map_or(&[], Vec::as_slice)
+        self.annotations.decorations_of(local.into())
     }
 
     #[inline]
