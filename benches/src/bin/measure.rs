@@ -13,7 +13,7 @@ use phiweb_passes::ssa::{from_ssa, regs_to_ssa, vars_to_ssa};
 use serde_json::{Value, json};
 
 const USAGE: &str = "usage: measure shapes | shape NAME SIZE | small-stack NAME
-       measure walk|copies RUNS FILE.spv... | stages RUNS FILE.pw | optimum RUNS";
+       measure walk|cold|copies RUNS FILE.spv... | stages RUNS FILE.pw | optimum RUNS";
 const SMALL_PROGRAMS: usize = 2000;
 
 fn main() -> Result<()> {
@@ -23,6 +23,7 @@ fn main() -> Result<()> {
         ["shape", name, size] => print!("{}", shape(name)?.text(size.parse::<usize>()?.max(1))),
         ["small-stack", name] => println!("{}", small_stack(shape(name)?)?),
         ["walk", runs, ref files @ ..] => println!("{}", walk(runs.parse()?, files)?),
+        ["cold", runs, ref files @ ..] => println!("{}", cold(runs.parse()?, files)?),
         ["stages", runs, file] => println!("{}", stages(runs.parse()?, file)?),
         ["copies", _, ref files @ ..] => println!("{}", copies_in(files)?),
         ["optimum", _] => println!("{}", optimum()),
@@ -64,6 +65,19 @@ fn walk(runs: usize, files: &[&str]) -> Result<Value> {
     };
     let [best] = best_of(runs, || [seconds(checksum)]);
     Ok(sizes(&functions, best))
+}
+
+/// `vars-to-ssa` on functions that nothing has touched since the whole module was loaded.
+fn cold(runs: usize, files: &[&str]) -> Result<Value> {
+    let mut best = f64::INFINITY;
+    for _ in 0..runs {
+        let mut modules: Vec<Module> = files.iter().map(load).collect::<Result<_>>()?;
+        let mut outcome = Ok(());
+        let promote = |module: &mut Module| run_passes(module, &[vars_to_ssa]);
+        best = best.min(seconds(|| outcome = modules.iter_mut().try_for_each(promote)));
+        outcome?;
+    }
+    Ok(json!({ "seconds": best }))
 }
 
 fn stages(runs: usize, file: &str) -> Result<Value> {

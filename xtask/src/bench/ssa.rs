@@ -19,6 +19,7 @@ struct Measured {
     /// The input's size, and the time of a bare walk over it.
     walk: Value,
     into: Stats,
+    cold: Value,
     round_trip: Stats,
     baselines: Value,
     llvm: Option<Promotion>,
@@ -55,6 +56,7 @@ fn measure_workload(bench: &Bench, workload: &Workload, llvm: Option<&Llvm>) -> 
     Ok(Measured {
         name: workload.name,
         walk: bench.ask("measure", "walk", modules)?,
+        cold: bench.ask("measure", "cold", modules)?,
         baselines: bench.ask("measure", "copies", modules)?,
         into,
         round_trip,
@@ -86,6 +88,9 @@ fn report(measured: &[Measured]) -> Report {
     table.row("`vars-to-ssa`", Milliseconds, into);
     table.row("LLVM's dominators and mem2reg", Milliseconds, mem2reg);
     table.goal("Speed-up", Times, AtLeast(4.0), |m| ratio(mem2reg(m), into(m)));
+    let cold = |m: &Measured| figure(&m.cold, "seconds");
+    table.row("`vars-to-ssa` with no verifier before it", Milliseconds, cold);
+    table.row("Speed-up", Times, |m| ratio(mem2reg(m), cold(m)));
     table.row("Phis added: phiweb", Count, phis);
     table.row("Phis added: mem2reg", Count, |m| Some(m.llvm?.phis_added));
     table.row("Phis added: spirv-opt", Count, |m| m.spirv_opt_phis);
