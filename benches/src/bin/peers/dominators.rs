@@ -40,17 +40,25 @@ pub fn race(runs: usize, module: &Module) -> Result<Value> {
         || graphs.iter().for_each(|graph| drop(black_box(simple_fast(graph, NodeIndex::new(0)))));
     let [bundled, on_cranelift, cranelift, on_petgraph, petgraph] = best_of(runs, || {
         [
-            seconds(|| module.functions().iter().for_each(|function| ours.compute(function))),
-            seconds(|| cranelift_functions.iter().for_each(|f| ours.compute(&CraneliftGraph(f)))),
-            seconds(&mut cranelift),
-            seconds(|| graphs.iter().for_each(|graph| ours.compute(&Petgraph(graph)))),
-            seconds(petgraph),
+            second_run(|| module.functions().iter().for_each(|function| ours.compute(function))),
+            second_run(|| {
+                cranelift_functions.iter().for_each(|f| ours.compute(&CraneliftGraph(f)))
+            }),
+            second_run(&mut cranelift),
+            second_run(|| graphs.iter().for_each(|graph| ours.compute(&Petgraph(graph)))),
+            second_run(petgraph),
         ]
     });
     Ok(json!({
         "bundled": bundled, "on_cranelift": on_cranelift, "cranelift": cranelift,
         "on_petgraph": on_petgraph, "petgraph": petgraph,
     }))
+}
+
+/// Two contestants read the same data, so each fetches it for itself before it is timed.
+fn second_run(mut job: impl FnMut()) -> f64 {
+    job();
+    seconds(job)
 }
 
 fn all_agree(function: &ir::Function, graph: &DiGraph<(), ()>) -> bool {
