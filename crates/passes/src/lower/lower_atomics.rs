@@ -101,7 +101,7 @@ fn atomic_operation(
     };
     let (&first, rest) = function.operands(user).split_first()?;
     let is_well_formed = first == pointer.into()
-        && pointee(function, globals, pointer).is_some_and(is_counter)
+        && pointee(function, globals, pointer) == Some(function.result_type(user))
         && is_counter(function.result_type(user))
         && rest.len() >= data_count
         && rest.iter().all(|&operand| is_counter(function.type_of(operand)));
