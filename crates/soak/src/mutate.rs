@@ -54,7 +54,10 @@ fn damage(function: &mut Function, random: &mut Rng) {
         _ => {}
     }
     // An intrinsic means something only as the lowering of a variable.
-    if !op.is_intrinsic() {
+    // An invented SPIR-V instruction may claim to be pure, be moved, and stop the interpreter.
+    let is_invented =
+        op == Op::Carried && (function.op(inst) != op || function.words(inst) != words);
+    if !op.is_intrinsic() && !is_invented {
         let instruction = Instruction::new(op, ty, &operands).words(&words).writing(destination);
         function.replace(inst, instruction.flags(function.flags(inst)));
     }

@@ -1,7 +1,7 @@
 //! Whether a program means the same after it is written as SPIR-V and read back.
 
 use fastrand::Rng;
-use phiweb::check::{FaultKind, verify};
+use phiweb::check::{Fault, FaultKind, verify};
 use phiweb::ir::{
     Arg, Builder, Carried, Cursor, Effects, Function, Global, Instruction, Module, Op, Type,
 };
@@ -39,6 +39,7 @@ pub fn judge(module: Module, entry: Global) -> Result<bool, String> {
     for (old, new) in before.outcomes().iter().zip(after.outcomes()) {
         if new.fault().is_some_and(|fault| {
             matches!(fault.kind(), FaultKind::Unsupported | FaultKind::OutOfFuel)
+                || may_be_array_read(fault, before.module(), after.module())
         }) {
             return Ok(false);
         }
@@ -49,6 +50,17 @@ pub fn judge(module: Module, entry: Global) -> Result<bool, String> {
         }
     }
     Ok(true)
+}
+
+/// Even without `Features::UNDEFINED`, an index is now and then computed from an undefined lane.
+fn may_be_array_read(fault: &Fault, before: &Module, after: &Module) -> bool {
+    let reads_array = |function: &Function| {
+        let mut operands = function.all_insts().flat_map(|inst| function.operands(inst));
+        operands.any(|operand| operand.dynamic_index().is_some())
+    };
+    let place = after.function(fault.function()).zip(fault.inst());
+    place.is_some_and(|(function, inst)| function.op(inst) == Op::Load)
+        && before.functions().iter().any(reads_array)
 }
 
 fn with_sinks(original: &Module) -> Module {
