@@ -37,12 +37,26 @@ pub(super) fn check(module: &Module) -> Result<(), VerifyError> {
 }
 
 fn check_directive(globals: &Globals, directive: &Carried) -> Rule {
+    check_args(globals, directive.args(), 0)?;
     if directive.opcode() == OP_ENTRY_POINT {
-        let function = directive.args().get(1).and_then(Arg::global);
-        let signature = function.and_then(|function| globals.get(function)?.signature());
-        require!(signature.is_some(), "an entry point must name a function");
+        check_entry_point(globals, directive.args())?;
     }
-    check_args(globals, directive.args(), 0)
+    Ok(())
+}
+
+fn check_entry_point(globals: &Globals, args: &[Arg]) -> Rule {
+    let function = args.get(1).and_then(Arg::global);
+    let signature = function.and_then(|function| globals.get(function)?.signature());
+    require!(signature.is_some(), "an entry point must name a function");
+    for global in args.iter().skip(3).filter_map(Arg::global) {
+        // An untyped variable is carried.
+        require!(
+            matches!(globals.get(global), Some(GlobalDef::Variable(..) | GlobalDef::Carried(..))),
+            "{} is in an entry point's interface, but is not a variable",
+            names::global(globals, global)
+        );
+    }
+    Ok(())
 }
 
 struct Declaration<'a> {

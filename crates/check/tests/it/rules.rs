@@ -252,6 +252,8 @@ fn declarations() {
         ("@h = import (void)", "a parameter cannot be void"),
         ("@x = OpString \"\\u{0}\"", "NUL"),
         ("OpEntryPoint Fragment, @two, \"main\"", "an entry point must name a function"),
+        ("OpEntryPoint Fragment, @h, \"h\", @h; @h = import ()", "@h is in an entry point's"),
+        ("OpEntryPoint Fragment, @h, \"h\", @two; @h = import ()", "but is not a variable"),
         ("fn @f() {; reg $p: @p; entry:; ret; }", "a register cannot hold @p"),
     ] {
         assert_refused(&load(&format!("{DECLARATIONS}{text}")), cause);
