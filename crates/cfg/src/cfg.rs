@@ -70,24 +70,32 @@ impl Cfg {
 
     /// [`new`](Self::new), in place.
     pub fn compute(&mut self, graph: &impl Graph) {
-        self.search(graph);
-        self.whole_program = false;
+        self.start(graph, false);
+        self.search(graph.entry(), |cfg, block| cfg.scan_block(graph, block));
         self.invert_edges();
     }
 
     /// [`of_program`](Self::of_program), in place.
     pub fn compute_program(&mut self, program: &impl Program) {
-        self.search(program);
+        self.start(program, true);
+        // In the caller's order, one block's fetch from memory need not wait for the last.
+        let mut count = 0;
         for block in program.blocks() {
-            if !self.is_reachable(block) {
-                self.scan_block(program, block);
+            self.scan_block(program, block);
+            count += 1;
+        }
+        self.search_scanned(program.entry());
+        if self.blocks.len() < count {
+            for block in program.blocks() {
+                if !self.is_reachable(block) {
+                    self.enlist(block);
+                }
             }
         }
-        self.whole_program = true;
         self.invert_edges();
     }
 
-    fn search(&mut self, graph: &impl Graph) {
+    fn start(&mut self, graph: &impl Graph, whole_program: bool) {
         refill(&mut self.nodes, graph.block_bound(), UNSEEN);
         self.successors.clear();
         self.arrivals.clear();
@@ -95,14 +103,37 @@ impl Cfg {
         self.parents.clear();
         self.postorder.clear();
         self.stack.clear();
-        let mut top = self.discover(graph, graph.entry(), 0);
+        self.whole_program = whole_program;
+    }
+
+    #[inline(always)]
+    fn scan_block(&mut self, graph: &impl Graph, block: Block) {
+        let start = self.successors.len() as u32;
+        for (slot, target) in graph.successors(block).enumerate() {
+            self.arrivals.push((Edge::new(block, slot), 0));
+            self.successors.push(target);
+        }
+        let node = &mut self.nodes[block.index()];
+        (node.successors_start, node.successors_end) = (start, self.successors.len() as u32);
+    }
+
+    fn search_scanned(&mut self, entry: Block) {
+        self.search(entry, |_, _| {});
+    }
+
+    /// `scan` is called on each block when it is first met.
+    #[inline(always)]
+    fn search(&mut self, entry: Block, mut scan: impl FnMut(&mut Self, Block)) {
+        scan(self, entry);
+        let mut top = self.discover(entry, 0);
         loop {
             if top.next < top.end {
                 let target = self.successors[top.next as usize];
                 top.next += 1;
                 if !self.is_reachable(target) {
                     self.stack.push(top);
-                    top = self.discover(graph, target, top.number);
+                    scan(self, target);
+                    top = self.discover(target, top.number);
                 }
             } else {
                 self.postorder.push(self.blocks[top.number as usize]);
@@ -113,28 +144,28 @@ impl Cfg {
     }
 
     #[inline(always)]
-    fn discover(&mut self, graph: &impl Graph, block: Block, parent: u32) -> Frame {
+    fn discover(&mut self, block: Block, parent: u32) -> Frame {
         let number = self.blocks.len() as u32;
         self.parents.push(parent);
-        let node = self.scan_block(graph, block);
+        self.enlist(block);
+        let node = &mut self.nodes[block.index()];
         node.number = number;
         Frame { number, next: node.successors_start, end: node.successors_end }
     }
 
+    /// Makes `block` the next of `blocks`, and so the next predecessor of its successors.
     #[inline(always)]
-    fn scan_block(&mut self, graph: &impl Graph, block: Block) -> &mut Node {
-        let start = self.successors.len() as u32;
+    fn enlist(&mut self, block: Block) {
         self.blocks.push(block);
-        for (slot, target) in graph.successors(block).enumerate() {
+        let node = &self.nodes[block.index()];
+        let edges = node.successors_start as usize..node.successors_end as usize;
+        for (target, arrival) in
+            self.successors[edges.clone()].iter().zip(&mut self.arrivals[edges])
+        {
             let count = &mut self.nodes[target.index()].predecessor_count;
-            self.arrivals.push((Edge::new(block, slot), *count));
+            arrival.1 = *count;
             *count += 1;
-            self.successors.push(target);
         }
-        let node = &mut self.nodes[block.index()];
-        node.successors_start = start;
-        node.successors_end = self.successors.len() as u32;
-        node
     }
 
     /// Its loops have no branch that depends on the graph: mispredictions would dominate the time.

@@ -10,7 +10,7 @@ use cranelift_codegen::ir;
 use petgraph::algo::dominators::simple_fast;
 use petgraph::graph::{DiGraph, NodeIndex};
 use phiweb_benches::harness::{best_of, seconds};
-use phiweb_cfg::{Block, Cfg, Dominators, Graph};
+use phiweb_cfg::{Block, Cfg, Dominators, Graph, Program};
 use phiweb_ir::Module;
 use serde_json::{Value, json};
 
@@ -62,7 +62,7 @@ fn second_run(mut job: impl FnMut()) -> f64 {
 }
 
 fn all_agree(function: &ir::Function, graph: &DiGraph<(), ()>) -> bool {
-    let ours = [Cfg::new(&CraneliftGraph(function)), Cfg::new(&Petgraph(graph))]
+    let ours = [Cfg::of_program(&CraneliftGraph(function)), Cfg::of_program(&Petgraph(graph))]
         .map(|cfg| Dominators::new(&cfg));
     let cranelift =
         DominatorTree::with_function(function, &ControlFlowGraph::with_function(function));
@@ -81,8 +81,8 @@ struct Ours {
 }
 
 impl Ours {
-    fn compute(&mut self, graph: &impl Graph) {
-        self.cfg.compute(graph);
+    fn compute(&mut self, graph: &impl Program) {
+        self.cfg.compute_program(graph);
         self.dominators.compute(&self.cfg);
         black_box(&self.dominators);
     }
@@ -106,6 +106,12 @@ impl Graph for CraneliftGraph<'_> {
     }
 }
 
+impl Program for CraneliftGraph<'_> {
+    fn blocks(&self) -> impl Iterator<Item = Block> {
+        self.0.layout.blocks().map(|block| Block::new(block.index()))
+    }
+}
+
 struct Petgraph<'a>(&'a DiGraph<(), ()>);
 
 impl Graph for Petgraph<'_> {
@@ -119,6 +125,12 @@ impl Graph for Petgraph<'_> {
 
     fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
         self.0.neighbors(NodeIndex::new(block.index())).map(|target| Block::new(target.index()))
+    }
+}
+
+impl Program for Petgraph<'_> {
+    fn blocks(&self) -> impl Iterator<Item = Block> {
+        (0..self.0.node_count()).map(Block::new)
     }
 }
 
