@@ -8,8 +8,31 @@ use phiweb_core::{Graph, Program};
 pub(super) struct BlockRecord {
     pub(super) first: u32,
     pub(super) last: u32,
+    /// Those of the last instruction, so that a search of the graph fetches no instruction.
+    pub(super) targets: Targets,
     removed: bool,
     merge: Option<Box<Merge>>,
+}
+
+/// Where the word pool holds the blocks that an instruction branches to.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Targets {
+    start: u32,
+    count: u32,
+}
+
+impl Targets {
+    /// For an instruction whose `word_count` words follow position `words` of the pool.
+    #[inline(always)]
+    pub(super) fn of(op: Op, words: u32, word_count: usize) -> Self {
+        let count = match op {
+            Op::Jump => 1,
+            Op::Branch => 2,
+            Op::Switch => word_count.div_ceil(3),
+            _ => 0,
+        };
+        Self { start: words + 1, count: count.min(word_count) as u32 }
+    }
 }
 
 /// SPIR-V's structured control flow: marks a block as the header of a selection or a loop.
@@ -60,7 +83,14 @@ impl Function {
     #[inline]
     pub fn add_block(&mut self) -> Block {
         self.revisions.control_flow_edits += 1;
-        self.blocks.push(BlockRecord { first: NONE, last: NONE, removed: false, merge: None })
+        let targets = Targets::default();
+        self.blocks.push(BlockRecord {
+            first: NONE,
+            last: NONE,
+            targets,
+            removed: false,
+            merge: None,
+        })
     }
 
     /// Removes a block and its instructions. The caller sees to what still names them.
@@ -130,16 +160,23 @@ impl Function {
         self.insts(block).take_while(|&inst| self.op(inst) == Op::Phi)
     }
 
+    pub(super) fn set_last(&mut self, block: Block, last: u32) {
+        self.blocks[block].last = last;
+        self.refresh_targets(block);
+    }
+
+    pub(super) fn refresh_targets(&mut self, block: Block) {
+        let targets = self.last_inst(block).map(|last| self.targets_of(last));
+        self.blocks[block].targets = targets.unwrap_or_default();
+    }
+
+    fn targets_of(&self, inst: Inst) -> Targets {
+        Targets::of(self.op(inst), self.insts[inst].words, self.words(inst).len())
+    }
+
     #[inline(always)]
-    fn target_words(&self, inst: Inst) -> &[u32] {
-        let words = self.words(inst);
-        let count = match self.op(inst) {
-            Op::Jump => 1,
-            Op::Branch => 2,
-            Op::Switch => words.len().div_ceil(3),
-            _ => 0,
-        };
-        &words[..count.min(words.len())]
+    fn target_words(&self, Targets { start, count }: Targets) -> &[u32] {
+        &self.words[start as usize..start as usize + count as usize]
     }
 
     /// The targets of a block's terminator, by slot. A switch's default comes first.
@@ -148,8 +185,7 @@ impl Function {
         &self,
         block: Block,
     ) -> impl ExactSizeIterator<Item = Block> + DoubleEndedIterator + '_ {
-        let targets = self.last_inst(block).map_or(&[][..], |last| self.target_words(last));
-        targets.iter().map(|&target| Block::from_raw(target))
+        self.target_words(self.blocks[block].targets).iter().map(|&target| Block::from_raw(target))
     }
 
     /// Redirects the edge at `slot`. The caller sees to the phis of both targets.
@@ -163,7 +199,7 @@ impl Function {
 
     /// A switch's literals and their targets, without the default.
     pub fn switch_cases(&self, switch: Inst) -> impl Iterator<Item = (u64, Block)> + '_ {
-        let targets = self.target_words(switch);
+        let targets = self.target_words(self.targets_of(switch));
         let literals = self.words(switch)[targets.len()..].chunks_exact(2);
         literals.zip(targets.iter().skip(1)).map(|(halves, &target)| {
             (u64::from(halves[0]) | u64::from(halves[1]) << 32, Block::from_raw(target))

@@ -1,5 +1,6 @@
 //! Creating, placing, changing and removing instructions.
 
+use super::blocks::Targets;
 use super::{Function, InstRecord, NONE, linked};
 use crate::{Block, Constant, Destination, Flags, Inst, Instruction, Op, Operand, Type};
 
@@ -34,14 +35,17 @@ impl Function {
     /// fixed number of operands costs no loop.
     #[inline(always)]
     pub fn append(&mut self, block: Block, instruction: Instruction<'_>) -> Inst {
-        let (inst, record) = (self.insts.next_idx(), self.record(instruction));
-        let previous = std::mem::replace(&mut self.blocks[block].last, inst.raw());
+        let inst = self.insts.next_idx();
+        let record = self.record(inst, instruction);
+        let home = &mut self.blocks[block];
+        let previous = std::mem::replace(&mut home.last, inst.raw());
+        home.targets = Targets::of(record.op, record.words, instruction.words.len());
         match linked(previous) {
             Some(previous) => self.insts[previous].next = inst.raw(),
-            None => self.blocks[block].first = inst.raw(),
+            None => home.first = inst.raw(),
         }
         self.insts.push(InstRecord { block: block.raw(), previous, ..record });
-        self.note_edit(inst);
+        self.note_edit(record.op);
         self.register_uses(inst);
         inst
     }
@@ -50,7 +54,7 @@ impl Function {
     /// `undef`, then [`replace`](Function::replace) and [`place`](Function::place) it.
     #[inline]
     pub fn create(&mut self, instruction: Instruction<'_>) -> Inst {
-        let record = self.record(instruction);
+        let record = self.record(self.insts.next_idx(), instruction);
         let inst = self.insts.push(record);
         self.register_uses(inst);
         inst
@@ -82,11 +86,14 @@ impl Function {
     /// Gives `inst` new contents, destination and flags included. Its place, value and annotations stay.
     pub fn replace(&mut self, inst: Inst, instruction: Instruction<'_>) {
         self.forget_uses(inst);
-        self.note_edit(inst);
-        let InstRecord { block, previous, next, removed, .. } = self.insts[inst];
+        let InstRecord { op, block, previous, next, removed, .. } = self.insts[inst];
         self.insts[inst] =
-            InstRecord { block, previous, next, removed, ..self.record(instruction) };
-        self.note_edit(inst);
+            InstRecord { block, previous, next, removed, ..self.record(inst, instruction) };
+        if block != NONE && next == NONE {
+            self.refresh_targets(Block::from_raw(block));
+        }
+        self.note_edit(op);
+        self.note_edit(instruction.op);
         self.register_uses(inst);
     }
 
@@ -121,7 +128,7 @@ impl Function {
     #[inline]
     pub fn set_destination(&mut self, inst: Inst, destination: Option<Destination>) {
         self.forget_destination(inst);
-        self.insts[inst].destination = self.store_destination(destination);
+        self.insts[inst].writes_register = self.store_destination(inst, destination);
         self.revisions.edits += 1;
         self.register_destination(inst);
     }
@@ -145,7 +152,7 @@ impl Function {
     /// If there is no such word.
     pub fn set_word(&mut self, inst: Inst, position: usize, word: u32) {
         assert!(position < self.words(inst).len(), "{inst:?} has no word {position}");
-        self.note_edit(inst);
+        self.note_edit(self.op(inst));
         self.words[self.insts[inst].words as usize + 1 + position] = word;
     }
 
@@ -173,7 +180,7 @@ impl Function {
     }
 
     #[inline(always)]
-    fn record(&mut self, instruction: Instruction<'_>) -> InstRecord {
+    fn record(&mut self, inst: Inst, instruction: Instruction<'_>) -> InstRecord {
         let Instruction { op, ty, operands, words, destination, flags } = instruction;
         let first_slot = self.slots.len() as u32;
         self.slots.extend_from_slice(operands);
@@ -187,6 +194,7 @@ impl Function {
             op,
             flags,
             removed: false,
+            writes_register: self.store_destination(inst, destination),
             ty,
             block: NONE,
             previous: NONE,
@@ -194,22 +202,25 @@ impl Function {
             first_slot,
             operand_count: operands.len() as u32,
             words: first_word,
-            destination: self.store_destination(destination),
         }
     }
 
+    /// Returns whether there is one.
     #[inline]
-    fn store_destination(&mut self, destination: Option<Destination>) -> u32 {
-        destination.map_or(NONE, |Destination(place)| {
-            self.slots.push(place);
-            self.slots.len() as u32 - 1
-        })
+    fn store_destination(&mut self, inst: Inst, destination: Option<Destination>) -> bool {
+        let Some(Destination(place)) = destination else { return false };
+        if self.destinations.len() <= inst.index() {
+            self.destinations.resize(self.insts.len() + 1, NONE);
+        }
+        self.destinations[inst.index()] = self.slots.len() as u32;
+        self.slots.push(place);
+        true
     }
 
     #[inline]
-    fn note_edit(&mut self, inst: Inst) {
+    fn note_edit(&mut self, op: Op) {
         self.revisions.edits += 1;
-        self.revisions.control_flow_edits += u64::from(self.op(inst).is_terminator());
+        self.revisions.control_flow_edits += u64::from(op.is_terminator());
     }
 
     /// The block, and the instruction that the cursor follows.
@@ -242,12 +253,12 @@ impl Function {
         let next = std::mem::replace(forward, inst.raw());
         match linked(next) {
             Some(next) => self.insts[next].previous = inst.raw(),
-            None => self.blocks[block].last = inst.raw(),
+            None => self.set_last(block, inst.raw()),
         }
         let record = &mut self.insts[inst];
         (record.block, record.previous, record.next) =
             (block.raw(), previous.map_or(NONE, Inst::raw), next);
-        self.note_edit(inst);
+        self.note_edit(self.op(inst));
     }
 
     #[inline]
@@ -263,10 +274,10 @@ impl Function {
         }
         match linked(next) {
             Some(next) => self.insts[next].previous = previous,
-            None => self.blocks[Block::from_raw(block)].last = previous,
+            None => self.set_last(Block::from_raw(block), previous),
         }
         let record = &mut self.insts[inst];
         (record.block, record.previous, record.next) = (NONE, NONE, NONE);
-        self.note_edit(inst);
+        self.note_edit(op);
     }
 }

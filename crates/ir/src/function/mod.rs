@@ -36,6 +36,7 @@ struct InstRecord {
     op: Op,
     flags: Flags,
     removed: bool,
+    writes_register: bool,
     ty: Type,
     block: u32,
     previous: u32,
@@ -44,11 +45,9 @@ struct InstRecord {
     operand_count: u32,
     /// Where the word pool holds a count and then that many words.
     words: u32,
-    /// The slot that holds the destination.
-    destination: u32,
 }
 
-const _: () = assert!(size_of::<InstRecord>() == 36 && size_of::<Operand>() == 12);
+const _: () = assert!(size_of::<InstRecord>() == 32 && size_of::<Operand>() == 12);
 
 /// A function body: blocks of instructions over SSA values and registers.
 ///
@@ -62,10 +61,13 @@ pub struct Function {
     insts: IndexVec<Inst, InstRecord>,
     slots: Vec<Operand>,
     words: Vec<u32>,
+    /// By instruction, the slot of its destination; only as long as it needs to be for the last.
+    destinations: Vec<u32>,
     blocks: IndexVec<Block, BlockRecord>,
     registers: IndexVec<Register, RegisterRecord>,
     annotations: Annotations,
-    use_lists: OnceLock<UseLists>,
+    /// Boxed, so that the compiler may take a `&Function` to be constant and keep its fields at hand.
+    use_lists: Box<OnceLock<UseLists>>,
     revisions: Revisions,
 }
 
@@ -80,10 +82,11 @@ impl Function {
             slots: Vec::new(),
             // Every instruction without words points at this empty list.
             words: vec![0],
+            destinations: Vec::new(),
             blocks: IndexVec::new(),
             registers: IndexVec::new(),
             annotations: Annotations::default(),
-            use_lists: OnceLock::new(),
+            use_lists: Box::default(),
             revisions: Revisions::new(),
         };
         let entry = function.add_block();

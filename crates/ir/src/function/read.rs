@@ -63,13 +63,18 @@ impl Function {
     #[inline]
     pub fn result(&self, inst: Inst) -> Option<Value> {
         let record = &self.insts[inst];
-        (record.ty != Type::VOID && record.destination == NONE).then(|| inst.value())
+        (record.ty != Type::VOID && !record.writes_register).then(|| inst.value())
     }
 
     /// The register written.
     #[inline]
     pub fn destination(&self, inst: Inst) -> Option<Destination> {
-        self.slots.get(self.insts[inst].destination as usize).copied().map(Destination)
+        self.destination_slot(inst).map(|slot| Destination(self.slots[slot]))
+    }
+
+    #[inline]
+    pub(super) fn destination_slot(&self, inst: Inst) -> Option<usize> {
+        self.insts[inst].writes_register.then(|| self.destinations[inst.index()] as usize)
     }
 
     /// The instruction's marks.
@@ -101,7 +106,7 @@ impl Function {
     #[inline]
     pub fn reads(&self, inst: Inst) -> impl Iterator<Item = (Use, Operand)> + '_ {
         let mut slots = self.operand_slots(inst);
-        let mut destination = self.insts[inst].destination as usize;
+        let mut destination = self.destination_slot(inst);
         let mut pending_index = None;
         std::iter::from_fn(move || {
             if pending_index.is_some() {
@@ -112,8 +117,8 @@ impl Function {
                 pending_index = operand.dynamic_index().map(|index| (Use::of_index(slot), index));
                 return Some((Use::of_source(slot), operand));
             }
-            let slot = std::mem::replace(&mut destination, NONE as usize);
-            Some((Use::of_index(slot), self.slots.get(slot)?.dynamic_index()?))
+            let slot = destination.take()?;
+            Some((Use::of_index(slot), self.slots[slot].dynamic_index()?))
         })
     }
 

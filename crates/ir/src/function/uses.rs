@@ -1,7 +1,7 @@
 //! Use lists: doubly linked, beside the operand pool, built on first demand.
 
 use super::{Function, NONE};
-use crate::{Inst, Register, Source, Use};
+use crate::{Destination, Inst, Register, Source, Use};
 
 /// What a list is of.
 #[derive(Clone, Copy)]
@@ -122,8 +122,8 @@ impl Function {
     }
 
     fn for_each_destination_node(&self, inst: Inst, mut visit: impl FnMut(List, Use)) {
-        if let Some(destination) = self.destination(inst).filter(|_| !self.insts[inst].removed) {
-            let slot = self.insts[inst].destination as usize;
+        if let Some(slot) = self.destination_slot(inst).filter(|_| !self.insts[inst].removed) {
+            let destination = Destination(self.slots[slot]);
             visit(List::Writes(destination.register()), Use::of_source(slot));
             if let Some(index) = destination.operand().dynamic_index() {
                 visit(List::Reads(index.source()), Use::of_index(slot));

@@ -27,8 +27,9 @@ pub struct Globals {
     spirv_version: Option<(u8, u8)>,
     spirv_generator: u32,
     hidden_id_bound: Option<u32>,
-    /// Derived from the rest, and dropped by any edit that could change it.
-    type_rules: OnceLock<TypeRules>,
+    /// Derived from the rest, and dropped by any edit that could change it. Boxed, so that the
+    /// compiler may take a `&Globals` to be constant.
+    type_rules: Box<OnceLock<TypeRules>>,
 }
 
 impl Globals {

@@ -1,7 +1,7 @@
 //! Editing a function: use lists, rewriting, placement and revisions.
 
 use phiweb_ir::{
-    Builder, Cursor, Destination, Function, Index, Inst, Instruction, Module, Op, Operand,
+    Block, Builder, Cursor, Destination, Function, Index, Inst, Instruction, Module, Op, Operand,
     Register, Source, Swizzle, Type, Use, Value, parse,
 };
 use proptest::prelude::*;
@@ -148,6 +148,47 @@ proptest! {
                 let mut listed: Vec<Inst> = function.writes(register).collect();
                 listed.sort_by_key(|inst| model.iter().position(|other| other == inst));
                 prop_assert_eq!(listed, function.all_insts().filter(writes).collect::<Vec<_>>());
+            }
+        }
+    }
+}
+
+/// Makes one edit of the blocks' instructions, whether or not it leaves valid code.
+fn edit_branches(function: &mut Function, dice: [usize; 4]) {
+    let words = [dice[2] as u32 % 3, dice[3] as u32 % 3, 7, 0];
+    let (op, count) =
+        [(Op::Jump, 1), (Op::Branch, 2), (Op::Switch, 4), (Op::Const, 2)][dice[2] % 4];
+    let instruction = Instruction::new(op, Type::VOID, &[]).words(&words[..count]);
+    let block = Block::new(dice[3] % 3);
+    let chosen = function.all_insts().nth(dice[1] % 6);
+    match (dice[0] % 8, chosen) {
+        (0, Some(inst)) => function.remove(inst),
+        (1, Some(inst)) => function.replace(inst, instruction),
+        (2, Some(inst)) => function.place(inst, Cursor::End(block)),
+        (3, Some(inst)) => function.place(inst, Cursor::Start(block)),
+        (4, Some(inst)) => function.set_word(inst, 0, words[1]),
+        (5, Some(inst)) => _ = function.insert(Cursor::After(inst), instruction),
+        _ => _ = function.append(block, instruction),
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 128, ..Config::default() })]
+
+    #[test]
+    fn successors_are_the_last_instructions_targets_after_any_edits(edits in prop::collection::vec([0..1000usize, 0..1000, 0..1000, 0..1000], 1..40)) {
+        let mut module = Module::new();
+        let function = module.add_function("f", &[], Type::VOID);
+        let blocks = [function.entry(), function.add_block(), function.add_block()];
+        for dice in edits {
+            edit_branches(function, dice);
+            for block in blocks {
+                let expected = match function.last_inst(block).map(|last| (function.op(last), function.words(last))) {
+                    Some((Op::Jump | Op::Branch, words)) => words,
+                    Some((Op::Switch, words)) => &words[..2],
+                    _ => &[],
+                };
+                prop_assert_eq!(function.successors(block).map(Block::raw).collect::<Vec<_>>(), expected);
             }
         }
     }
