@@ -1,5 +1,6 @@
 //! The two walks over a function: its outline, which makes the graph safe to scan, then its code.
 
+use super::common::{Known, Scope, pass_common};
 use super::references::{check_data_type, check_decorations, check_global, check_same};
 use super::{Body, Rule, Scratch, VerifyError};
 use crate::names;
@@ -81,16 +82,20 @@ impl Body<'_> {
         scratch: &mut Scratch,
     ) -> Result<(), VerifyError> {
         let function = self.function;
-        refill(&mut scratch.passed, function.inst_bound(), false);
+        refill(&mut scratch.known, function.inst_bound(), Known::NOTHING);
         refill(&mut scratch.expected, function.block_bound(), u32::MAX);
-        for &parameter in function.parameters() {
-            scratch.passed[parameter.index()] = true;
+        let scope_of = |block: Block| match dominators {
+            Some(dominators) => Scope::new(dominators.interval(block)),
+            None => Scope::LONELY,
+        };
+        for inst in function.parameters().iter().copied().map(Inst::defining) {
+            scratch.known[inst.index()] = Known::of(self, inst, scope_of(function.entry()));
         }
         for block in function.blocks() {
             let dominators = dominators.filter(|_| cfg.is_reachable(block));
-            Walk { body: self, block, cfg, dominators, scratch }.run()?;
+            Walk { body: self, block, cfg, dominators, scratch }.run(scope_of(block))?;
         }
-        let strays = scratch.passed.iter().enumerate().filter(|(_, passed)| !**passed);
+        let strays = scratch.known.iter().enumerate().filter(|(_, known)| !known.has_passed());
         strays
             .map(|(index, _)| Inst::new(index))
             .try_for_each(|inst| self.check_stray(inst).map_err(|cause| cause.at_inst(self, inst)))
@@ -118,7 +123,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn run(&mut self) -> Result<(), VerifyError> {
+    fn run(&mut self, scope: Scope) -> Result<(), VerifyError> {
         let (body, function) = (self.body, self.body.function);
         let mut next = function.first_inst(self.block);
         if function.phis(self.block).next().is_some() {
@@ -132,11 +137,13 @@ impl Walk<'_> {
             next = function.next_inst(phi);
         }
         // Phis take effect together, so none can be the index of another's destination.
-        function.phis(self.block).for_each(|phi| self.scratch.passed[phi.index()] = true);
-        while let Some(inst) = next {
+        for phi in function.phis(self.block) {
+            self.scratch.known[phi.index()] = Known::of(body, phi, scope);
+        }
+        while let Some(inst) = pass_common(function, next, scope, &mut self.scratch.known) {
             next = function.next_inst(inst);
             self.check_inst(inst, next.is_none()).map_err(|cause| cause.at_inst(body, inst))?;
-            self.scratch.passed[inst.index()] = true;
+            self.scratch.known[inst.index()] = Known::of(body, inst, scope);
         }
         Ok(())
     }
@@ -150,9 +157,6 @@ impl Walk<'_> {
             body.check_operand(operand, |value, home| self.check_available(value, home))?;
         }
         self.check_shared(inst)?;
-        if body.is_evidently_right(inst) {
-            return Ok(());
-        }
         body.check_operation(inst, &mut self.scratch.literals)
     }
 
@@ -170,7 +174,7 @@ impl Walk<'_> {
         let function = self.body.function;
         if home == self.block {
             require!(
-                self.scratch.passed[value.index()],
+                self.scratch.known[value.index()].has_passed(),
                 "{} is used before its definition, which does not dominate the use",
                 names::source(function, value)
             );

@@ -9,7 +9,10 @@ const KERNEL_CAPABILITY: u32 = 6;
 
 impl Body<'_> {
     pub(super) fn check_ending(self, block: Block) -> Rule<Inst> {
-        let Some(terminator) = self.function.terminator(block) else {
+        let function = self.function;
+        // Only a terminator has targets. Asking for those first leaves most instructions unfetched.
+        let branch = function.last_inst(block).filter(|_| function.successors(block).len() > 0);
+        let Some(terminator) = branch.or_else(|| function.terminator(block)) else {
             fail!("the block does not end with a terminator")
         };
         Ok(terminator)

@@ -19,6 +19,7 @@ macro_rules! fail {
 }
 
 mod body;
+mod common;
 mod composites;
 mod control;
 mod declarations;
@@ -67,8 +68,8 @@ pub struct Verifier {
 
 #[derive(Debug, Default)]
 struct Scratch {
-    /// By instruction: whether the walk has passed it.
-    passed: Vec<bool>,
+    /// By instruction: what the walk has found, once it has passed it.
+    known: Vec<common::Known>,
     /// By block: whether a header merges there.
     is_merge: Vec<bool>,
     /// By block: the stamp of the last phi that expected it as a predecessor and has not named it yet.

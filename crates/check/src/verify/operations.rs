@@ -4,32 +4,9 @@ use super::control::fits;
 use super::references::{check_args, check_global, check_same};
 use super::{Body, Rule};
 use crate::names;
-use phiweb_ir::{Class, Form, Global, Inst, Op, Operand, Type};
+use phiweb_ir::{Class, Form, Global, Inst, Op, Type};
 
 impl Body<'_> {
-    /// A short cut for what makes up most of any function: arithmetic on one type, and plain loads and
-    /// stores. It says yes only where [`Body::check_operation`] would.
-    #[inline(always)]
-    pub(super) fn is_evidently_right(self, inst: Inst) -> bool {
-        let Self { function, globals } = self;
-        let ty = function.result_type(inst);
-        let pointee = |pointer: Operand| {
-            globals.pointer(function.type_of(pointer)).map(|(_, pointee)| pointee)
-        };
-        let has_one_type =
-            |a: Operand, b: Operand| function.type_of(a) == ty && function.type_of(b) == ty;
-        function.words(inst).is_empty()
-            && match (function.op(inst), function.operands(inst)) {
-                (Op::IAdd | Op::ISub | Op::IMul, &[a, b]) => ty.is_int() && has_one_type(a, b),
-                (Op::FAdd | Op::FSub | Op::FMul, &[a, b]) => ty.is_float() && has_one_type(a, b),
-                (Op::Load, &[pointer]) => ty.is_numeric() && pointee(pointer) == Some(ty),
-                (Op::Store, &[pointer, stored]) => {
-                    ty == Type::VOID && pointee(pointer) == Some(function.type_of(stored))
-                }
-                _ => false,
-            }
-    }
-
     pub(super) fn check_operation(self, inst: Inst, literals: &mut Vec<u64>) -> Rule {
         let Self { function, globals } = self;
         let (op, ty) = (function.op(inst), function.result_type(inst));

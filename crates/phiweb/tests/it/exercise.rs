@@ -1,6 +1,6 @@
 //! What the fuzzers and the mutation test do with any bytes. A panic is a finding.
 
-use phiweb::check::{Data, Interpreter, Outcome};
+use phiweb::check::{Data, Interpreter, Outcome, Verifier};
 use phiweb::ir::{Constant, Function, Module, parse};
 use phiweb::{Error, Pass, Pipeline};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -23,6 +23,9 @@ fn exercise(module: &Module, bytes: &[u8]) -> bool {
     if !is_valid && !transform(&mut repaired, "repair-ssa".parse().unwrap()) {
         return false;
     }
+    // This verifier takes no short cut for uses, so it is the oracle of the one that does.
+    let by_the_rules = Verifier::new().allow_broken_dominance(true).module(module);
+    by_the_rules.unwrap_or_else(|error| panic!("only a short cut accepts this: {error}\n{module}"));
     let mut hasher = DefaultHasher::new();
     bytes.hash(&mut hasher);
     let choices = hasher.finish().to_le_bytes().map(usize::from);

@@ -54,7 +54,7 @@ impl Reader<'_> {
     /// Explains why `id` is not the `wanted` kind of thing.
     #[cold]
     pub(super) fn misuse(&self, raw: Raw<'_>, id: u32, wanted: &str) -> Box<Fault> {
-        let declared = self.ids_global(id).map(|global| self.declared[global]);
+        let declared = self.ids.global(id).map(|global| self.declared[global]);
         let unseen = self.has_unseen_ids && (1..self.ids.bound()).contains(&(id as usize));
         match (self.ids.get(id), declared) {
             (Def::Missing, _) if !unseen => raw.invalid(format!("%{id} is not defined here")),
@@ -72,16 +72,8 @@ impl Reader<'_> {
     }
 
     #[inline]
-    fn ids_global(&self, id: u32) -> Option<Global> {
-        match self.ids.get(id) {
-            Def::Global(global) => Some(global),
-            _ => None,
-        }
-    }
-
-    #[inline]
     pub(super) fn lookup(&self, id: u32) -> Option<(Global, Declared)> {
-        self.ids_global(id).map(|global| (global, self.declared[global]))
+        self.ids.global(id).map(|global| (global, self.declared[global]))
     }
 
     #[inline(always)]

@@ -202,9 +202,9 @@ impl Body<'_, '_> {
 
     #[inline(always)]
     pub fn value(&mut self, raw: Raw<'_>, id: u32) -> Result<Operand> {
-        match self.reader.ids.get(id) {
-            Def::Value(value) => Ok(value.into()),
-            _ => self.distant_value(raw, id).map(Operand::from),
+        match self.reader.ids.value(id) {
+            Some(value) => Ok(value.into()),
+            None => self.distant_value(raw, id).map(Operand::from),
         }
     }
 
@@ -274,10 +274,7 @@ impl Body<'_, '_> {
 
     #[inline]
     pub fn label(&self, raw: Raw<'_>, id: u32) -> Result<Block> {
-        match self.reader.ids.get(id) {
-            Def::Block(block) => Ok(block),
-            _ => Err(self.reader.misuse(raw, id, "a label")),
-        }
+        self.reader.ids.block(id).ok_or_else(|| self.reader.misuse(raw, id, "a label"))
     }
 
     /// Places `op` on the scratch operands and words, as the definition of `id` if there is one.

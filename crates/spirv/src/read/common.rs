@@ -50,7 +50,7 @@ impl Body<'_, '_> {
 
     #[inline(always)]
     fn define(&mut self, id: u32, ty: Type, instruction: Instruction<'_>) -> bool {
-        let is_usual = matches!(self.reader.ids.get(id), Def::Pending(_)) && ty != Type::VOID;
+        let is_usual = self.reader.ids.is_pending(id) && ty != Type::VOID;
         if is_usual {
             let inst = self.push(instruction);
             self.reader.ids.set(id, Def::Value(inst.value()));

@@ -20,6 +20,11 @@ pub enum Def {
     Group,
 }
 
+const GLOBAL: u32 = 1;
+const VALUE: u32 = 2;
+const PENDING: u32 = 3;
+const BLOCK: u32 = 4;
+
 pub struct Ids(Vec<u32>);
 
 impl Ids {
@@ -32,15 +37,41 @@ impl Ids {
         self.0.len()
     }
 
+    #[inline(always)]
+    fn payload(&self, id: u32, tag: u32) -> Option<u32> {
+        self.0.get(id as usize).filter(|&entry| entry & 15 == tag).map(|entry| entry >> 4)
+    }
+
+    /// [`get`](Self::get) for one kind, which takes no jump table. So do the next three.
+    #[inline(always)]
+    pub fn value(&self, id: u32) -> Option<Value> {
+        self.payload(id, VALUE).map(Value::from_raw)
+    }
+
+    #[inline(always)]
+    pub fn global(&self, id: u32) -> Option<Global> {
+        self.payload(id, GLOBAL).map(Global::from_raw)
+    }
+
+    #[inline(always)]
+    pub fn block(&self, id: u32) -> Option<Block> {
+        self.payload(id, BLOCK).map(Block::from_raw)
+    }
+
+    #[inline(always)]
+    pub fn is_pending(&self, id: u32) -> bool {
+        self.payload(id, PENDING).is_some()
+    }
+
     #[inline]
     pub fn get(&self, id: u32) -> Def {
         let entry = self.0.get(id as usize).copied().unwrap_or(0);
         let payload = entry >> 4;
         match entry & 15 {
-            1 => Def::Global(Global::from_raw(payload)),
-            2 => Def::Value(Value::from_raw(payload)),
-            3 => Def::Pending(payload as usize),
-            4 => Def::Block(Block::from_raw(payload)),
+            GLOBAL => Def::Global(Global::from_raw(payload)),
+            VALUE => Def::Value(Value::from_raw(payload)),
+            PENDING => Def::Pending(payload as usize),
+            BLOCK => Def::Block(Block::from_raw(payload)),
             5 => Def::Void(Inst::from_raw(payload)),
             6 => Def::Foreign,
             7 => Def::Opaque,
@@ -54,10 +85,10 @@ impl Ids {
     pub fn set(&mut self, id: u32, def: Def) {
         let (tag, payload) = match def {
             Def::Missing => (0, 0),
-            Def::Global(global) => (1, global.raw()),
-            Def::Value(value) => (2, value.raw()),
-            Def::Pending(offset) => (3, offset as u32),
-            Def::Block(block) => (4, block.raw()),
+            Def::Global(global) => (GLOBAL, global.raw()),
+            Def::Value(value) => (VALUE, value.raw()),
+            Def::Pending(offset) => (PENDING, offset as u32),
+            Def::Block(block) => (BLOCK, block.raw()),
             Def::Void(inst) => (5, inst.raw()),
             Def::Foreign => (6, 0),
             Def::Opaque => (7, 0),

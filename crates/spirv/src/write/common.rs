@@ -5,7 +5,7 @@ use super::body::Body;
 use super::operands::Written;
 use crate::arithmetic;
 use crate::grammar::op;
-use phiweb_ir::{Inst, Op, Operand};
+use phiweb_ir::{Block, Inst, Op, Operand};
 
 impl Body<'_, '_> {
     /// Returns whether it wrote the instruction.
@@ -28,6 +28,25 @@ impl Body<'_, '_> {
                 self.define(inst, op::LOAD, [pointer]);
                 true
             }
+            (Op::Jump, []) if function.merge(self.block).is_none() => {
+                self.locate(inst);
+                self.scratch.blocks[self.block].end = self.code().words.len();
+                let words = [2 << 16 | u32::from(op::BRANCH), self.label(function.words(inst)[0])];
+                self.code().words.extend_from_slice(&words);
+                true
+            }
+            (Op::Branch, &[condition])
+                if let &[then, otherwise] = function.words(inst)
+                    && then != otherwise =>
+            {
+                self.locate(inst);
+                let head = 4 << 16 | u32::from(op::BRANCH_CONDITIONAL);
+                let words = [head, self.id(condition), self.label(then), self.label(otherwise)];
+                self.scratch.blocks[self.block].end = self.code().words.len();
+                self.write_merge(op::BRANCH_CONDITIONAL);
+                self.code().words.extend_from_slice(&words);
+                true
+            }
             (_, &[left, right])
                 if is_value
                     && left.swizzle().is_whole()
@@ -41,6 +60,11 @@ impl Body<'_, '_> {
             }
             _ => false,
         }
+    }
+
+    #[inline(always)]
+    fn label(&self, block: u32) -> u32 {
+        self.scratch.blocks[Block::from_raw(block)].label
     }
 
     #[inline(always)]

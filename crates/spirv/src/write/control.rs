@@ -120,7 +120,7 @@ impl Body<'_, '_> {
     }
 
     /// Returns whether the block heads a selection.
-    fn write_merge(&mut self, terminator: u16) -> bool {
+    pub fn write_merge(&mut self, terminator: u16) -> bool {
         let Some(merge) = self.function.merge(self.block) else { return false };
         let label = self.scratch.blocks[merge.block()].label;
         let continue_label = merge.continue_target().map(|it| self.scratch.blocks[it].label);

@@ -12,7 +12,8 @@ pub type Words = SmallVec<[u32; 8]>;
 
 #[derive(Default)]
 pub struct Shared {
-    latest_type: Option<(Type, u32)>,
+    /// Types and their ids, each where its number says. No type has id 0.
+    recent_types: [(u32, u32); 32],
     /// Void and the numeric types, by kind, width and lanes.
     builtins: [[[u32; 4]; 7]; 5],
     constants: HashMap<Constant, u32>,
@@ -67,11 +68,13 @@ impl Writer<'_> {
 
     #[inline(always)]
     pub(super) fn type_id(&mut self, ty: Type) -> u32 {
-        match self.shared.latest_type {
-            Some((latest, id)) if latest == ty => id,
+        // Mixes in the kind, which is all that tells `i32` from `f32`.
+        let place = (ty.to_word() ^ ty.to_word() >> 5) as usize % self.shared.recent_types.len();
+        match self.shared.recent_types[place] {
+            (recent, id) if recent == ty.to_word() && id != 0 => id,
             _ => {
                 let id = self.find_type(ty);
-                self.shared.latest_type = Some((ty, id));
+                self.shared.recent_types[place] = (ty.to_word(), id);
                 id
             }
         }

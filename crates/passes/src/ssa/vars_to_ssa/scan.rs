@@ -2,7 +2,7 @@
 
 use index_vec::IndexVec;
 use phiweb_core::Variable;
-use phiweb_ir::{Block, Effects, Flags, Function, Globals, Inst, Op, Operand, Type, Value};
+use phiweb_ir::{Block, Effects, Flags, Form, Function, Globals, Inst, Op, Operand, Type, Value};
 use std::ops::Range;
 
 const NOT_A_VARIABLE: u32 = u32::MAX;
@@ -96,8 +96,33 @@ impl Scan {
         (variable != NOT_A_VARIABLE).then(|| Variable::from_raw(variable))
     }
 
-    #[inline]
+    #[inline(always)]
     fn visit(&mut self, function: &Function, globals: &Globals, inst: Inst) {
+        let is_plain = || function.words(inst).is_empty();
+        // The shapes that make up most code, without a loop whose length is hard to predict.
+        match (function.op(inst), function.operands(inst)) {
+            (Op::Load, &[address]) if is_plain() => {
+                if let Some(variable) = self.variable_at(address) {
+                    self.accesses.push(Access {
+                        inst,
+                        variable,
+                        action: load_action(function, inst),
+                    });
+                }
+            }
+            (Op::Store, &[address, stored]) if is_plain() && self.variable_at(stored).is_none() => {
+                if let Some(variable) = self.variable_at(address) {
+                    self.accesses.push(Access { inst, variable, action: store_action(stored) });
+                }
+            }
+            // Numbers are no addresses.
+            (op, _) if matches!(op.form(), Form::LaneWise(..)) => {}
+            (Op::Const | Op::Jump | Op::Branch, _) => {}
+            _ => self.visit_any(function, globals, inst),
+        }
+    }
+
+    fn visit_any(&mut self, function: &Function, globals: &Globals, inst: Inst) {
         let (op, operands) = (function.op(inst), function.operands(inst));
         for (position, &operand) in operands.iter().enumerate() {
             let Some(variable) = self.variable_at(operand) else { continue };
