@@ -33,6 +33,7 @@ mod constant_operands;
 mod context;
 mod error;
 pub mod flow;
+mod growth;
 pub mod lower;
 pub mod opt;
 mod pointers;

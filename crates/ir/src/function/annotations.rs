@@ -49,6 +49,7 @@ impl Location {
 /// A range of the name pool. An empty name is a name, so none is a range that runs backwards.
 type Span = (u32, u32);
 const UNNAMED: Span = (1, 0);
+const LONGEST_INHERITED: u32 = 256;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Annotations {
@@ -107,11 +108,15 @@ impl Function {
         self.annotations.set_span(local.into(), (start as u32, (start + name.len()) as u32));
     }
 
-    /// Gives `to` the name of `from`, if `from` has one and `to` has none.
+    /// Gives `to` the name of `from`, if `from` has one and `to` has none. A name of more than 256
+    /// bytes is not passed on, as the output would repeat it for each heir.
     #[inline]
     pub fn inherit_name(&mut self, to: impl Into<Local>, from: impl Into<Local>) {
         let (to, span) = (to.into(), self.annotations.span(from.into()));
-        if span != UNNAMED && self.annotations.span(to) == UNNAMED {
+        if span != UNNAMED
+            && span.1 - span.0 <= LONGEST_INHERITED
+            && self.annotations.span(to) == UNNAMED
+        {
             self.annotations.set_span(to, span);
         }
     }

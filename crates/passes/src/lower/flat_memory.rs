@@ -3,6 +3,7 @@
 //! A [`FlatMemory`] says where each part of the variable lies and how one scalar or vector is read and
 //! written there. Aggregates are taken apart and put together here.
 
+use crate::growth::Growth;
 use crate::pointers::{PointerUses, base_and_indices, constant_index, pointee};
 use hashbrown::HashMap;
 use phiweb_ir::{
@@ -143,11 +144,17 @@ pub(super) fn can_expand(globals: &Globals, ty: Type) -> bool {
 }
 
 /// Whether [`flatten`] can rewrite all of `uses`.
-pub(super) fn can_flatten(function: &Function, globals: &Globals, uses: &PointerUses) -> bool {
-    let is_expandable = |pointer: Value| {
-        pointee(function, globals, pointer).is_some_and(|ty| can_expand(globals, ty))
+pub(super) fn can_flatten(
+    function: &Function,
+    globals: &Globals,
+    uses: &PointerUses,
+    growth: &mut Growth,
+) -> bool {
+    let parts_at = |&(_, pointer): &(Inst, Value)| {
+        count_parts(globals, pointee(function, globals, pointer)?, MOST_PARTS, |_| true)
     };
-    uses.escapes.is_empty() && uses.accesses.iter().all(|&(_, pointer)| is_expandable(pointer))
+    let parts: Option<u64> = uses.accesses.iter().map(parts_at).sum();
+    uses.escapes.is_empty() && parts.is_some_and(|parts| growth.grant(uses.accesses.len(), parts))
 }
 
 /// What a pointer points to.

@@ -1,5 +1,6 @@
 //! Finding where a module takes the address of its global variables.
 
+use crate::growth::Growth;
 use crate::pointers::PointerUses;
 use hashbrown::HashSet;
 use phiweb_ir::{Function, Global, GlobalDef, Globals, Module, Op, StorageClass, Type, Value};
@@ -24,7 +25,7 @@ pub(super) struct Address {
 pub(super) fn lowerable_addresses(
     module: &Module,
     wanted: impl Fn(Global) -> bool,
-    can_lower: impl Fn(&Function, Global, &PointerUses) -> bool,
+    can_lower: impl Fn(&Function, Global, &PointerUses, &mut Growth) -> bool,
 ) -> Vec<Address> {
     let globals = module.globals();
     if globals.hidden_id_bound().is_some() {
@@ -38,12 +39,18 @@ pub(super) fn lowerable_addresses(
     }
     let mut addresses = Vec::new();
     for (index, function) in module.functions().iter().enumerate() {
+        let mut growth = Growth::of(function);
         for inst in function.all_insts().filter(|&inst| function.op(inst) == Op::Global) {
             let Some(variable) = function.global_of(inst).filter(|&global| wanted(global)) else {
                 continue;
             };
             let is_lowerable = |&value: &Value| {
-                can_lower(function, variable, &PointerUses::of(function, globals, value))
+                can_lower(
+                    function,
+                    variable,
+                    &PointerUses::of(function, globals, value),
+                    &mut growth,
+                )
             };
             match function.result(inst).filter(is_lowerable) {
                 Some(value) => addresses.push(Address { function: index, value, variable }),

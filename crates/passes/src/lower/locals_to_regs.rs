@@ -6,6 +6,7 @@
 use super::flat_memory::{
     FlatMemory, Layout, Offset, Step, can_expand, can_flatten, count_parts, flatten, is_struct,
 };
+use crate::growth::Growth;
 use crate::pointers::{PointerUses, pointee};
 use crate::{Context, PassError};
 use hashbrown::HashMap;
@@ -22,11 +23,11 @@ pub fn locals_to_regs(
     globals: &Globals,
     _: &mut Context,
 ) -> Result<bool, PassError> {
-    let before = function.revision();
+    let (before, mut growth) = (function.revision(), Growth::of(function));
     let variables =
         function.insts(function.entry()).filter(|&inst| function.op(inst) == Op::Variable);
     for variable in variables.collect::<Vec<_>>() {
-        if can_lower(function, globals, variable) {
+        if can_lower(function, globals, variable, &mut growth) {
             let mut memory =
                 Registers { globals, variable, paths: HashMap::new(), registers: HashMap::new() };
             flatten(function, globals, &mut memory, variable.value(), Place::default());
@@ -35,7 +36,7 @@ pub fn locals_to_regs(
     Ok(function.revision() != before)
 }
 
-fn can_lower(function: &Function, globals: &Globals, variable: Inst) -> bool {
+fn can_lower(function: &Function, globals: &Globals, variable: Inst, growth: &mut Growth) -> bool {
     let Some(address) = function.result(variable) else { return false };
     let Some(ty) = pointee(function, globals, address) else { return false };
     // An access chain can reach into a long vector, which a register's swizzle cannot.
@@ -47,7 +48,7 @@ fn can_lower(function: &Function, globals: &Globals, variable: Inst) -> bool {
     count_parts(globals, ty, MOST_PARTS, fits).is_some()
         && (function.operands(variable).is_empty() || can_expand(globals, ty))
         && (uses.derived.is_empty() || globals.part_count(ty).is_some() || ty.is_numeric())
-        && can_flatten(function, globals, &uses)
+        && can_flatten(function, globals, &uses, growth)
 }
 
 #[derive(Clone, Copy, Default)]

@@ -23,7 +23,7 @@ pub fn lower_atomics(module: &mut Module, _: &mut Context) -> Result<bool, PassE
     let addresses = lowerable_addresses(
         module,
         |global| holds_counters(globals, global),
-        |function: &Function, _, uses| {
+        |function: &Function, _, uses, _| {
             let is_lowerable = |&(user, pointer): &(Inst, Value)| {
                 atomic_operation(function, globals, user, pointer).is_some()
             };

@@ -32,9 +32,9 @@ pub fn lower_io_with(module: &mut Module, size_of: SizeOf<'_>) -> bool {
     let addresses = lowerable_addresses(
         module,
         |global| bases.contains_key(&global),
-        |function: &Function, global, uses| {
+        |function: &Function, global, uses, growth| {
             let is_output = load_op(globals, global) == Some(Op::LoadOutput);
-            can_flatten(function, globals, uses) && (is_output || uses.only_reads(function))
+            can_flatten(function, globals, uses, growth) && (is_output || uses.only_reads(function))
         },
     );
     let (globals, functions) = module.parts_mut();

@@ -30,8 +30,8 @@ pub fn lower_system_values(module: &mut Module, _: &mut Context) -> Result<bool,
     let addresses = lowerable_addresses(
         module,
         |global| system_value(globals, global).is_some(),
-        |function: &Function, _, uses| {
-            can_flatten(function, globals, uses) && uses.only_reads(function)
+        |function: &Function, _, uses, growth| {
+            can_flatten(function, globals, uses, growth) && uses.only_reads(function)
         },
     );
     let (globals, functions) = module.parts_mut();

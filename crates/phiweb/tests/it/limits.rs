@@ -52,17 +52,63 @@ fn an_array_of_a_billion_elements() {
     }
 }
 
-#[test]
-fn calls_that_double_at_forty_levels() {
-    let (desk, mut text) =
-        (Desk::new(), String::from("fn @f0(%n: i32) {\nentry:\n  emit %n\n  ret\n}\n"));
-    for level in 0..40 {
+/// Functions that each call the one before twice, down to one with this body.
+fn doubling(levels: usize, body: &str) -> String {
+    let mut text = format!("fn @f0(%n: i32) {{\nentry:\n{body}\n  ret\n}}\n");
+    for level in 0..levels {
         let call = format!("  call @f{level}(%n)\n");
         writeln!(text, "fn @f{}(%n: i32) {{\nentry:\n{call}{call}  ret\n}}", level + 1).unwrap();
     }
-    desk.write("doubling.pw", text);
+    text
+}
+
+#[test]
+fn calls_that_double_at_forty_levels() {
+    let desk = Desk::new();
+    desk.write("doubling.pw", doubling(40, "emit %n"));
     let result = capped(&desk, "opt doubling.pw --passes inline").text();
     assert!(result.contains("call @f") && result.lines().count() < 1_000_000);
+}
+
+#[test]
+fn long_names_are_not_multiplied() {
+    let (desk, name) = (Desk::new(), "x".repeat(20_000));
+    let body = format!("%x: i32 = iadd %n, %n !name(\"-{name}\")\nemit %x");
+    desk.write("inlined.pw", doubling(40, &body));
+    assert!(capped(&desk, "opt inlined.pw --passes inline").bytes().len() < 50_000_000);
+
+    let writes = "$r = iadd $r, %n\n".repeat(1000);
+    let text =
+        format!("fn @f(%n: i32) {{\nreg $r: i32 !name(\"-{name}\")\nentry:\n{writes}ret\n}}");
+    desk.write("inherited.pw", text);
+    assert!(capped(&desk, "opt inherited.pw --passes regs-to-ssa").bytes().len() < 100_000);
+}
+
+#[test]
+fn aggregates_are_taken_apart_only_within_an_allowance() {
+    let declarations = "@length: u32 = const 250\n@array = type array i32, @length\n\
+        @whole = type pointer Function, @array\n@part = type pointer Function, i32\n\
+        @out = type pointer Output, @array\n@result: @out = variable\n";
+    let copy = |i: usize| {
+        format!(
+            "%a{i}: @whole = variable\n%p{i}: @part = access_chain %a{i}, %one\nstore %p{i}, %n\n\
+             %x{i}: @array = load %a{i}\n%y{i}: i32 = extract %x{i}, 1\nemit %y{i}\n\
+             %r{i}: @out = global @result\nstore %r{i}, %x{i}\n"
+        )
+    };
+    let desk = Desk::new();
+    for (copies, is_whole) in [(10, true), (4000, false)] {
+        let body: String = (0..copies).map(copy).collect();
+        let function = format!("fn @f(%n: i32) {{\nentry:\n%one: i32 = const 1\n{body}ret\n}}\n");
+        desk.write("copies.pw", declarations.to_owned() + &function);
+        for (pass, left) in
+            [("vars-to-ssa", "= load"), ("locals-to-regs", "= load"), ("lower-io", "store %r")]
+        {
+            let result = capped(&desk, &format!("opt copies.pw --passes {pass}")).text();
+            assert_eq!(!result.contains(left), is_whole, "{pass} on {copies}");
+            assert!(result.lines().count() < 300_000, "{pass} on {copies}");
+        }
+    }
 }
 
 #[test]

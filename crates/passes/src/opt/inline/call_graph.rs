@@ -4,7 +4,7 @@ use super::INLINE_SIZE_LIMIT;
 use crate::PassError;
 use crate::opt::references::{self, Mention};
 use index_vec::{IndexVec, index_vec};
-use phiweb_ir::{Decoration, Function, Global, GlobalDef, Globals, Inst, Module, Op};
+use phiweb_ir::{Arg, Decoration, Function, Global, GlobalDef, Globals, Inst, Local, Module, Op};
 
 const DONT_INLINE: u32 = 2;
 const FUNC_PARAM_ATTR: u32 = 38;
@@ -164,10 +164,24 @@ impl CallGraph {
     }
 }
 
-/// The number of instructions, where a very wide one counts as several.
+/// The number of instructions, where a very wide one, or a long annotation, counts as several.
 fn size(function: &Function) -> u64 {
-    let weight = |inst| 1 + (function.operands(inst).len() + function.words(inst).len()) / 16;
-    (function.all_insts().map(weight).sum::<usize>() + function.registers().count()) as u64
+    let annotation_words = |local: Local| {
+        let args = function.decorations(local).iter().flat_map(Decoration::args);
+        let texts = args.map(|arg| if let Arg::Text(text) = arg { 4 + text.len() / 4 } else { 4 });
+        let name = function.name(local).map_or(0, |name| name.len() / 4);
+        name + 8 * function.decorations(local).len() + texts.sum::<usize>()
+    };
+    let of_insts = function.all_insts().map(|inst| {
+        let words = function.operands(inst).len() + function.words(inst).len();
+        1 + (words + annotation_words(inst.into())) / 16
+    });
+    let of_registers = function.registers().map(|it| 1 + annotation_words(it.into()) / 16);
+    let of_blocks = function.blocks().map(|block| {
+        let control = function.merge(block).map_or(0, |merge| merge.control().len());
+        (control + annotation_words(block.into())) / 16
+    });
+    of_insts.chain(of_registers).chain(of_blocks).sum::<usize>() as u64
 }
 
 fn may_inline(function: &Function, globals: &Globals) -> bool {

@@ -14,13 +14,15 @@ mod whole;
 pub(super) use scan::Scan;
 
 use super::regs_to_ssa::promote_registers;
+use crate::growth::Growth;
 use crate::{Context, PassError};
 use phiweb_ir::{Function, Globals, Register};
 
 /// Promotes local variables, and their members, elements and lanes that constant indices reach.
 ///
 /// A variable that is loaded or stored whole as well as in parts is split into at most 256 parts;
-/// one that needs more stays in memory.
+/// one that needs more stays in memory. So does one whose accesses average more than 8 parts, if
+/// splitting it would take the function past 100,000 instructions.
 pub fn vars_to_ssa(
     function: &mut Function,
     globals: &Globals,
@@ -29,9 +31,9 @@ pub fn vars_to_ssa(
     let first_part = Register::new(function.register_bound());
     let scan = &mut context.into_ssa.scan;
     scan.run(function, globals);
-    let mut changed = false;
+    let (mut changed, mut growth) = (false, Growth::of(function));
     for variable in scan.accessed_in_parts() {
-        changed |= split::split_variable(function, globals, variable);
+        changed |= split::split_variable(function, globals, variable, &mut growth);
     }
     if changed {
         // Splitting turns copies into loads and stores, some of them of other variables.

@@ -2,7 +2,7 @@
 
 use crate::pointers::{PointerUses, base_and_indices, constant_index};
 use hashbrown::HashMap;
-use index_vec::IndexVec;
+use index_vec::{IndexVec, index_vec};
 use phiweb_ir::{Function, Globals, Inst, Op, Operand, Type};
 
 /// An access to an aggregate touches each of its parts, so their number is bounded.
@@ -73,6 +73,20 @@ impl Parts {
             .filter(|part| part.home == Home::Registers && part.children.is_empty())
             .count();
         (movable > 0 && (movable <= MOST_PARTS || !touches_aggregate)).then_some(parts)
+    }
+
+    /// How many parts all the accesses touch. One with a long path counts as several.
+    pub fn touched(&self) -> u64 {
+        let mut depths: IndexVec<PartId, u64> = index_vec![0; self.tree.len()];
+        for part in self.tree.indices().skip(1) {
+            depths[part] = depths[self.tree[part].parent] + 1;
+        }
+        let mut weights: IndexVec<PartId, u64> = depths.iter().map(|depth| 1 + depth / 8).collect();
+        for part in self.tree.indices().skip(1).rev() {
+            let weight = weights[part];
+            weights[self.tree[part].parent] += weight;
+        }
+        self.accesses.iter().map(|(_, place)| weights[place.part]).sum()
     }
 
     fn add(&mut self, ty: Type, parent: PartId, index: u32) -> PartId {

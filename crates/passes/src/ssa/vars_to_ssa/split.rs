@@ -5,6 +5,7 @@
 
 use super::debug_values::Declaration;
 use super::parts::{Home, PartId, Parts, Place, ROOT};
+use crate::growth::Growth;
 use crate::pointers::expand_copy;
 use index_vec::IndexVec;
 use phiweb_ir::{
@@ -13,8 +14,16 @@ use phiweb_ir::{
 };
 
 /// Returns whether any part of `variable` left memory.
-pub(super) fn split_variable(function: &mut Function, globals: &Globals, variable: Inst) -> bool {
+pub(super) fn split_variable(
+    function: &mut Function,
+    globals: &Globals,
+    variable: Inst,
+    growth: &mut Growth,
+) -> bool {
     let Some(parts) = Parts::of(function, globals, variable) else { return false };
+    if !growth.grant(parts.accesses.len(), parts.touched()) {
+        return false;
+    }
     let mut expanded_a_copy = false;
     for &(inst, place) in &parts.accesses {
         // A copy within one variable is listed twice.
