@@ -10,7 +10,8 @@ fn name_or_number(sigil: &str, name: Option<&str>, number: usize) -> String {
 }
 
 pub(crate) fn global(globals: &Globals, global: Global) -> String {
-    name_or_number("@", globals.name(global), global.index())
+    let number = globals.spirv_id(global).map_or(global.index(), |id| id as usize);
+    name_or_number("@", globals.name(global), number)
 }
 
 pub(crate) fn ty(globals: &Globals, ty: Type) -> String {

@@ -34,6 +34,11 @@ impl Pipeline {
 /// The shader's interface does not change. Malformed input gives an error.
 pub fn optimize(words: &[u32]) -> Result<Vec<u32>, Error> {
     let (mut module, _warnings) = crate::spirv::read_words(words).map_err(Error::Read)?;
-    Pipeline::optimize().run(&mut module)?;
+    let pipeline = Pipeline::optimize();
+    pipeline.run(&mut module).map_err(|error| {
+        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_ne_bytes()).collect();
+        let again = crate::spirv::read_with_ids(&bytes).ok();
+        again.and_then(|mut module| pipeline.run(&mut module).err()).unwrap_or(error)
+    })?;
     crate::spirv::write(&module).map_err(Error::Write)
 }

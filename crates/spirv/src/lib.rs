@@ -33,5 +33,5 @@ mod read;
 mod write;
 
 pub use error::{ReadError, Warning, WriteError};
-pub use read::{locate, read, read_words};
+pub use read::{locate, read, read_with_ids, read_words};
 pub use write::write;

@@ -116,7 +116,8 @@ impl Pipeline {
     }
 
     /// As [`run`](Self::run), but each pass goes over the whole module before the next starts, and
-    /// `observer` sees the module after it. A repeated pass is shown only when it changed something.
+    /// `observer` sees the module after it. After its first round, a repeated pass is shown only when
+    /// it changed something.
     pub fn run_observed(
         &self,
         module: &mut Module,
@@ -159,6 +160,7 @@ impl Pipeline {
                 })?;
                 continue;
             }
+            let mut first_round = stages[0].places.clone();
             stages[0].run(|place| {
                 let progress = match self.passes[place].scope {
                     Scope::Module(run) => workers[0].on_module(place, run, module)?,
@@ -168,9 +170,8 @@ impl Pipeline {
                         })?
                     }
                 };
-                if let Some(observer) =
-                    observer.as_mut().filter(|_| progress || stages[0].rounds == 1)
-                {
+                let is_shown = first_round.next().is_some() || progress;
+                if let Some(observer) = observer.as_mut().filter(|_| is_shown) {
                     observer(self.passes[place], module);
                 }
                 Ok(progress)

@@ -17,6 +17,11 @@ fn wrong_calls_get_status_2() {
         "opt swap.pw gcd.spv -o swap.pw",
         "opt swap.pw gcd.spv -o both.spv",
         "opt swap.pw --stats swap.pw",
+        "opt gcd.spv --emit pw -o text.spv",
+        "opt gcd.spv -o gcd.spvasm",
+        "opt gcd.spv -o - --stats -",
+        "dot gcd.spv -o gcd.spv",
+        "dot gcd.spv -o graph.SVG",
         "run swap.pw",
         "run swap.pw 1 2",
         "run swap.pw one",
@@ -33,6 +38,7 @@ fn passes_are_listed_and_suggested() {
     assert!(names.eq(phiweb::Pass::all().iter().map(|pass| pass.name())));
     for (typed, meant) in [
         ("copyprop", "copy-prop"),
+        ("mem2reg", "vars-to-ssa"),
         ("VARS_TO_SSA", "vars-to-ssa"),
         ("dec", "dce"),
         ("inlining", "inline"),
@@ -79,7 +85,10 @@ fn print_after_shows_the_module_and_changes_nothing() {
     assert_eq!(ran.stderr, format!("// gcd.spv after vars-to-ssa\n{between}\n"));
     let ran = desk.phiweb("opt gcd.spv -O --print-after");
     assert!(ran.stderr.contains("after inline") && ran.stderr.contains("after vars-to-ssa"));
+    assert_eq!(desk.phiweb("opt -O --print-after gcd.spv").stderr, ran.stderr);
     assert_eq!(ran.text(), desk.phiweb("opt gcd.spv -O").text());
+    let idle = desk.phiweb("opt gcd.spv -O --print-after peephole-ffma").stderr;
+    assert_eq!(idle.matches("// gcd.spv after").count(), 1);
 }
 
 #[test]

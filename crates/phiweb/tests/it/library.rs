@@ -66,3 +66,21 @@ fn any_number_of_threads_gives_the_same_text() {
         assert!(results[0] == results[1] && results[0] == results[2]);
     }
 }
+
+#[test]
+fn errors_in_spirv_name_the_files_own_ids() {
+    const UNSIGNED_REMAINDER: u32 = 5 << 16 | 137;
+    const FLOAT_ADD: u32 = 5 << 16 | 129;
+    let mut words = words_of(GCD);
+    let at = words.iter().position(|&word| word == UNSIGNED_REMAINDER).unwrap();
+    words[at] = FLOAT_ADD;
+    let named = format!("`%{} = fadd`", words[at + 2]);
+    let error = phiweb::optimize(&words).unwrap_err().to_string();
+    assert!(error.contains(&named), "{error}");
+
+    let desk = Desk::new();
+    desk.write("bad.spv", words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>());
+    for command in ["check", "opt -O", "dot"] {
+        desk.phiweb(&format!("{command} bad.spv")).fails(1, &[&format!("word {at}"), &error]);
+    }
+}

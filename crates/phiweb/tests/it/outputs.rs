@@ -86,3 +86,12 @@ fn a_closed_pipe_ends_quietly() {
         assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &[][..]), "{call}");
     }
 }
+
+#[test]
+fn an_output_folder_inside_the_input_is_skipped_aloud() {
+    let desk = Desk::new();
+    desk.write("in/x.spv", GCD);
+    assert_eq!(desk.phiweb("opt in -o in/out").stderr, "");
+    desk.phiweb("opt in -o in/out").fails(0, &["warning: in/out is the output folder"]);
+    assert!(!desk.path("in/out/out").exists());
+}

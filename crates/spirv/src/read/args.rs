@@ -57,6 +57,9 @@ impl Reader<'_> {
         let declared = self.ids.global(id).map(|global| self.declared[global]);
         let unseen = self.has_unseen_ids && (1..self.ids.bound()).contains(&(id as usize));
         match (self.ids.get(id), declared) {
+            (Def::Missing, _) if !unseen && raw.opcode == op::ENTRY_POINT => {
+                raw.invalid(format!("%{id} is not defined here; is the file cut short?"))
+            }
             (Def::Missing, _) if !unseen => raw.invalid(format!("%{id} is not defined here")),
             (Def::Missing, _) | (_, Some(Declared::Hidden)) => {
                 raw.unknown(format!("%{id} is defined by words that are not understood"))

@@ -155,7 +155,7 @@ impl<'a> Reader<'a> {
             }
             return Ok(None);
         }
-        for &id in scratch.locals.iter().filter(|&&id| self.notes.has(id)) {
+        for &id in scratch.locals.iter().filter(|&&id| self.names_by_id || self.notes.has(id)) {
             let local = match self.ids.get(id) {
                 Def::Value(value) => Local::Value(value),
                 Def::Void(inst) => inst.into(),
@@ -163,6 +163,9 @@ impl<'a> Reader<'a> {
                 _ => continue,
             };
             self.annotate_local(id, &mut function, local)?;
+            if self.names_by_id && function.name(local).is_none_or(str::is_empty) {
+                function.set_name(local, &id.to_string());
+            }
         }
         Ok(Some(function))
     }

@@ -48,6 +48,20 @@ pub fn read_words(words: &[u32]) -> std::result::Result<(Module, Vec<Warning>), 
     Reader::new(&words).and_then(|mut reader| reader.read_module()).map_err(|fault| fault.error)
 }
 
+/// Like [`read`], but each value and block that has no name is named by its id. Messages about this
+/// module then agree with the file's disassembly, so read a faulty file again with this.
+///
+/// # Errors
+/// As for [`read`].
+pub fn read_with_ids(bytes: &[u8]) -> std::result::Result<Module, ReadError> {
+    let read = || {
+        let words = words_of(bytes)?;
+        let words = in_native_order(&words);
+        Reader { names_by_id: true, ..Reader::new(&words)? }.read_module()
+    };
+    read().map(|(module, _)| module).map_err(|fault| fault.error)
+}
+
 /// The word offset of a global of the module that [`read`] gives, or of a value or block in that
 /// function. This reads the file again, so that only a faulty one pays for its error's place.
 pub fn locate(bytes: &[u8], global: Global, local: Option<Local>) -> Option<usize> {
@@ -102,6 +116,7 @@ struct Reader<'a> {
     has_unseen_ids: bool,
     /// Whether some type that the IR does not model has parts or is a number.
     has_exotic_types: bool,
+    names_by_id: bool,
     search: Option<Search>,
 }
 
@@ -135,6 +150,7 @@ impl<'a> Reader<'a> {
             warnings: Vec::new(),
             has_unseen_ids: false,
             has_exotic_types: false,
+            names_by_id: false,
             search: None,
         };
         reader.globals.set_spirv_header((major, minor), words[2]);

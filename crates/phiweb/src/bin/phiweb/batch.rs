@@ -1,6 +1,6 @@
 //! Many files in one call: finding them, and going through them whatever becomes of each.
 
-use crate::failure::{Failure, Outcome, is_standard_stream, shown};
+use crate::failure::{Failure, Outcome, is_standard_stream, shown, tell};
 use crate::input::Format;
 use crate::output::resolved;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -44,9 +44,16 @@ impl Batch {
 
     fn search(&mut self, folder: &Path, skipped: Option<&Path>) {
         let is_skipped = |entry: &walkdir::DirEntry| {
-            entry.depth() > 0
+            let is_output = entry.depth() > 0
                 && entry.file_type().is_dir()
-                && Some(&*resolved(entry.path())) == skipped
+                && Some(&*resolved(entry.path())) == skipped;
+            if is_output {
+                let name = shown(entry.path());
+                tell(format_args!(
+                    "warning: {name} is the output folder: its files are not read, and may be replaced"
+                ));
+            }
+            is_output
         };
         let known = self.members.len();
         for entry in WalkDir::new(folder)
@@ -141,9 +148,13 @@ impl Batch {
             {
                 let (first, second, output) =
                     (shown(&other.path), shown(&member.path), shown(&output));
+                let advice = match other.path.parent() == member.path.parent() {
+                    true => "rename one",
+                    false => "give the folder that holds both, whose layout is kept",
+                };
                 return Err(Failure::WrongCall(format!(
-                    "{first} and {second} both need {output}, so nothing was written; give the folder \
-                     that holds both, whose layout is kept, or use separate calls"
+                    "{first} and {second} both need {output}, so nothing was written; {advice}, or \
+                     use separate calls"
                 )));
             }
         }

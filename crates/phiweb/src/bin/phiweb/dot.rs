@@ -1,9 +1,9 @@
 //! `phiweb dot`. Nodes are numbered, and all that comes from the input is escaped text in a label.
 
 use crate::entry;
-use crate::failure::Outcome;
-use crate::input::Input;
-use crate::output::Output;
+use crate::failure::{Failure, Outcome, is_standard_stream, shown};
+use crate::input::{Format, Input};
+use crate::output::{Output, has_extension, resolved};
 use phiweb::cfg::{Cfg, Dominators};
 use phiweb::ir::{Block, Function, FunctionPrinter, Inst, Op, Printer, Value};
 use std::fmt::{self, Display, Formatter};
@@ -40,6 +40,7 @@ pub struct Options {
 }
 
 pub fn execute(options: &Options) -> Outcome {
+    check_output(options)?;
     let module = Input::read_verified(&options.input)?.module;
     let functions = match &options.entry {
         Some(name) => std::slice::from_ref(entry::named(&options.input, &module, name)?),
@@ -61,6 +62,18 @@ pub fn execute(options: &Options) -> Outcome {
         writeln!(out, "}}")
     });
     Output::open(&options.output)?.write(graph.to_string().as_bytes())
+}
+
+fn check_output(Options { input, output, .. }: &Options) -> Outcome {
+    let is_input = !is_standard_stream(output) && resolved(output) == resolved(input);
+    let cause = if is_input || Format::of_path(output).is_some() {
+        "a module's name; try graph.dot"
+    } else if has_extension(output, &["svg", "png", "pdf", "jpg"]) {
+        "a picture's name; Graphviz draws it, as in `phiweb dot INPUT | dot -Tsvg > graph.svg`"
+    } else {
+        return Ok(());
+    };
+    Err(Failure::WrongCall(format!("the output is DOT text, but {} is {cause}", shown(output))))
 }
 
 struct Drawing<'a> {

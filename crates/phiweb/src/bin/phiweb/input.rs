@@ -66,7 +66,8 @@ impl<'a> Input<'a> {
     /// Reads and verifies.
     pub fn read_verified(path: &'a Path) -> Outcome<Self> {
         let mut input = Self::read(path)?;
-        Pipeline::new().run(&mut input.module).map_err(|error| input.failure(&error))?;
+        let pipeline = Pipeline::new();
+        pipeline.run(&mut input.module).map_err(|error| input.failure(error, &pipeline))?;
         Ok(input)
     }
 
@@ -95,8 +96,20 @@ impl<'a> Input<'a> {
         if self.text.is_some() { Format::Pw } else { Format::Spv }
     }
 
-    pub fn failure(&self, error: &Error) -> Failure {
-        let Error::Invalid(error) = error else { return Failure::in_file(self.path, error) };
+    /// The module of a SPIR-V file, with the file's own ids for messages.
+    fn with_ids(&self) -> Option<Module> {
+        phiweb::spirv::read_with_ids(&self.binary).ok()
+    }
+
+    pub fn refusal(&self, cause: impl Display) -> Failure {
+        Failure::in_file(self.path, cause)
+    }
+
+    /// `error` is what `pipeline` said of this input.
+    pub fn failure(&self, error: Error, pipeline: &Pipeline) -> Failure {
+        let again = self.with_ids().and_then(|mut module| pipeline.run(&mut module).err());
+        let error = again.unwrap_or(error);
+        let Error::Invalid(error) = &error else { return self.refusal(error) };
         let local = error.inst().map(Local::from);
         let local = local.or(error.register().map(Local::from)).or(error.block().map(Local::from));
         self.failure_at(error.global(), local, error)

@@ -1,6 +1,7 @@
 //! Advice for a file in a language that phiweb does not read.
 
 use crate::input::Format;
+use crate::output::has_extension;
 use std::path::Path;
 
 struct Language {
@@ -26,7 +27,8 @@ const LANGUAGES: &[Language] = &[
         marks: &["[numthreads", "SV_", "cbuffer "],
     },
     Language {
-        advice: "GLSL: compile it to SPIR-V first, with `glslang -V FILE -o shader.spv`",
+        advice: "GLSL: compile it to SPIR-V first, with `glslang -V FILE -o shader.spv`, and \
+                 `-S STAGE` unless its extension is a stage such as .frag",
         extensions: &[
             "glsl", "vert", "frag", "comp", "geom", "tesc", "tese", "mesh", "task", "rgen",
         ],
@@ -46,15 +48,11 @@ pub fn advice(path: &Path, bytes: &[u8]) -> Option<String> {
         let is_misnamed = Format::of_path(path) == Some(Format::Spv);
         return is_misnamed.then(|| "this is text, not binary SPIR-V: name it .pw".into());
     }
-    let extension = path.extension().unwrap_or_default();
-    let has_extension = |language: &&Language| {
-        language.extensions.iter().any(|known| extension.eq_ignore_ascii_case(known))
-    };
+    let is_named = |language: &&Language| has_extension(path, language.extensions);
     let has_mark = |language: &&Language| {
         let mut code = lines().filter(|line| !line.starts_with("//"));
         code.any(|line| language.marks.iter().any(|mark| line.contains(mark)))
     };
-    let language =
-        LANGUAGES.iter().find(has_extension).or_else(|| LANGUAGES.iter().find(has_mark))?;
+    let language = LANGUAGES.iter().find(is_named).or_else(|| LANGUAGES.iter().find(has_mark))?;
     Some(format!("this looks like {}", language.advice))
 }

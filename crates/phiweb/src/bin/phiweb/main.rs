@@ -47,7 +47,9 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Command::parse_from(run::shield_negative_literals(std::env::args_os())) {
+    let mut call = run::shield_negative_literals(std::env::args_os());
+    opt::close_bare_print_after(&mut call);
+    let outcome = match Command::parse_from(call) {
         Command::Opt(options) => opt::execute(&options),
         Command::Run(options) => run::execute(&options),
         Command::Check(options) => check::execute(&options),

@@ -3,9 +3,10 @@
 use crate::batch::{Batch, Member, is_folder, start_threads};
 use crate::failure::{Failure, Outcome, is_standard_stream, shown, tell};
 use crate::input::{Format, Input};
-use crate::output::{Output, print, resolved};
+use crate::output::{Output, has_extension, print, resolved};
 use crate::{passes, stats};
 use phiweb::{Error, Measure, Pass, Pipeline, Report};
+use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -82,6 +83,17 @@ pub fn execute(options: &Options) -> Outcome {
     }
 }
 
+/// Makes a bare `--print-after` leave the file after it alone. No pass's name looks like a path.
+pub fn close_bare_print_after(call: &mut [OsString]) {
+    for next in 1..call.len() {
+        let text = call[next].to_string_lossy();
+        let is_path = text == "-" || text.contains(|c| c == '.' || std::path::is_separator(c));
+        if call[next - 1] == "--print-after" && is_path {
+            call[next - 1] = "--print-after=all".into();
+        }
+    }
+}
+
 fn pipeline(options: &Options) -> Outcome<Pipeline> {
     let pipeline = match options.optimize {
         true => Pipeline::optimize(),
@@ -111,6 +123,7 @@ fn printed_passes(names: &[String], pipeline: &Pipeline) -> Outcome<Vec<&'static
 impl Job<'_> {
     fn one_file(&self, path: &Path, output: Option<&Path>) -> Outcome {
         let destination = output.unwrap_or(Path::new("-"));
+        self.check_output_name(destination)?;
         let stats = self.open_stats([path.into(), destination.into()].into_iter())?;
         let (input, report) = self.transform(path)?;
         let format = self.options.emit.unwrap_or_else(|| match output {
@@ -120,6 +133,9 @@ impl Job<'_> {
             Some(_) if !std::io::stdout().is_terminal() => input.format(),
             _ => Format::Pw,
         });
+        if format == Format::Spv && is_standard_stream(destination) {
+            self.check_binary_stream()?;
+        }
         let encoded = Encoded::new(&input, format)?;
         let output = Output::open(destination)?;
         // The statistics go first, so that their failure leaves the output as it was.
@@ -128,6 +144,34 @@ impl Job<'_> {
         // The process is about to end, and freeing a large module takes time.
         std::mem::forget(input);
         Ok(())
+    }
+
+    fn check_output_name(&self, output: &Path) -> Outcome {
+        let name = shown(output);
+        match (self.options.emit, Format::of_path(output)) {
+            (Some(asked), Some(named)) if asked != named => Err(Failure::WrongCall(format!(
+                "--emit {} does not fit the name {name}",
+                asked.extension()
+            ))),
+            (None, _) if has_extension(output, &["spvasm", "glsl", "hlsl", "wgsl"]) => {
+                Err(Failure::WrongCall(format!(
+                    "{name} would not be in the language that it names: write a .spv file, and give \
+                     that to spirv-dis or spirv-cross"
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_binary_stream(&self) -> Outcome {
+        let cause = if std::io::stdout().is_terminal() {
+            "binary SPIR-V is not for a terminal: name a file with -o"
+        } else if self.options.stats.as_deref().is_some_and(is_standard_stream) {
+            "--stats and binary SPIR-V cannot share standard output"
+        } else {
+            return Ok(());
+        };
+        Err(Failure::WrongCall(cause.into()))
     }
 
     /// Without a folder, all go to standard output as text.
@@ -189,7 +233,7 @@ impl Job<'_> {
                 }
             }),
         };
-        let report = outcome.map_err(|error| input.failure(&error))?;
+        let report = outcome.map_err(|error| input.failure(error, &self.pipeline))?;
         Ok((input, report))
     }
 
@@ -238,7 +282,7 @@ impl Encoded {
             return Ok(Self::Text(input.module.to_string()));
         }
         let words = phiweb::spirv::write(&input.module)
-            .map_err(|error| input.failure(&Error::Write(error)))?;
+            .map_err(|error| input.refusal(Error::Write(error)))?;
         Ok(Self::LittleEndianWords(words.into_iter().map(u32::to_le).collect()))
     }
 

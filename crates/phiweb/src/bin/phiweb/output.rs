@@ -82,6 +82,12 @@ pub fn print(text: &str) -> Outcome {
     Output::open(Path::new("-"))?.write(text.as_bytes())
 }
 
+/// In any letter case.
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    let found = path.extension().unwrap_or_default();
+    extensions.iter().any(|extension| found.eq_ignore_ascii_case(extension))
+}
+
 /// The one name of a file that need not exist yet: absolute, and with links followed.
 pub fn resolved(path: &Path) -> PathBuf {
     const MOST_LINKS: usize = 40;

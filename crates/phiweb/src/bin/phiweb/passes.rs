@@ -3,6 +3,17 @@
 use crate::failure::{Failure, Outcome, suggestion};
 use phiweb::Pass;
 
+/// What LLVM and spirv-opt call some passes.
+const NAMES_ELSEWHERE: &[(&str, &str)] = &[
+    ("mem2reg", "vars-to-ssa"),
+    ("sroa", "vars-to-ssa"),
+    ("ssa-rewrite", "vars-to-ssa"),
+    ("reg2mem", "phis-to-regs"),
+    ("gvn", "cse"),
+    ("instcombine", "algebraic"),
+    ("simplifycfg", "dead-cf"),
+];
+
 pub fn execute() -> Outcome {
     let width = Pass::all().iter().map(|pass| pass.name().len()).max().unwrap_or(0);
     let lines =
@@ -14,7 +25,10 @@ pub fn execute() -> Outcome {
 pub fn named(names: &[String]) -> Outcome<Vec<&'static Pass>> {
     let look_up = |name: &str| {
         Pass::named(name).map_err(|error| {
-            let hint = suggestion(name, Pass::all().iter().map(Pass::name));
+            let hint = match NAMES_ELSEWHERE.iter().find(|(theirs, _)| *theirs == name) {
+                Some((_, ours)) => format!("; did you mean `{ours}`?"),
+                None => suggestion(name, Pass::all().iter().map(Pass::name)),
+            };
             Failure::WrongCall(format!("{error}{hint}\n`phiweb passes` lists them"))
         })
     };
