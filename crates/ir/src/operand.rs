@@ -21,13 +21,13 @@ pub enum Index {
     Dynamic(Operand),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Tag {
-    Value,
-    Register,
-    ElementAtNumber,
-    ElementAtValue,
-    ElementAtRegister,
+/// What an operand is.
+mod tag {
+    pub const VALUE: u8 = 0;
+    pub const REGISTER: u8 = 1;
+    pub const ELEMENT_AT_NUMBER: u8 = 2;
+    pub const ELEMENT_AT_VALUE: u8 = 3;
+    pub const ELEMENT_AT_REGISTER: u8 = 4;
 }
 
 /// A value, a register or an element of an array register, with a swizzle.
@@ -35,16 +35,26 @@ enum Tag {
 pub struct Operand {
     id: u32,
     index: u32,
-    swizzle: Swizzle,
-    tag: Tag,
-    /// One more than the lane that a dynamic index reads; zero if it has no swizzle.
-    index_lane: u8,
+    /// From the lowest byte: the tag, the index's lane and the swizzle. As one word they are copied,
+    /// compared and hashed in one step.
+    shape: u32,
 }
 
 impl Operand {
     #[inline]
-    fn whole(tag: Tag, id: u32) -> Self {
-        Self { id, index: 0, swizzle: Swizzle::WHOLE, tag, index_lane: 0 }
+    fn whole(tag: u8, id: u32) -> Self {
+        Self { id, index: 0, shape: tag.into() }
+    }
+
+    #[inline]
+    fn tag(self) -> u8 {
+        self.shape as u8
+    }
+
+    /// One more than the lane that a dynamic index reads; zero if it has no swizzle.
+    #[inline]
+    fn index_lane(self) -> u8 {
+        (self.shape >> 8) as u8
     }
 
     /// An element of the array `register`.
@@ -53,24 +63,24 @@ impl Operand {
     /// If the index is itself an array element.
     pub fn element(register: Register, index: Index) -> Self {
         let (tag, index, index_lane) = match index {
-            Index::Number(number) => (Tag::ElementAtNumber, number, 0),
+            Index::Number(number) => (tag::ELEMENT_AT_NUMBER, number, 0),
             Index::Dynamic(operand) => {
-                let tag = match operand.tag {
-                    Tag::Value => Tag::ElementAtValue,
-                    Tag::Register => Tag::ElementAtRegister,
+                let tag = match operand.tag() {
+                    tag::VALUE => tag::ELEMENT_AT_VALUE,
+                    tag::REGISTER => tag::ELEMENT_AT_REGISTER,
                     _ => panic!("an array index cannot be an array element"),
                 };
-                (tag, operand.id, operand.swizzle.lanes().next().map_or(0, |lane| lane as u8 + 1))
+                (tag, operand.id, operand.swizzle().lanes().next().map_or(0, |lane| lane as u8 + 1))
             }
         };
-        Self { index, index_lane, ..Self::whole(tag, register.raw()) }
+        Self { id: register.raw(), index, shape: u32::from(tag) | u32::from(index_lane) << 8 }
     }
 
     /// The value or register read.
     #[inline]
     pub fn source(self) -> Source {
-        match self.tag {
-            Tag::Value => Source::Value(Value::from_raw(self.id)),
+        match self.tag() {
+            tag::VALUE => Source::Value(Value::from_raw(self.id)),
             _ => Source::Register(Register::from_raw(self.id)),
         }
     }
@@ -78,26 +88,26 @@ impl Operand {
     /// The value read, whatever the swizzle.
     #[inline]
     pub fn value(self) -> Option<Value> {
-        (self.tag == Tag::Value).then(|| Value::from_raw(self.id))
+        (self.tag() == tag::VALUE).then(|| Value::from_raw(self.id))
     }
 
     /// The value read, if there is no swizzle.
     #[inline]
     pub fn whole_value(self) -> Option<Value> {
-        self.value().filter(|_| self.swizzle.is_whole())
+        (self.shape == u32::from(tag::VALUE)).then(|| Value::from_raw(self.id))
     }
 
     /// The register read, whatever the swizzle and index.
     #[inline]
     pub fn register(self) -> Option<Register> {
-        (self.tag != Tag::Value).then(|| Register::from_raw(self.id))
+        (self.tag() != tag::VALUE).then(|| Register::from_raw(self.id))
     }
 
     /// The array index, if there is one.
     #[inline]
     pub fn index(self) -> Option<Index> {
-        match self.tag {
-            Tag::ElementAtNumber => Some(Index::Number(self.index)),
+        match self.tag() {
+            tag::ELEMENT_AT_NUMBER => Some(Index::Number(self.index)),
             _ => self.dynamic_index().map(Index::Dynamic),
         }
     }
@@ -105,30 +115,31 @@ impl Operand {
     /// The array index, if it is a value or a register.
     #[inline]
     pub fn dynamic_index(self) -> Option<Operand> {
-        let tag = match self.tag {
-            Tag::ElementAtValue => Tag::Value,
-            Tag::ElementAtRegister => Tag::Register,
+        let tag = match self.tag() {
+            tag::ELEMENT_AT_VALUE => tag::VALUE,
+            tag::ELEMENT_AT_REGISTER => tag::REGISTER,
             _ => return None,
         };
-        let swizzle = Swizzle::new(usize::from(self.index_lane).checked_sub(1));
+        let swizzle = Swizzle::new(usize::from(self.index_lane()).checked_sub(1));
         Some(Self::whole(tag, self.index).with_swizzle(swizzle))
     }
 
     /// The lanes read.
     #[inline]
     pub fn swizzle(self) -> Swizzle {
-        self.swizzle
+        Swizzle::from_bits((self.shape >> 16) as u16)
     }
 
     /// The same source with `swizzle` in place of its own.
     /// [`Function::swizzled`](crate::Function::swizzled) composes the two instead.
     #[inline]
     pub fn with_swizzle(self, swizzle: Swizzle) -> Self {
-        Self { swizzle, ..self }
+        Self { shape: self.shape & 0xffff | u32::from(swizzle.to_bits()) << 16, ..self }
     }
 
     pub(crate) fn with_dynamic_index(self, index: Operand) -> Self {
-        Self::element(Register::from_raw(self.id), Index::Dynamic(index)).with_swizzle(self.swizzle)
+        Self::element(Register::from_raw(self.id), Index::Dynamic(index))
+            .with_swizzle(self.swizzle())
     }
 }
 
@@ -165,7 +176,7 @@ impl Destination {
     /// The write mask, if there is one.
     #[inline]
     pub fn mask(self) -> Option<Mask> {
-        Mask::from_rising(self.0.swizzle)
+        Mask::from_rising(self.0.swizzle())
     }
 
     /// The operand that reads back exactly the lanes written.
@@ -192,14 +203,14 @@ impl From<Register> for Source {
 impl From<Value> for Operand {
     #[inline]
     fn from(value: Value) -> Self {
-        Self::whole(Tag::Value, value.raw())
+        Self::whole(tag::VALUE, value.raw())
     }
 }
 
 impl From<Register> for Operand {
     #[inline]
     fn from(register: Register) -> Self {
-        Self::whole(Tag::Register, register.raw())
+        Self::whole(tag::REGISTER, register.raw())
     }
 }
 
@@ -212,12 +223,12 @@ impl From<Register> for Destination {
 
 impl fmt::Debug for Operand {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}{}", if self.tag == Tag::Value { '%' } else { '$' }, self.id)?;
+        write!(out, "{}{}", if self.tag() == tag::VALUE { '%' } else { '$' }, self.id)?;
         match self.index() {
             Some(Index::Number(number)) => write!(out, "[{number}]")?,
             Some(Index::Dynamic(index)) => write!(out, "[{index:?}]")?,
             None => {}
         }
-        write!(out, "{}", self.swizzle)
+        write!(out, "{}", self.swizzle())
     }
 }

@@ -30,6 +30,18 @@ impl Swizzle {
         })
     }
 
+    /// Zero for [`Swizzle::WHOLE`].
+    #[inline]
+    pub(crate) fn to_bits(self) -> u16 {
+        u16::from_le_bytes([self.packed, self.count])
+    }
+
+    #[inline]
+    pub(crate) fn from_bits(bits: u16) -> Self {
+        let [packed, count] = bits.to_le_bytes();
+        Self { packed, count }
+    }
+
     /// Whether this is [`Swizzle::WHOLE`].
     #[inline]
     pub fn is_whole(self) -> bool {

@@ -2,9 +2,10 @@
 
 use phiweb_ir::{Function, Value};
 
-const KEPT: u32 = u32::MAX;
-
 /// Values to be replaced, each by one that is not.
+///
+/// Any other value is replaced by itself: which ones change is as good as random, and a branch on
+/// that would cost more than the store.
 #[derive(Debug, Default)]
 pub(crate) struct Replacements(Vec<u32>);
 
@@ -12,7 +13,7 @@ impl Replacements {
     /// Starts on `function`, with nothing to replace.
     pub fn reset(&mut self, function: &Function) {
         self.0.clear();
-        self.0.resize(function.inst_bound(), KEPT);
+        self.0.extend(0..function.inst_bound() as u32);
     }
 
     #[inline]
@@ -21,11 +22,7 @@ impl Replacements {
     }
 
     pub fn apply(&self, function: &mut Function) {
-        function.rewrite_all_uses(|old| {
-            self.0
-                .get(old.index())
-                .filter(|&&new| new != KEPT)
-                .map(|&new| Value::from_raw(new).into())
-        });
+        let table = &self.0[..];
+        function.rewrite_all_uses(|old| Some(Value::from_raw(*table.get(old.index())?).into()));
     }
 }

@@ -261,7 +261,7 @@ impl Function {
         self.note_edit(self.op(inst));
     }
 
-    #[inline]
+    #[inline(always)]
     fn unlink(&mut self, inst: Inst) {
         let InstRecord { op, block, previous, next, .. } = self.insts[inst];
         if block == NONE {

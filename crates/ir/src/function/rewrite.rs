@@ -85,17 +85,22 @@ impl Function {
     pub fn rewrite_all_uses(&mut self, mut replacement: impl FnMut(Value) -> Option<Operand>) {
         self.use_lists.take();
         self.revisions.edits += 1;
-        for slot in 0..self.slots.len() {
-            let operand = self.slots[slot];
-            if let Some(value) = operand.value() {
+        // Out of `self`, the pool's address and length stay in registers.
+        let mut slots = std::mem::take(&mut self.slots);
+        for slot in &mut slots {
+            let operand = *slot;
+            if let Some(value) = operand.whole_value() {
+                *slot = replacement(value).unwrap_or(operand);
+            } else if let Some(value) = operand.value() {
                 if let Some(new) = replacement(value) {
-                    self.slots[slot] = self.swizzled(new, operand.swizzle());
+                    *slot = self.swizzled(new, operand.swizzle());
                 }
             } else if let Some(index) = operand.dynamic_index()
                 && let Some(new) = index.value().and_then(&mut replacement)
             {
-                self.slots[slot] = operand.with_dynamic_index(self.swizzled(new, index.swizzle()));
+                *slot = operand.with_dynamic_index(self.swizzled(new, index.swizzle()));
             }
         }
+        self.slots = slots;
     }
 }
