@@ -23,7 +23,7 @@ fn main() -> Result<()> {
         ["shape", name, size] => print!("{}", shape(name)?.text(size.parse::<usize>()?.max(1))),
         ["small-stack", name] => println!("{}", small_stack(shape(name)?)?),
         ["walk", runs, ref files @ ..] => println!("{}", walk(runs.parse()?, files)?),
-        ["cold", runs, ref files @ ..] => println!("{}", cold(runs.parse()?, files)?),
+        ["cold", _, ref files @ ..] => println!("{}", cold(files)?),
         ["stages", runs, file] => println!("{}", stages(runs.parse()?, file)?),
         ["copies", _, ref files @ ..] => println!("{}", copies_in(files)?),
         ["optimum", _] => println!("{}", optimum()),
@@ -68,16 +68,12 @@ fn walk(runs: usize, files: &[&str]) -> Result<Value> {
 }
 
 /// `vars-to-ssa` on functions that nothing has touched since the whole module was loaded.
-fn cold(runs: usize, files: &[&str]) -> Result<Value> {
-    let mut best = f64::INFINITY;
-    for _ in 0..runs {
-        let mut modules: Vec<Module> = files.iter().map(load).collect::<Result<_>>()?;
-        let mut outcome = Ok(());
-        let promote = |module: &mut Module| run_passes(module, &[vars_to_ssa]);
-        best = best.min(seconds(|| outcome = modules.iter_mut().try_for_each(promote)));
-        outcome?;
-    }
-    Ok(json!({ "seconds": best }))
+fn cold(files: &[&str]) -> Result<Value> {
+    let mut modules: Vec<Module> = files.iter().map(load).collect::<Result<_>>()?;
+    let mut outcome = Ok(());
+    let promote = |module: &mut Module| run_passes(module, &[vars_to_ssa]);
+    let taken = seconds(|| outcome = modules.iter_mut().try_for_each(promote));
+    outcome.map(|()| json!({ "seconds": taken }))
 }
 
 fn stages(runs: usize, file: &str) -> Result<Value> {

@@ -19,7 +19,7 @@ struct Measured {
     /// The input's size, and the time of a bare walk over it.
     walk: Value,
     into: Stats,
-    cold: Value,
+    cold: Figure,
     round_trip: Stats,
     baselines: Value,
     llvm: Option<Promotion>,
@@ -44,19 +44,21 @@ fn measure_workload(bench: &Bench, workload: &Workload, llvm: Option<&Llvm>) -> 
         let into = bench.phiweb(modules, &["--passes", INTO])?;
         let round_trip =
             bench.phiweb(modules, &["--passes", &format!("{INTO},copy-prop,{OUT}")])?;
-        Ok((into, round_trip, llvm.transpose()?))
+        let cold = figure(&bench.ask("measure", "cold", modules)?, "seconds");
+        Ok((into, round_trip, llvm.transpose()?, cold))
     };
-    let (into, round_trip, llvm) = (1..runs).try_fold(round()?, |best, _| {
+    let (into, round_trip, llvm, cold) = (1..runs).try_fold(round()?, |best, _| {
         let next = round()?;
         let llvm = best.2.zip(next.2).map(|(a, b)| a.min(b));
-        anyhow::Ok((best.0.min(next.0), best.1.min(next.1), llvm))
+        let cold = best.3.zip(next.3).map(|(a, b)| a.min(b));
+        anyhow::Ok((best.0.min(next.0), best.1.min(next.1), llvm, cold))
     })?;
 
     let duel = bench.beside_spirv_opt(modules, &["--passes", INTO], "--ssa-rewrite")?;
     Ok(Measured {
         name: workload.name,
         walk: bench.ask("measure", "walk", modules)?,
-        cold: bench.ask("measure", "cold", modules)?,
+        cold,
         baselines: bench.ask("measure", "copies", modules)?,
         into,
         round_trip,
@@ -88,7 +90,7 @@ fn report(measured: &[Measured]) -> Report {
     table.row("`vars-to-ssa`", Milliseconds, into);
     table.row("LLVM's dominators and mem2reg", Milliseconds, mem2reg);
     table.goal("Speed-up", Times, AtLeast(4.0), |m| ratio(mem2reg(m), into(m)));
-    let cold = |m: &Measured| figure(&m.cold, "seconds");
+    let cold = |m: &Measured| m.cold;
     table.row("`vars-to-ssa` with no verifier before it", Milliseconds, cold);
     table.row("Speed-up", Times, |m| ratio(mem2reg(m), cold(m)));
     table.row("Phis added: phiweb", Count, phis);

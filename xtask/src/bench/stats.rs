@@ -83,23 +83,28 @@ impl Bench<'_> {
     ) -> Result<Duel> {
         let output = self.work.join("output.spv");
         let run = |command: &mut Command, module: &PathBuf| {
-            let usage =
-                Usage::best_of(self.slow_runs(), command.arg(module).arg("-o").arg(&output))?;
+            let usage = Usage::of(command.arg(module).arg("-o").arg(&output))?;
             anyhow::Ok(Side { usage, after: spirv::count(&output)? })
         };
         let spirv_opt = self.optional("spirv-opt", tools::SPIRV_OPT.find());
         let (mut before, mut our_runs, mut their_runs) = (Vec::new(), Vec::new(), Vec::new());
-        for module in modules {
-            if let Some(tool) = &spirv_opt {
-                let Ok(side) = run(Command::new(tool).args(["--skip-validation", theirs]), module)
-                else {
-                    eprintln!("spirv-opt {theirs} fails on {}", module.display());
-                    continue;
-                };
-                their_runs.push(side);
+        'modules: for module in modules {
+            let (mut our_turns, mut their_turns) = (Vec::new(), Vec::new());
+            for _ in 0..self.slow_runs() {
+                if let Some(tool) = &spirv_opt {
+                    let Ok(side) =
+                        run(Command::new(tool).args(["--skip-validation", theirs]), module)
+                    else {
+                        eprintln!("spirv-opt {theirs} fails on {}", module.display());
+                        continue 'modules;
+                    };
+                    their_turns.push(side);
+                }
+                let mut phiweb = self.command("phiweb");
+                our_turns.push(run(phiweb.args(["opt", "--jobs", "1"]).args(ours), module)?);
             }
-            our_runs
-                .push(run(self.command("phiweb").args(["opt", "--jobs", "1"]).args(ours), module)?);
+            our_runs.extend(our_turns.into_iter().reduce(Side::min));
+            their_runs.extend(their_turns.into_iter().reduce(Side::min));
             before.push(spirv::count(module)?);
         }
         Ok(Duel {
@@ -126,6 +131,10 @@ pub struct Side {
 }
 
 impl Side {
+    fn min(self, again: Self) -> Self {
+        Self { usage: self.usage.min(again.usage), ..self }
+    }
+
     fn then(self, next: Self) -> Self {
         Self {
             usage: self.usage.then(next.usage),

@@ -31,11 +31,6 @@ impl Usage {
         Ok(Self { cpu, memory })
     }
 
-    /// The least that any of `runs` runs uses.
-    pub fn best_of(runs: u32, command: &Command) -> Result<Self> {
-        (1..runs).try_fold(Self::of(command)?, |best, _| Ok(best.min(Self::of(command)?)))
-    }
-
     pub fn min(self, other: Self) -> Self {
         Self { cpu: self.cpu.min(other.cpu), memory: self.memory.min(other.memory) }
     }
