@@ -30,8 +30,10 @@ mod error;
 mod grammar;
 mod numbers;
 mod read;
+mod rewrite;
 mod write;
 
 pub use error::{ReadError, Warning, WriteError};
 pub use read::{locate, read, read_with_ids, read_words};
+pub use rewrite::rewrite;
 pub use write::write;

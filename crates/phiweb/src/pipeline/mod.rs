@@ -4,6 +4,7 @@
 //! analyses and its memory stay warm. Functions never see each other, so any schedule gives the
 //! same result.
 
+mod stream;
 mod worker;
 
 use crate::pass::Scope;
@@ -139,23 +140,16 @@ impl Pipeline {
             let mut passes = self.passes[stage.places.clone()].iter();
             !is_observed && passes.all(|pass| matches!(pass.scope, Scope::Function(_)))
         };
-        let run_fused = |stages: &[Stage],
-                         worker: &mut Worker<'_>,
-                         function: &mut Function,
-                         globals: &Globals| {
-            let mut pass_at = |place| worker.on_function(place, function, globals);
-            stages.iter().try_for_each(|stage| stage.run(&mut pass_at)).map(|()| false)
-        };
         // A function is verified just before its first passes, so that it is fetched from memory once.
         let (first, rest) =
             self.stages.split_at(self.stages.iter().take_while(|stage| fuses(stage)).count());
-        each_function(module, &mut workers, |worker, function, globals| {
+        each_function(bodies(module), &mut workers, |worker, function, globals| {
             worker.admit(function, globals)?;
             run_fused(first, worker, function, globals)
         })?;
         for stages in rest.chunk_by(|first, second| fuses(first) && fuses(second)) {
             if fuses(&stages[0]) {
-                each_function(module, &mut workers, |worker, function, globals| {
+                each_function(bodies(module), &mut workers, |worker, function, globals| {
                     run_fused(stages, worker, function, globals)
                 })?;
                 continue;
@@ -165,7 +159,7 @@ impl Pipeline {
                 let progress = match self.passes[place].scope {
                     Scope::Module(run) => workers[0].on_module(place, run, module)?,
                     Scope::Function(_) => {
-                        each_function(module, &mut workers, |worker, function, globals| {
+                        each_function(bodies(module), &mut workers, |worker, function, globals| {
                             worker.on_function(place, function, globals)
                         })?
                     }
@@ -198,15 +192,30 @@ impl Pipeline {
     }
 }
 
+fn bodies(module: &mut Module) -> (&Globals, &mut [Function]) {
+    let (globals, functions) = module.parts_mut();
+    (globals, functions)
+}
+
 type Observer<'a> = &'a mut dyn FnMut(&'static Pass, &Module);
+
+/// Runs stages of function passes on one function.
+fn run_fused(
+    stages: &[Stage],
+    worker: &mut Worker<'_>,
+    function: &mut Function,
+    globals: &Globals,
+) -> Result<bool, Error> {
+    let mut pass_at = |place| worker.on_function(place, function, globals);
+    stages.iter().try_for_each(|stage| stage.run(&mut pass_at)).map(|()| false)
+}
 
 /// Returns whether `task` answered true for any function, or its error for the first that has one.
 fn each_function(
-    module: &mut Module,
+    (globals, functions): (&Globals, &mut [Function]),
     workers: &mut [Worker<'_>],
     task: impl Fn(&mut Worker<'_>, &mut Function, &Globals) -> Result<bool, Error> + Sync,
 ) -> Result<bool, Error> {
-    let (globals, functions) = module.parts_mut();
     let queue = Mutex::new(functions.iter_mut().enumerate());
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
     let drain = |worker: &mut Worker<'_>| {
@@ -218,7 +227,17 @@ fn each_function(
     };
     let mut outcomes: Vec<_> = match workers {
         [only] => vec![drain(only)],
-        _ => workers.par_iter_mut().map(drain).collect(),
+        // The calling thread takes part: its cache holds the functions that it has just read.
+        [first, others @ ..] => {
+            let mut outcomes = Vec::new();
+            let own = rayon::in_place_scope(|scope| {
+                scope.spawn(|_| outcomes = others.par_iter_mut().map(drain).collect());
+                drain(first)
+            });
+            outcomes.push(own);
+            outcomes
+        }
+        [] => Vec::new(),
     };
     outcomes.sort_by_key(|outcome| outcome.as_ref().err().map(|&(position, _)| position));
     outcomes

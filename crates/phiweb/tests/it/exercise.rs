@@ -13,7 +13,23 @@ pub fn text(bytes: &[u8]) -> bool {
 
 /// Returns whether the bytes were a valid module.
 pub fn spirv(bytes: &[u8]) -> bool {
-    phiweb::spirv::read(bytes).is_ok_and(|(module, _)| exercise(&module, bytes))
+    let read = phiweb::spirv::read(bytes);
+    if let Some(words) = rewrite_unchanged(bytes) {
+        let (module, warnings) = read.as_ref().expect("only the short cut reads this");
+        assert!(warnings.is_empty() && phiweb::check::verify(module).is_ok(), "{module}");
+        assert!(phiweb::spirv::write(module).is_ok_and(|whole| whole == words), "{module}");
+    }
+    read.is_ok_and(|(module, _)| exercise(&module, bytes))
+}
+
+fn rewrite_unchanged(bytes: &[u8]) -> Option<Vec<u32>> {
+    let mut verifier = Verifier::new();
+    phiweb::spirv::rewrite(
+        bytes,
+        0,
+        |declarations| phiweb::check::verify(declarations).is_ok(),
+        |bodies, globals| bodies.iter().all(|body| verifier.function(body, globals).is_ok()),
+    )
 }
 
 /// Runs `-O`, and three passes that the bytes choose.

@@ -84,3 +84,46 @@ fn errors_in_spirv_name_the_files_own_ids() {
         desk.phiweb(&format!("{command} bad.spv")).fails(1, &[&format!("word {at}"), &error]);
     }
 }
+
+/// About 300 KiB of SPIR-V, which is several batches.
+fn large_module(declarations: &str) -> Vec<u8> {
+    let function = |i: usize| {
+        format!(
+            "fn @f{i}(%n: i32) -> i32 {{\nreg $x: i32\nentry:\n$x = const {i}\njump loop\nloop:\n\
+             $x = iadd $x, $x\n%more: bool = ilt $x, %n\nbr %more, loop, exit\nexit:\nret $x\n}}\n"
+        )
+    };
+    let text = declarations.to_owned() + &(0..1000).map(function).collect::<String>();
+    let words = phiweb::spirv::write(&phiweb::ir::parse(&text).unwrap()).unwrap();
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+#[test]
+fn streaming_gives_what_the_three_steps_give() {
+    let bytes = large_module("");
+    let pipeline: Pipeline = "vars-to-ssa,copy-prop,from-ssa-phi-webs".parse().unwrap();
+    let pipeline = pipeline.measure(phiweb::Measure::Time);
+    let mut module = phiweb::spirv::read(&bytes).unwrap().0;
+    let expected = pipeline.run(&mut module).unwrap();
+    for is_parallel in [false, true] {
+        let (words, report) = pipeline.clone().parallel(is_parallel).stream(&bytes).unwrap();
+        assert!(words == phiweb::spirv::write(&module).unwrap());
+        assert_eq!((report.before, report.after), (expected.before, expected.after));
+        assert!(report.passes[0].progress);
+    }
+    assert!(Pipeline::optimize().stream(&bytes).is_none());
+    assert!(pipeline.stream(&large_module("@elsewhere = import (i32)\n")).is_none());
+}
+
+#[test]
+fn a_fault_in_the_last_batch_is_reported_and_nothing_is_written() {
+    const INTEGER_ADD: [u8; 4] = (5u32 << 16 | 128).to_le_bytes();
+    let mut bytes = large_module("");
+    let at = bytes.as_chunks().0.iter().rposition(|&word| word == INTEGER_ADD).unwrap();
+    // Now it adds floats.
+    bytes[4 * at] += 1;
+    let desk = Desk::new();
+    desk.write("large.spv", bytes);
+    desk.phiweb("opt large.spv -p dce -o gcd.spv").fails(1, &[&format!("word {at}: in @f999")]);
+    assert_eq!(desk.read("gcd.spv"), GCD);
+}

@@ -48,30 +48,33 @@ struct Size {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn read_bodies(&mut self, outline: &Outline) -> Result<Vec<Function>> {
+    pub(super) fn body_scratch(&self) -> Scratch {
         let leaves = IndexVec::from_vec(vec![None; self.declared.len()]);
-        let mut scratch = Scratch { leaves, ..Scratch::default() };
-        let mut functions = Vec::with_capacity(outline.functions.len());
-        for (global, range) in &outline.functions {
-            let line = outline.declarations[global.index()].line;
-            let fate = match self.read_function(*global, range.clone(), line, &mut scratch) {
-                Ok(body) => {
-                    functions.extend(body);
-                    Def::Foreign
-                }
-                Err(fault) if fault.is_unknown => {
-                    let id = self.words[range.start + 2];
-                    self.pass_through(*fault, &format!("function %{id}"));
-                    let words = self.words[range.clone()].to_vec();
-                    let def = GlobalDef::OpaqueFunction(self.signature_of(*global).clone(), words);
-                    self.globals.set(*global, def);
-                    Def::Opaque
-                }
-                Err(fault) => return Err(fault),
-            };
-            scratch.locals.drain(..).for_each(|id| self.ids.set(id, fate));
-        }
-        Ok(functions)
+        Scratch { leaves, ..Scratch::default() }
+    }
+
+    /// None for a function that is imported, or that passes through.
+    pub(super) fn read_body(
+        &mut self,
+        outline: &Outline,
+        (global, range): &(Global, Range<usize>),
+        scratch: &mut Scratch,
+    ) -> Result<Option<Function>> {
+        let line = outline.declarations[global.index()].line;
+        let (body, fate) = match self.read_function(*global, range.clone(), line, scratch) {
+            Ok(body) => (body, Def::Foreign),
+            Err(fault) if fault.is_unknown => {
+                let id = self.words[range.start + 2];
+                self.pass_through(*fault, &format!("function %{id}"));
+                let words = self.words[range.clone()].to_vec();
+                let def = GlobalDef::OpaqueFunction(self.signature_of(*global).clone(), words);
+                self.globals.set(*global, def);
+                (None, Def::Opaque)
+            }
+            Err(fault) => return Err(fault),
+        };
+        scratch.locals.drain(..).for_each(|id| self.ids.set(id, fate));
+        Ok(body)
     }
 
     fn signature_of(&self, function: Global) -> &Signature {

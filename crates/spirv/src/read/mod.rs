@@ -1,6 +1,7 @@
 //! SPIR-V to the IR: the outline first, then the globals, then one function at a time.
 
 mod args;
+mod batches;
 mod body;
 mod common;
 mod composites;
@@ -12,6 +13,8 @@ mod instructions;
 mod notes;
 mod outline;
 mod raw;
+
+pub(crate) use batches::Batches;
 
 use crate::numbers::{HEADER_WORDS, MAGIC};
 use crate::{ReadError, Warning};
@@ -73,7 +76,7 @@ pub fn locate(bytes: &[u8], global: Global, local: Option<Local>) -> Option<usiz
     reader.search?.offset
 }
 
-fn words_of(bytes: &[u8]) -> Result<Cow<'_, [u32]>> {
+pub(crate) fn words_of(bytes: &[u8]) -> Result<Cow<'_, [u32]>> {
     let (words, tail) = bytes.as_chunks();
     if !tail.is_empty() {
         check_start(words.first().copied().map(u32::from_ne_bytes), words.len())?;
@@ -84,7 +87,7 @@ fn words_of(bytes: &[u8]) -> Result<Cow<'_, [u32]>> {
     Ok(bytemuck::try_cast_slice(bytes).map_or_else(copy, Cow::Borrowed))
 }
 
-fn in_native_order(words: &[u32]) -> Cow<'_, [u32]> {
+pub(crate) fn in_native_order(words: &[u32]) -> Cow<'_, [u32]> {
     if words.first() == Some(&MAGIC.swap_bytes()) {
         words.iter().map(|word| word.swap_bytes()).collect()
     } else {
@@ -157,7 +160,8 @@ impl<'a> Reader<'a> {
         Ok(reader)
     }
 
-    fn read_module(&mut self) -> Result<(Module, Vec<Warning>)> {
+    /// Reads all that is outside the function bodies.
+    fn read_declarations(&mut self) -> Result<Outline> {
         let outline = Outline::scan(self)?;
         if let Some(search) = &mut self.search {
             search.offset =
@@ -165,7 +169,16 @@ impl<'a> Reader<'a> {
         }
         self.index_notes(&outline.notes)?;
         self.declare_all(&outline)?;
-        let functions = self.read_bodies(&outline)?;
+        Ok(outline)
+    }
+
+    fn read_module(&mut self) -> Result<(Module, Vec<Warning>)> {
+        let outline = self.read_declarations()?;
+        let mut functions = Vec::with_capacity(outline.functions.len());
+        let mut scratch = self.body_scratch();
+        for place in &outline.functions {
+            functions.extend(self.read_body(&outline, place, &mut scratch)?);
+        }
         self.keep_stray_notes()?;
 
         let mut module = Module::new();

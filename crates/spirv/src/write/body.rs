@@ -49,7 +49,7 @@ pub struct Scratch {
 pub struct Body<'w, 'm> {
     pub writer: &'w mut Writer<'m>,
     pub scratch: &'w mut Scratch,
-    pub function: &'m Function,
+    pub function: &'w Function,
     pub block: Block,
     pub block_start: usize,
     /// The position after the variables.
@@ -60,7 +60,7 @@ pub struct Body<'w, 'm> {
     pub latest: u32,
 }
 
-pub fn write<'m>(writer: &mut Writer<'m>, scratch: &mut Scratch, function: &'m Function) {
+pub fn write(writer: &mut Writer<'_>, scratch: &mut Scratch, function: &Function) {
     let global = function.global();
     let Some(signature) = writer.globals.get(global).and_then(GlobalDef::signature) else {
         return writer.fail("it is not declared as a function");

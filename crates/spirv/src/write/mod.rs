@@ -22,7 +22,7 @@ use directives::Usage;
 use globals::GlobalState;
 use index_vec::IndexVec;
 use on_demand::Shared;
-use phiweb_ir::{Global, GlobalDef, Globals, Module, Printer};
+use phiweb_ir::{Function, Global, GlobalDef, Globals, Module, Printer};
 use stream::Stream;
 
 /// The first version that can select between any two values, as the IR can.
@@ -44,6 +44,26 @@ pub fn write(module: &Module) -> Result<Vec<u32>, WriteError> {
     writer.write_functions(module, &late);
     writer.write_directives(module);
     writer.finish()
+}
+
+/// [`write`], for `declarations` that came from SPIR-V and import nothing. `next_body` gives each
+/// function's body in turn, or gives up.
+pub(crate) fn write_each(
+    declarations: &Module,
+    expected_words: usize,
+    mut next_body: impl FnMut() -> Option<Function>,
+) -> Option<Vec<u32>> {
+    let (mut writer, mut scratch) = (Writer::new(declarations), body::Scratch::default());
+    let late = writer.write_declarations();
+    writer.section(Section::Functions).words.reserve(expected_words);
+    for global in late {
+        match writer.globals.get(global) {
+            Some(GlobalDef::Function(_)) => body::write(&mut writer, &mut scratch, &next_body()?),
+            _ => writer.write_global(global, Section::Functions),
+        }
+    }
+    writer.write_directives(declarations);
+    writer.finish().ok()
 }
 
 /// The module being written.

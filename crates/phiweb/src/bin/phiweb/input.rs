@@ -36,6 +36,35 @@ impl Format {
     }
 }
 
+/// A file's contents.
+pub struct Source<'a> {
+    pub path: &'a Path,
+    pub bytes: Vec<u8>,
+    pub format: Format,
+}
+
+impl<'a> Source<'a> {
+    pub fn read(path: &'a Path) -> Outcome<Self> {
+        let bytes = read_bytes(path)
+            .map_err(|error| Failure::in_file(path, format_args!("cannot read: {error}")))?;
+        let has_magic = [SPIRV_MAGIC.to_le_bytes(), SPIRV_MAGIC.to_be_bytes()]
+            .iter()
+            .any(|magic| bytes.starts_with(magic));
+        let format = match (Format::of_path(path), has_magic) {
+            (Some(Format::Pw), true) => {
+                return Err(Failure::in_file(
+                    path,
+                    "this is binary SPIR-V, not text: name it .spv",
+                ));
+            }
+            (Some(Format::Spv), _) | (None, true) => Format::Spv,
+            _ if bytes.is_empty() => return Err(Failure::in_file(path, "the input is empty")),
+            (_, false) => Format::Pw,
+        };
+        Ok(Self { path, bytes, format })
+    }
+}
+
 /// A module that is not verified yet.
 pub struct Input<'a> {
     path: &'a Path,
@@ -47,25 +76,16 @@ pub struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    pub fn read(path: &'a Path) -> Outcome<Self> {
-        let bytes = read_bytes(path)
-            .map_err(|error| Failure::in_file(path, format_args!("cannot read: {error}")))?;
-        let has_magic = [SPIRV_MAGIC.to_le_bytes(), SPIRV_MAGIC.to_be_bytes()]
-            .iter()
-            .any(|magic| bytes.starts_with(magic));
-        match (Format::of_path(path), has_magic) {
-            (Some(Format::Pw), true) => {
-                Err(Failure::in_file(path, "this is binary SPIR-V, not text: name it .spv"))
-            }
-            (Some(Format::Spv), _) | (None, true) => Self::from_spirv(path, bytes),
-            _ if bytes.is_empty() => Err(Failure::in_file(path, "the input is empty")),
-            (_, false) => Self::from_text(path, bytes),
+    pub fn parse(Source { path, bytes, format }: Source<'a>) -> Outcome<Self> {
+        match format {
+            Format::Spv => Self::from_spirv(path, bytes),
+            Format::Pw => Self::from_text(path, bytes),
         }
     }
 
     /// Reads and verifies.
     pub fn read_verified(path: &'a Path) -> Outcome<Self> {
-        let mut input = Self::read(path)?;
+        let mut input = Self::parse(Source::read(path)?)?;
         let pipeline = Pipeline::new();
         pipeline.run(&mut input.module).map_err(|error| input.failure(error, &pipeline))?;
         Ok(input)
@@ -90,10 +110,6 @@ impl<'a> Input<'a> {
         let module = phiweb::ir::parse(&text)
             .map_err(|error| advised(path, text.as_bytes(), at_line(path, &error)))?;
         Ok(Self { path, text: Some(text), binary: Vec::new(), module })
-    }
-
-    pub fn format(&self) -> Format {
-        if self.text.is_some() { Format::Pw } else { Format::Spv }
     }
 
     /// The module of a SPIR-V file, with the file's own ids for messages.

@@ -5,6 +5,7 @@
 mod batch;
 mod check;
 mod dot;
+mod encoded;
 mod entry;
 mod failure;
 mod input;

@@ -1,11 +1,12 @@
 //! `phiweb opt`
 
 use crate::batch::{Batch, Member, is_folder, start_threads};
+use crate::encoded::Encoded;
 use crate::failure::{Failure, Outcome, is_standard_stream, shown, tell};
-use crate::input::{Format, Input};
+use crate::input::{Format, Input, Source};
 use crate::output::{Output, has_extension, print, resolved};
 use crate::{passes, stats};
-use phiweb::{Error, Measure, Pass, Pipeline, Report};
+use phiweb::{Measure, Pass, Pipeline, Report};
 use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;
@@ -125,25 +126,23 @@ impl Job<'_> {
         let destination = output.unwrap_or(Path::new("-"));
         self.check_output_name(destination)?;
         let stats = self.open_stats([path.into(), destination.into()].into_iter())?;
-        let (input, report) = self.transform(path)?;
+        let source = Source::read(path)?;
         let format = self.options.emit.unwrap_or_else(|| match output {
             Some(output) if !is_standard_stream(output) => {
-                Format::of_path(output).unwrap_or(input.format())
+                Format::of_path(output).unwrap_or(source.format)
             }
-            Some(_) if !std::io::stdout().is_terminal() => input.format(),
+            Some(_) if !std::io::stdout().is_terminal() => source.format,
             _ => Format::Pw,
         });
         if format == Format::Spv && is_standard_stream(destination) {
             self.check_binary_stream()?;
         }
-        let encoded = Encoded::new(&input, format)?;
+        // The process is about to end, and freeing a large module takes time.
+        let (encoded, report) = self.transform(source, format, std::mem::forget)?;
         let output = Output::open(destination)?;
         // The statistics go first, so that their failure leaves the output as it was.
         self.write_reports(stats, &report)?;
-        output.write(encoded.bytes())?;
-        // The process is about to end, and freeing a large module takes time.
-        std::mem::forget(input);
-        Ok(())
+        output.write(encoded.bytes())
     }
 
     fn check_output_name(&self, output: &Path) -> Outcome {
@@ -204,11 +203,12 @@ impl Job<'_> {
         )?;
 
         let task = |member: &Member| {
-            let (input, report) = self.transform(&member.path)?;
-            if folder.is_none() {
-                return Ok((report, format!("// {}\n{}\n", shown(&member.path), input.module)));
+            let source = Source::read(&member.path)?;
+            let format = folder.map_or(Format::Pw, |_| self.options.emit.unwrap_or(source.format));
+            let (encoded, report) = self.transform(source, format, drop)?;
+            if let (None, Encoded::Text(text)) = (folder, &encoded) {
+                return Ok((report, format!("// {}\n{text}\n", shown(&member.path))));
             }
-            let encoded = Encoded::new(&input, self.options.emit.unwrap_or(input.format()))?;
             let output = output_of(member);
             output.parent().map_or(Ok(()), create_folder)?;
             Output::open(&output)?.write(encoded.bytes())?;
@@ -223,8 +223,19 @@ impl Job<'_> {
         self.write_reports(stats, &total).and(outcome)
     }
 
-    fn transform<'p>(&self, path: &'p Path) -> Outcome<(Input<'p>, Report)> {
-        let mut input = Input::read(path)?;
+    fn transform<'p>(
+        &self,
+        source: Source<'p>,
+        format: Format,
+        discard: fn(Input<'p>),
+    ) -> Outcome<(Encoded, Report)> {
+        if (source.format, format) == (Format::Spv, Format::Spv)
+            && self.printed.is_empty()
+            && let Some((words, report)) = self.pipeline.stream(&source.bytes)
+        {
+            return Ok((Encoded::of_words(words), report));
+        }
+        let (path, mut input) = (source.path, Input::parse(source)?);
         let outcome = match self.printed.is_empty() {
             true => self.pipeline.run(&mut input.module),
             false => self.pipeline.run_observed(&mut input.module, |pass, module| {
@@ -234,7 +245,9 @@ impl Job<'_> {
             }),
         };
         let report = outcome.map_err(|error| input.failure(error, &self.pipeline))?;
-        Ok((input, report))
+        let encoded = Encoded::new(&input, format)?;
+        discard(input);
+        Ok((encoded, report))
     }
 
     fn open_stats(
@@ -268,28 +281,4 @@ fn create_folder(folder: &Path) -> Outcome {
     std::fs::create_dir_all(folder).map_err(|error| {
         Failure::in_file(folder, format_args!("cannot create the folder: {error}"))
     })
-}
-
-/// A module as it is written. Words stay words: turning them into bytes would copy them.
-enum Encoded {
-    Text(String),
-    LittleEndianWords(Vec<u32>),
-}
-
-impl Encoded {
-    fn new(input: &Input<'_>, format: Format) -> Outcome<Self> {
-        if format == Format::Pw {
-            return Ok(Self::Text(input.module.to_string()));
-        }
-        let words = phiweb::spirv::write(&input.module)
-            .map_err(|error| input.refusal(Error::Write(error)))?;
-        Ok(Self::LittleEndianWords(words.into_iter().map(u32::to_le).collect()))
-    }
-
-    fn bytes(&self) -> &[u8] {
-        match self {
-            Self::Text(text) => text.as_bytes(),
-            Self::LittleEndianWords(words) => bytemuck::cast_slice(words),
-        }
-    }
 }

@@ -1,0 +1,33 @@
+//! A module as it is written.
+
+use crate::failure::Outcome;
+use crate::input::{Format, Input};
+use phiweb::Error;
+
+/// Words stay words: turning them into bytes would copy them.
+pub enum Encoded {
+    Text(String),
+    LittleEndianWords(Vec<u32>),
+}
+
+impl Encoded {
+    pub fn new(input: &Input<'_>, format: Format) -> Outcome<Self> {
+        if format == Format::Pw {
+            return Ok(Self::Text(input.module.to_string()));
+        }
+        let words = phiweb::spirv::write(&input.module)
+            .map_err(|error| input.refusal(Error::Write(error)))?;
+        Ok(Self::of_words(words))
+    }
+
+    pub fn of_words(words: Vec<u32>) -> Self {
+        Self::LittleEndianWords(words.into_iter().map(u32::to_le).collect())
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Text(text) => text.as_bytes(),
+            Self::LittleEndianWords(words) => bytemuck::cast_slice(words),
+        }
+    }
+}
