@@ -34,6 +34,7 @@ mod function;
 mod ids;
 mod instruction;
 mod module;
+mod numbers;
 mod op;
 mod operand;
 mod spirv_names;

@@ -1,8 +1,7 @@
 //! The operands that SPIR-V may require to be constants.
 
+use crate::numbers::OP_EXT_INST;
 use phiweb_ir::{Function, Inst, Op, Use};
-
-const OP_EXT_INST: u16 = 12;
 
 /// Struct indices, initializers, scopes, image offsets and the like.
 pub(crate) fn may_need_constant(function: &Function, user: Inst, site: Use) -> bool {

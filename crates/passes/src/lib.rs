@@ -35,6 +35,7 @@ mod error;
 pub mod flow;
 mod growth;
 pub mod lower;
+mod numbers;
 pub mod opt;
 mod pointers;
 mod replacements;

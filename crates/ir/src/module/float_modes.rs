@@ -1,9 +1,7 @@
 //! What a module's execution modes and decorations ask of float arithmetic.
 
+use crate::numbers::{OP_EXECUTION_MODE, OP_EXECUTION_MODE_ID};
 use crate::{Arg, Globals, Type};
-
-const OP_EXECUTION_MODE: u16 = 16;
-const OP_EXECUTION_MODE_ID: u16 = 331;
 
 const CONTRACTION_OFF: u32 = 31;
 const DENORM_PRESERVE: u32 = 4459;

@@ -1,12 +1,10 @@
 //! The table of module-level declarations.
 
 use super::type_rules::TypeRules;
+use crate::numbers::{OP_CAPABILITY, OP_ENTRY_POINT};
 use crate::{Arg, Carried, Decoration, Global, GlobalDef};
 use index_vec::IndexVec;
 use std::sync::OnceLock;
-
-const OP_ENTRY_POINT: u16 = 15;
-const OP_CAPABILITY: u16 = 17;
 
 #[derive(Clone, Debug)]
 struct GlobalRecord {

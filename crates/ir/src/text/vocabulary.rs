@@ -1,5 +1,6 @@
 //! The words for flags, effects, types and SPIR-V's numbers. A word, once here, stays.
 
+use crate::numbers::{OP_CAPABILITY, OP_ENTRY_POINT, OP_EXECUTION_MODE, OP_EXECUTION_MODE_ID};
 use crate::{Arg, Decoration, Effects, Flags, GlobalDef, Globals, Kind, SpirvNames, Type};
 
 /// Words and what they stand for.
@@ -33,10 +34,6 @@ pub(super) const EFFECTS: Vocabulary<Effects> = Vocabulary(&[
 
 const OP_EXT_INST_IMPORT: u16 = 11;
 const OP_EXT_INST: u16 = 12;
-const OP_ENTRY_POINT: u16 = 15;
-const OP_EXECUTION_MODE: u16 = 16;
-const OP_CAPABILITY: u16 = 17;
-const OP_EXECUTION_MODE_ID: u16 = 331;
 
 /// The names for the number at `position` among an instruction's arguments.
 pub(super) fn argument_names(opcode: u16, position: usize) -> Option<SpirvNames> {

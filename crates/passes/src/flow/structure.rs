@@ -2,12 +2,12 @@
 //!
 //! Annotations that break SPIR-V's rules still give a tree, though it then means little.
 
+use crate::numbers::KERNEL_CAPABILITY;
 use index_vec::{IndexVec, index_vec};
 use phiweb_cfg::Cfg;
 use phiweb_ir::{Block, Function, Globals, Merge, Op};
 
 const SHADER_CAPABILITY: u32 = 1;
-const KERNEL_CAPABILITY: u32 = 6;
 
 /// Whether merge annotations, where a function has them, bind its control flow. In a kernel they
 /// are only hints.

@@ -3,6 +3,7 @@
 //! Moves and `vec`s stay: they compute nothing. So do conversions of types declared for storage only,
 //! whose lanes SPIR-V cannot take apart, and those that a rounding mode ties to their store.
 
+use crate::numbers::{KERNEL_CAPABILITY, OP_EXT_INST};
 use crate::{Context, PassError};
 use phiweb_ir::{
     Arg, Builder, Cursor, Flags, Form, Function, GlobalDef, Globals, Inst, Instruction, Op,
@@ -10,10 +11,8 @@ use phiweb_ir::{
 };
 use smallvec::SmallVec;
 
-const OP_EXT_INST: u16 = 12;
 const FP_ROUNDING_MODE: u32 = 39;
 const FP_FAST_MATH_MODE: u32 = 40;
-const KERNEL: u32 = 6;
 
 type Operands = SmallVec<[Operand; 4]>;
 
@@ -47,7 +46,7 @@ fn can_split(function: &Function, globals: &Globals, inst: Inst) -> bool {
             || is_lane_wise_glsl(function, globals, inst))
         && globals.allows_phi(ty)
         && function.operands(inst).iter().all(|&operand| has_lanes(function.type_of(operand)))
-        && (!is_rounded || globals.has_capability(KERNEL))
+        && (!is_rounded || globals.has_capability(KERNEL_CAPABILITY))
 }
 
 fn is_lane_wise_glsl(function: &Function, globals: &Globals, inst: Inst) -> bool {

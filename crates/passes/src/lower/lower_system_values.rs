@@ -6,6 +6,7 @@
 
 use super::flat_memory::{FlatMemory, Layout, Offset, Step, can_flatten, flatten};
 use super::global_addresses::{lowerable_addresses, variable};
+use crate::numbers::KERNEL_CAPABILITY;
 use crate::{Context, PassError};
 use phiweb_ir::{
     Arg, Builder, Constant, Decoration, Function, Global, GlobalDef, Globals, Instruction, Module,
@@ -22,7 +23,6 @@ const LOCAL_INVOCATION_INDEX: u32 = 29;
 
 const OP_EXECUTION_MODE: u16 = 16;
 const LOCAL_SIZE: u32 = 17;
-const KERNEL: u32 = 6;
 
 /// Replaces each load of a built-in input.
 pub fn lower_system_values(module: &mut Module, _: &mut Context) -> Result<bool, PassError> {
@@ -36,7 +36,8 @@ pub fn lower_system_values(module: &mut Module, _: &mut Context) -> Result<bool,
     );
     let (globals, functions) = module.parts_mut();
     // A kernel's ids also depend on a global offset and on uneven workgroups.
-    let workgroup_size = (!globals.has_capability(KERNEL)).then(|| WorkgroupSize::of(globals));
+    let workgroup_size =
+        (!globals.has_capability(KERNEL_CAPABILITY)).then(|| WorkgroupSize::of(globals));
     for address in &addresses {
         let Some(built_in) = system_value(globals, address.variable) else { continue };
         let mut memory = SystemValue { built_in, workgroup_size };

@@ -2,10 +2,9 @@
 //!
 //! The others, such as `Pow` and `Sin`, stay: each device approximates them in its own way.
 
+use crate::numbers::OP_EXT_INST;
 use phiweb_ir::{Arg, Constant, Function, GlobalDef, Globals, Inst, Op, SpirvNames, Type, eval};
 use smallvec::SmallVec;
-
-const OP_EXT_INST: u16 = 12;
 
 pub(super) fn fold(function: &Function, globals: &Globals, inst: Inst) -> Option<Constant> {
     let (ty, modes) = (function.result_type(inst), globals.float_modes());

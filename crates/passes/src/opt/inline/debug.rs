@@ -3,6 +3,7 @@
 
 use super::splice::Copied;
 use super::template::CallSite;
+use crate::numbers::OP_EXT_INST;
 use hashbrown::HashMap;
 use phiweb_ir::{
     Arg, Carried, Cursor, Effects, Function, Global, GlobalDef, Globals, Inst, Instruction, Op,
@@ -10,7 +11,6 @@ use phiweb_ir::{
 };
 
 const OP_EXT_INST_IMPORT: u16 = 11;
-const OP_EXT_INST: u16 = 12;
 
 const SCOPE: u32 = 23;
 const NO_SCOPE: u32 = 24;
