@@ -144,16 +144,17 @@ impl Tracer<'_> {
             Argument::Value(value) => self.listing.origins[value.index()],
             _ => Origin::Unknown,
         };
-        let (Origin::Phi(home) | Origin::Defined(_, home)) = origin else {
-            return self.landmarks.nearest(self.listing, cell, block);
+        let home = match origin {
+            Origin::Phi(home) | Origin::Defined(_, home) => home,
+            _ => self.cfg.entry(),
         };
-        // Landmarks are found only when needed: each of many cells can have a long frontier.
         if home == block {
             return block;
         }
-        let landmark = self.landmarks.nearest(self.listing, cell, block);
-        let dominates = |a: Block, b: Block| self.landmarks.dominators.dominates(a, b);
-        if dominates(landmark, home) && dominates(home, block) { home } else { landmark }
+        let dominators = &self.landmarks.dominators;
+        let home = if dominators.dominates(home, block) { home } else { self.cfg.entry() };
+        let landmark = self.landmarks.nearest(self.listing, cell, block, dominators.depth(home));
+        if self.landmarks.dominators.dominates(landmark, home) { home } else { landmark }
     }
 
     fn stretch_before(&self, edge: Edge) -> Stretch {
