@@ -257,6 +257,12 @@ impl<'a> PhiBuilder<'a> {
         self.context.variables[variable.index()] = declared;
     }
 
+    /// The phis made so far. They have no sources yet.
+    #[inline]
+    pub fn phis(&self) -> &Phis {
+        &self.context.phis
+    }
+
     /// Fills in the sources of the phis, which may make more phis, and gives them all.
     pub fn finish(mut self) -> &'a mut Phis {
         let mut sources = core::mem::take(&mut self.context.sources);

@@ -6,12 +6,14 @@ use crate::PassError;
 use crate::replacements::Replacements;
 use phiweb_construct::{CheckError, Constructor, LoopCloser, Repairer};
 use phiweb_ir::{Function, Globals};
+use phiweb_phi::PhiContext;
 
 /// Their scratch memory.
 #[derive(Debug, Default)]
 pub(crate) struct IntoSsa {
     pub(super) scan: Scan,
     pub(super) constructor: Constructor,
+    pub(super) phi_context: PhiContext,
     pub(super) repairer: Repairer,
     pub(super) loop_closer: LoopCloser,
     pub(super) values: PlannedValues,

@@ -5,6 +5,7 @@ mod from_ssa;
 mod function_graph;
 mod into_ssa;
 mod lcssa;
+mod live_lanes;
 mod phis_to_regs;
 mod planned_values;
 mod reads_view;

@@ -31,26 +31,31 @@ pub(crate) fn give_phis_values(function: &mut Function, block: Block) {
     }
 }
 
-/// Makes a masked write compute a value, which a `vec` merges with the register's other lanes.
-/// `inst` is no phi and writes no array.
-pub(super) fn merge_masked_write(function: &mut Function, inst: Inst) {
+/// Whether `inst` writes only some lanes of a register.
+pub(super) fn is_partial(function: &Function, inst: Inst) -> bool {
+    function.destination(inst).is_some_and(|to| {
+        to.mask()
+            .is_some_and(|mask| mask.lanes().len() < function.register_type(to.register()).lanes())
+    })
+}
+
+/// Makes a masked write compute a value, and returns the `vec` that merges this with the remaining
+/// lanes of `others`. `inst` is no phi and writes no array.
+pub(super) fn merge_masked_write(function: &mut Function, inst: Inst, others: Operand) -> Inst {
     let Some((register, mask)) =
         function.destination(inst).and_then(|to| Some((to.register(), to.mask()?)))
     else {
-        return;
+        return inst;
     };
     let ty = function.register_type(register);
-    if mask.lanes().len() == ty.lanes() {
-        return function.set_destination(inst, Some(register.into()));
-    }
     function.set_destination(inst, None);
     let is_packed = function.op(inst).follows_mask();
     let parts: SmallVec<[Operand; 4]> = (0..ty.lanes())
         .map(|lane| match mask.lanes().position(|written| written == lane) {
             Some(position) => function.lane(inst.value(), if is_packed { position } else { lane }),
-            None => function.lane(register, lane),
+            None => function.lane(others, lane),
         })
         .collect();
     let merge = Instruction::new(Op::Vec, ty, &parts).writing(Destination::from(register));
-    Builder::new(function, Cursor::After(inst)).insert(merge);
+    Builder::new(function, Cursor::After(inst)).insert(merge)
 }

@@ -3,12 +3,16 @@
 //! Array registers stay. A read with no write gives undef. Plain moves to and from the promoted
 //! registers fold away, which is what shows a phi to be trivial. Control flow is untouched.
 
+use super::live_lanes::writes_that_keep_lanes;
 use super::planned_values::{PhiModel, origin};
-use super::register_writes::{give_phis_values, merge_masked_write};
+use super::register_writes::{give_phis_values, is_partial, merge_masked_write};
 use super::{IntoSsa, judge};
 use crate::{Context, PassError};
+use hashbrown::{HashMap, HashSet};
 use phiweb_core::{AccessVisitor, Origin, Site, Variable, Variables};
-use phiweb_ir::{Block, Flags, Function, Globals, Inst, Op, Operand, Register, Use, Value};
+use phiweb_ir::{
+    Block, Builder, Cursor, Flags, Function, Globals, Inst, Op, Operand, Register, Use, Value,
+};
 
 /// Promotes every register that is not an array, with phis only where pruned SSA needs them.
 pub fn regs_to_ssa(
@@ -32,7 +36,7 @@ pub(super) fn promote_registers(
     if registers.is_empty() {
         return Ok(false);
     }
-    let writes = make_writes_whole(function, chosen);
+    let writes = make_writes_whole(function, chosen, context);
 
     let IntoSsa { constructor, values, replacements, .. } = &mut context.into_ssa;
     let (cfg, dominators) = context.analyses.dominators(function);
@@ -79,7 +83,42 @@ pub(super) fn promote_registers(
 }
 
 /// Returns the writes of the chosen registers, none of them masked or a phi.
-fn make_writes_whole(function: &mut Function, chosen: Chosen) -> Vec<(Inst, Register)> {
+fn make_writes_whole(
+    function: &mut Function,
+    chosen: Chosen,
+    context: &mut Context,
+) -> Vec<(Inst, Register)> {
+    let mut writes = list_writes(function, chosen);
+    let partial = writes.iter().filter(|&&(inst, _)| is_partial(function, inst));
+    let mut by_lanes: Vec<Register> = partial.map(|&(_, register)| register).collect();
+    by_lanes.sort_unstable();
+    by_lanes.dedup();
+    let mut keepers = HashSet::new();
+    if !by_lanes.is_empty() {
+        let analyses = context.analyses.dominators(function);
+        let phi_context = &mut context.into_ssa.phi_context;
+        keepers = writes_that_keep_lanes(function, &by_lanes, analyses, phi_context);
+    }
+    let mut undefs = HashMap::new();
+    for (inst, register) in &mut writes {
+        if is_partial(function, *inst) {
+            let ty = function.register_type(*register);
+            let start = Cursor::Start(function.entry());
+            let undef = || Builder::new(function, start).undef(ty);
+            let others = match keepers.contains(inst) {
+                true => Operand::from(*register),
+                false => Operand::from(*undefs.entry(ty).or_insert_with(undef)),
+            };
+            *inst = merge_masked_write(function, *inst, others);
+        } else if function.destination(*inst).is_some_and(|to| to.mask().is_some()) {
+            function.set_destination(*inst, Some((*register).into()));
+        }
+    }
+    writes
+}
+
+/// The writes of the chosen registers, after moving those of phis out of them.
+fn list_writes(function: &mut Function, chosen: Chosen) -> Vec<(Inst, Register)> {
     let mut writes = Vec::new();
     for block in (0..function.block_bound()).map(Block::new) {
         // A promoted index cannot stay in a phi's destination either: it may become a phi of this block.
@@ -91,14 +130,8 @@ fn make_writes_whole(function: &mut Function, chosen: Chosen) -> Vec<(Inst, Regi
         if function.phis(block).any(concerns_us) {
             give_phis_values(function, block);
         }
-        let mut next = function.first_inst(block);
-        while let Some(inst) = next {
-            if chosen.written_by(function, inst).is_some() {
-                merge_masked_write(function, inst);
-                writes.extend(chosen.written_by(function, inst).map(|register| (inst, register)));
-            }
-            next = function.next_inst(inst);
-        }
+        let write = |inst: Inst| Some((inst, chosen.written_by(function, inst)?));
+        writes.extend(function.insts(block).filter_map(write));
     }
     writes
 }

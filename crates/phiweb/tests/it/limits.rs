@@ -155,3 +155,27 @@ fn checking_a_switch_whose_cases_all_fall_through() {
         .bytes();
     assert_eq!(desk.phiweb("run out.pw 19998").text(), "59994\n");
 }
+
+#[test]
+fn a_deep_nest_of_loops_with_counters_filled_lane_by_lane() {
+    const DEPTH: usize = 15_000;
+    let lines = |line: fn(usize) -> String| (0..DEPTH).map(line).collect::<String>();
+    let text = format!(
+        "fn @f(%n: i32) {{\n{}b0:\n%one: i32 = const 1\n{}jump next{}\n{}}}\n",
+        lines(|i| format!("reg $v{i}: i32x2\n")),
+        lines(|i| format!(
+            "$v{i}.x = const 0\n$v{i}.y = mov %n\njump head{i}\nhead{i}:\n\
+             %more{i}: bool = ilt $v{i}.x, $v{i}.y\nbr %more{i}, body{i}, exit{i}\nbody{i}:\n"
+        )),
+        DEPTH - 1,
+        lines(|i| format!(
+            "next{i}:\n$v{i}.x = iadd $v{i}.x, %one\njump head{i}\nexit{i}:\n{}\n",
+            i.checked_sub(1).map_or("ret".into(), |outer| format!("jump next{outer}"))
+        )),
+    );
+    let desk = Desk::new();
+    desk.write("nest.pw", text);
+    capped(&desk, "opt nest.pw --passes regs-to-ssa -o ssa.pw").bytes();
+    assert_eq!(String::from_utf8(desk.read("ssa.pw")).unwrap().matches("= phi").count(), DEPTH);
+    capped(&desk, "opt ssa.pw --passes from-ssa --verify -o out.pw").bytes();
+}
