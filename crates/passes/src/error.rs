@@ -20,7 +20,9 @@ impl PassError {
     pub fn at_global(global: Global, globals: &Globals, cause: impl fmt::Display) -> Self {
         let place = match globals.name(global) {
             Some(name) => format!("@{}", name.escape_debug()),
-            None => format!("@{}", global.index()),
+            None => {
+                format!("@{}", globals.spirv_id(global).map_or(global.index(), |id| id as usize))
+            }
         };
         Self { place, cause: cause.to_string() }
     }

@@ -6,7 +6,7 @@ use phiweb_ir::{Function, Globals, Module};
 
 /// A short cut for [`read`](crate::read), an edit of each function, and [`write`](crate::write). It
 /// gives the same words, but holds only about `batch_bytes` of the file as IR at a time, which on a
-/// large module saves most of the memory and a quarter of the time.
+/// large module saves time and memory.
 ///
 /// `admit` sees the declarations, as a module without bodies, and then `edit` sees each batch of
 /// bodies. Between them they must verify all that `write` expects to be verified.

@@ -37,6 +37,7 @@ pub(super) struct TypeRules {
     /// Whether any variable or member is decorated volatile.
     pub(super) any_volatile: bool,
     pub(super) float_modes: FloatModes,
+    function_count: usize,
 }
 
 impl TypeRules {
@@ -60,6 +61,7 @@ impl TypeRules {
         let pointers = PointerSupport::of(globals);
         for (global, def) in globals.iter() {
             let decorated = decoration_limits(globals, global);
+            rules.function_count += usize::from(def.signature().is_some());
             rules.any_volatile |= decorated.contains(Limits::VOLATILE);
             rules.declared[global.index()] = match def {
                 // A pointer's stride is no layout of the pointer itself.
@@ -157,6 +159,12 @@ impl PointerSupport {
 }
 
 impl Globals {
+    /// How many functions are declared, with or without a body.
+    #[inline]
+    pub fn function_count(&self) -> usize {
+        self.type_rules().function_count
+    }
+
     /// Whether a pass may make a phi, a select or an `undef` of this type. Images, samplers, most
     /// pointers, and narrow types declared for storage only allow none.
     #[inline]

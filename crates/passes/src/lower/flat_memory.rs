@@ -138,9 +138,9 @@ pub(super) fn count_parts(
     Some(total)
 }
 
-/// Whether a value of type `ty` can be loaded or stored part by part.
-pub(super) fn can_expand(globals: &Globals, ty: Type) -> bool {
-    count_parts(globals, ty, MOST_PARTS, |_| true).is_some()
+/// How many parts a load or store of `ty` is expanded into, unless they are too many.
+pub(super) fn expanded_parts(globals: &Globals, ty: Type) -> Option<u64> {
+    count_parts(globals, ty, MOST_PARTS, |_| true)
 }
 
 /// Whether [`flatten`] can rewrite all of `uses`.
@@ -151,7 +151,7 @@ pub(super) fn can_flatten(
     growth: &mut Growth,
 ) -> bool {
     let parts_at = |&(_, pointer): &(Inst, Value)| {
-        count_parts(globals, pointee(function, globals, pointer)?, MOST_PARTS, |_| true)
+        expanded_parts(globals, pointee(function, globals, pointer)?)
     };
     let parts: Option<u64> = uses.accesses.iter().map(parts_at).sum();
     uses.escapes.is_empty() && parts.is_some_and(|parts| growth.grant(uses.accesses.len(), parts))

@@ -39,7 +39,7 @@ pub(super) fn lowerable_addresses(
     }
     let mut addresses = Vec::new();
     for (index, function) in module.functions().iter().enumerate() {
-        let mut growth = Growth::of(function);
+        let mut growth = Growth::of(function, globals);
         for inst in function.all_insts().filter(|&inst| function.op(inst) == Op::Global) {
             let Some(variable) = function.global_of(inst).filter(|&global| wanted(global)) else {
                 continue;

@@ -4,7 +4,7 @@
 //! flattened into its one index. Variables that escape or are volatile stay.
 
 use super::flat_memory::{
-    FlatMemory, Layout, Offset, Step, can_expand, can_flatten, count_parts, flatten, is_struct,
+    FlatMemory, Layout, Offset, Step, can_flatten, count_parts, expanded_parts, flatten, is_struct,
 };
 use crate::growth::Growth;
 use crate::pointers::{PointerUses, pointee};
@@ -23,7 +23,7 @@ pub fn locals_to_regs(
     globals: &Globals,
     _: &mut Context,
 ) -> Result<bool, PassError> {
-    let (before, mut growth) = (function.revision(), Growth::of(function));
+    let (before, mut growth) = (function.revision(), Growth::of(function, globals));
     let variables =
         function.insts(function.entry()).filter(|&inst| function.op(inst) == Op::Variable);
     for variable in variables.collect::<Vec<_>>() {
@@ -46,7 +46,8 @@ fn can_lower(function: &Function, globals: &Globals, variable: Inst, growth: &mu
     };
     let uses = PointerUses::of(function, globals, address);
     count_parts(globals, ty, MOST_PARTS, fits).is_some()
-        && (function.operands(variable).is_empty() || can_expand(globals, ty))
+        && (function.operands(variable).is_empty()
+            || expanded_parts(globals, ty).is_some_and(|parts| growth.grant(1, parts)))
         && (uses.derived.is_empty() || globals.part_count(ty).is_some() || ty.is_numeric())
         && can_flatten(function, globals, &uses, growth)
 }

@@ -86,6 +86,9 @@ fn print_after_shows_the_module_and_changes_nothing() {
     let ran = desk.phiweb("opt gcd.spv -O --print-after");
     assert!(ran.stderr.contains("after inline") && ran.stderr.contains("after vars-to-ssa"));
     assert_eq!(desk.phiweb("opt -O --print-after gcd.spv").stderr, ran.stderr);
+    desk.write("folder/x.spv", desk.read("gcd.spv"));
+    desk.phiweb("opt -O --print-after folder").fails(0, &["x.spv after inline"]);
+    desk.phiweb("opt gcd.spv -O --print-after copy.prop").fails(2, &["`copy-prop`?"]);
     assert_eq!(ran.text(), desk.phiweb("opt gcd.spv -O").text());
     let idle = desk.phiweb("opt gcd.spv -O --print-after peephole-ffma").stderr;
     assert_eq!(idle.matches("// gcd.spv after").count(), 1);

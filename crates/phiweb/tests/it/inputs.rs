@@ -113,3 +113,10 @@ fn inline_refuses_recursion() {
     desk.phiweb("check again.pw").bytes();
     desk.phiweb("opt again.pw --passes inline").fails(1, &["again.pw", "@f", "recurs"]);
 }
+
+#[test]
+fn a_pass_names_an_unnamed_function_by_its_id() {
+    let desk = Desk::new();
+    desk.write("self.pw", "spirv 1.4\nfn @60() {\nb0:\n  call @60()\n  ret\n}\n");
+    desk.phiweb("opt self.pw --passes inline").fails(1, &["in @60", "recursive"]);
+}

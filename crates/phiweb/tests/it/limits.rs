@@ -112,6 +112,26 @@ fn aggregates_are_taken_apart_only_within_an_allowance() {
 }
 
 #[test]
+fn initializers_and_other_functions_share_the_allowance() {
+    let declarations = "@length: u32 = const 1000\n@array = type array i32, @length\n\
+        @whole = type pointer Function, @array\n@zeros: @array = null\n";
+    let desk = Desk::new();
+    for (functions, variables, most_lines) in [(1, 2000, 300_000), (4000, 5, 100_000)] {
+        let body: String =
+            (0..variables).map(|i| format!("%a{i}: @whole = variable %zeros\n")).collect();
+        let function = |i: usize| {
+            format!("fn @f{i}() {{\nentry:\n%zeros: @array = global @zeros\n{body}ret\n}}\n")
+        };
+        desk.write(
+            "many.pw",
+            declarations.to_owned() + &(0..functions).map(function).collect::<String>(),
+        );
+        let result = capped(&desk, "opt many.pw --passes locals-to-regs").text();
+        assert!(result.lines().count() < most_lines, "{functions} functions");
+    }
+}
+
+#[test]
 fn many_phis_below_many_repeated_edges() {
     let lines = |line: fn(usize) -> String| (0..10_000).map(line).collect::<String>();
     let text = format!(

@@ -22,7 +22,7 @@ use phiweb_ir::{Function, Globals, Register};
 ///
 /// A variable that is loaded or stored whole as well as in parts is split into at most 256 parts;
 /// one that needs more stays in memory. So does one whose accesses average more than 8 parts, if
-/// splitting it would take the function past 100,000 instructions.
+/// splitting it would take the function past 100,000 instructions, or its share of two million.
 pub fn vars_to_ssa(
     function: &mut Function,
     globals: &Globals,
@@ -31,7 +31,7 @@ pub fn vars_to_ssa(
     let first_part = Register::new(function.register_bound());
     let scan = &mut context.into_ssa.scan;
     scan.run(function, globals);
-    let (mut changed, mut growth) = (false, Growth::of(function));
+    let (mut changed, mut growth) = (false, Growth::of(function, globals));
     for variable in scan.accessed_in_parts() {
         changed |= split::split_variable(function, globals, variable, &mut growth);
     }

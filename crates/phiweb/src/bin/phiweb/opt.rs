@@ -84,12 +84,16 @@ pub fn execute(options: &Options) -> Outcome {
     }
 }
 
-/// Makes a bare `--print-after` leave the file after it alone. No pass's name looks like a path.
+/// Makes a bare `--print-after` leave the input after it alone.
 pub fn close_bare_print_after(call: &mut [OsString]) {
     for next in 1..call.len() {
-        let text = call[next].to_string_lossy();
-        let is_path = text == "-" || text.contains(|c| c == '.' || std::path::is_separator(c));
-        if call[next - 1] == "--print-after" && is_path {
+        let (path, name) = (Path::new(&call[next]), call[next].to_string_lossy());
+        let is_input = || {
+            is_standard_stream(path)
+                || Format::of_path(path).is_some()
+                || path.exists() && name != "all" && name.parse::<Pipeline>().is_err()
+        };
+        if call[next - 1] == "--print-after" && is_input() {
             call[next - 1] = "--print-after=all".into();
         }
     }
@@ -155,7 +159,7 @@ impl Job<'_> {
             (None, _) if has_extension(output, &["spvasm", "glsl", "hlsl", "wgsl"]) => {
                 Err(Failure::WrongCall(format!(
                     "{name} would not be in the language that it names: write a .spv file, and give \
-                     that to spirv-dis or spirv-cross"
+                     that to spirv-dis or spirv-cross; --emit writes this name all the same"
                 )))
             }
             _ => Ok(()),
