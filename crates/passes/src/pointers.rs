@@ -37,7 +37,9 @@ impl PointerUses {
             let pointee_at =
                 |position: usize| pointee(function, globals, function.operands(user)[position]);
             let list = match (function.op(user), function.operand_position(user, site)) {
-                (Op::AccessChain | Op::Mov, Some(0)) if function.result(user).is_some() => {
+                (Op::AccessChain | Op::Mov, Some(0))
+                    if function.result(user).is_some() && has_plain_indices(function, user) =>
+                {
                     self.derived.push(user);
                     continue;
                 }
@@ -76,6 +78,11 @@ impl PointerUses {
             function.remove(inst);
         }
     }
+}
+
+/// No pass can compute with an integer of a width that the IR only carries.
+fn has_plain_indices(function: &Function, derived: Inst) -> bool {
+    function.operands(derived)[1..].iter().all(|&index| function.type_of(index).is_numeric())
 }
 
 /// The type that `pointer` points to.

@@ -7,7 +7,11 @@ use phiweb_ir::{Globals, Inst, Type, TypeDef};
 
 /// Whether `ty` is one integer, perhaps of a width that the IR only carries.
 pub(super) fn is_index(globals: &Globals, ty: Type) -> bool {
-    ty.is_int() && ty.lanes() == 1 && ty.bits() <= 64 || is_opaque(globals, ty)
+    const OP_TYPE_INT: u16 = 21;
+    match globals.type_def(ty) {
+        Some(TypeDef::Carried(carried)) => carried.opcode() == OP_TYPE_INT,
+        _ => ty.is_int() && ty.lanes() == 1,
+    }
 }
 
 /// A struct, array or matrix made of `parts`.
