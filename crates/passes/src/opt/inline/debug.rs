@@ -50,8 +50,8 @@ impl Record {
     }
 
     fn write(&self, function: &mut Function, inst: Inst) {
-        let (operands, words) = (function.operands(inst).to_vec(), self.to_carried().to_words());
-        function.replace(inst, Instruction::new(Op::Debug, Type::VOID, &operands).words(&words));
+        let words = self.to_carried().to_words();
+        function.replace(inst, Instruction::new(Op::Debug, Type::VOID, &[]).words(&words));
     }
 }
 
@@ -84,8 +84,10 @@ impl DebugInfo {
         is_known.then(|| Record { set, number, args: args.to_vec() })
     }
 
+    /// Scopes, lines and definitions name only globals. One with an operand is not understood.
     fn record(&self, function: &Function, inst: Inst) -> Option<Record> {
-        self.parse(&(function.op(inst) == Op::Debug).then(|| function.carried(inst))??)
+        let is_record = function.op(inst) == Op::Debug && function.operands(inst).is_empty();
+        self.parse(&is_record.then(|| function.carried(inst))??)
     }
 
     pub fn defines_function(&self, function: &Function, inst: Inst) -> bool {
@@ -129,9 +131,8 @@ impl DebugInfo {
             }
         }
         for inst in [site.position.scope, site.position.line].into_iter().flatten() {
-            let (operands, words) =
-                (function.operands(inst).to_vec(), function.words(inst).to_vec());
-            let again = Instruction::new(Op::Debug, Type::VOID, &operands).words(&words);
+            let words = function.words(inst).to_vec();
+            let again = Instruction::new(Op::Debug, Type::VOID, &[]).words(&words);
             function.insert(Cursor::Before(copy.resumes_at), again);
         }
     }
