@@ -1,7 +1,7 @@
 //! What the fuzzers and the mutation test do with any bytes. A panic is a finding.
 
 use phiweb::check::{Data, Interpreter, Outcome, Verifier};
-use phiweb::ir::{Constant, Function, Module, parse};
+use phiweb::ir::{Constant, Function, Module, Op, parse};
 use phiweb::{Error, Pass, Pipeline};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -94,11 +94,20 @@ fn compare(before: &Module, after: &Module, passes: &[&str]) {
             let found =
                 interpret(after, new, bits, 1_000_000).expect("the parameters are the same");
             assert!(
-                found.refines(&expected),
+                found.refines(&expected) || stops_at_pure_instruction(after, &found),
                 "{passes:?} on {bits}: {expected:?}\nbecame {found:?}\n{before}\n{after}"
             );
         }
     }
+}
+
+/// A pass may speculate a pure SPIR-V instruction, which the interpreter then cannot run.
+fn stops_at_pure_instruction(module: &Module, outcome: &Outcome) -> bool {
+    let Some(fault) = outcome.fault() else { return false };
+    let place = module.function(fault.function()).zip(fault.inst());
+    place.is_some_and(|(function, inst)| {
+        function.op(inst) == Op::Carried && function.effects(inst).is_empty()
+    })
 }
 
 /// Calls `function` with `bits` in every lane. Gives nothing unless its parameters are numeric.

@@ -77,3 +77,11 @@ fn damaged_spirv() {
     });
     survive(mutants, exercise::spirv);
 }
+
+#[test]
+fn speculating_what_the_interpreter_cannot_run_is_no_finding() {
+    let text = "fn @f(%c: bool, %n: f32) -> f32 {\nentry:\nbr %c, then, exit\nthen:\n\
+        %x: f32 = spirv OpQuantizeToF16 %n !pure\njump exit\nexit:\n\
+        %r: f32 = phi [entry: %n], [then: %x]\nret %r\n}\n";
+    assert!(crate::exercise::text(text.as_bytes()));
+}
