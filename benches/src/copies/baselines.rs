@@ -34,7 +34,7 @@ pub fn with_critical_edges_split(function: &Function) -> Function {
     let (cfg, mut split) = (Cfg::new(function), function.clone());
     for &block in cfg.blocks() {
         let phis: Vec<Inst> = function.phis(block).collect();
-        for edges in cfg.predecessors(block).chunk_by(|a, b| a.from() == b.from()) {
+        for edges in cfg.predecessor_groups(block) {
             let from = edges[0].from();
             if phis.is_empty() || cfg.successors(from).len() == edges.len() {
                 continue;

@@ -134,7 +134,7 @@ impl Structure {
 
     /// The distinct blocks that branch back to `header`.
     fn latches<'a>(&'a self, function: &'a Function, header: Block) -> impl Iterator<Item = Block> {
-        let edges = self.cfg.predecessors(header).chunk_by(|a, b| a.from() == b.from());
+        let edges = self.cfg.predecessor_groups(header);
         let branches = edges
             .map(|edges| edges[0])
             .filter(|edge| edge.slot() < function.successors(edge.from()).len());

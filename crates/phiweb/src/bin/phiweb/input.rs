@@ -2,6 +2,7 @@
 
 use crate::failure::{Failure, Outcome, is_standard_stream, shown, tell};
 use crate::language;
+use crate::output::has_extension;
 use phiweb::ir::{Global, Local, Module, ParseError};
 use phiweb::{Error, Pipeline};
 use std::fmt::Display;
@@ -29,10 +30,7 @@ impl Format {
     }
 
     pub fn of_path(path: &Path) -> Option<Self> {
-        let extension = path.extension()?;
-        [Self::Spv, Self::Pw]
-            .into_iter()
-            .find(|format| extension.eq_ignore_ascii_case(format.extension()))
+        [Self::Spv, Self::Pw].into_iter().find(|format| has_extension(path, &[format.extension()]))
     }
 }
 
