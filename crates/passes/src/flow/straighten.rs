@@ -31,7 +31,7 @@ impl Straightener {
     pub fn new(function: &Function, cfg: &Cfg, structure: Structure) -> Self {
         let mut predecessor_counts = index_vec![0; function.block_bound()];
         for &block in cfg.blocks() {
-            let groups = cfg.predecessors(block).chunk_by(|a, b| a.from() == b.from());
+            let groups = cfg.predecessor_groups(block);
             predecessor_counts[block] = groups.count() as u32;
         }
         Self { structure, predecessor_counts, phis: PhiIndex::default() }
