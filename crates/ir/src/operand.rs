@@ -137,6 +137,19 @@ impl Operand {
         Self { shape: self.shape & 0xffff | u32::from(swizzle.to_bits()) << 16, ..self }
     }
 
+    /// Passes the value read, or the value that is the array index, through `map`.
+    #[inline(always)]
+    pub(crate) fn map_value(&mut self, map: impl FnOnce(Value) -> Value) {
+        if self.tag() == tag::VALUE {
+            self.id = map(Value::from_raw(self.id)).raw();
+        } else {
+            std::hint::cold_path();
+            if self.tag() == tag::ELEMENT_AT_VALUE {
+                self.index = map(Value::from_raw(self.index)).raw();
+            }
+        }
+    }
+
     pub(crate) fn with_dynamic_index(self, index: Operand) -> Self {
         Self::element(Register::from_raw(self.id), Index::Dynamic(index))
             .with_swizzle(self.swizzle())

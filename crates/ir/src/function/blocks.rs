@@ -145,7 +145,13 @@ impl Function {
     /// A block's instructions in order.
     #[inline]
     pub fn insts(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
-        std::iter::successors(self.first_inst(block), |&inst| self.next_inst(inst))
+        let mut next = self.blocks[block].first;
+        // The check of the bounds also finds the end of the list.
+        std::iter::from_fn(move || {
+            let inst = Inst::from_raw(next);
+            next = self.insts.get(inst)?.next;
+            Some(inst)
+        })
     }
 
     /// The instructions of every block, block by block.

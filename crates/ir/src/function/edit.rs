@@ -1,6 +1,6 @@
 //! Creating, placing, changing and removing instructions.
 
-use super::blocks::Targets;
+use super::blocks::{BlockRecord, Targets};
 use super::{Function, InstRecord, NONE, linked};
 use crate::{Block, Constant, Destination, Flags, Inst, Instruction, Op, Operand, Type};
 
@@ -80,6 +80,21 @@ impl Function {
             self.forget_uses(inst);
             self.unlink(inst);
             self.insts[inst].removed = true;
+        }
+    }
+
+    /// [Removes](Function::remove) each of `insts`, faster than one by one. It drops the use lists.
+    #[inline]
+    pub fn remove_all(&mut self, insts: impl IntoIterator<Item = Inst>) {
+        self.use_lists.take();
+        self.revisions.edits += 1;
+        let mut insts = insts.into_iter();
+        loop {
+            let (records, blocks) = (&mut self.insts.raw[..], &mut self.blocks.raw[..]);
+            let Some(other) = insts.find(|&inst| !remove_if_followed(records, blocks, inst)) else {
+                return;
+            };
+            self.remove(other);
         }
     }
 
@@ -280,4 +295,19 @@ impl Function {
         (record.block, record.previous, record.next) = (NONE, NONE, NONE);
         self.note_edit(op);
     }
+}
+
+/// Removes `inst` if another follows it, so that the block's edges stay, and says whether it did.
+#[inline(always)]
+fn remove_if_followed(records: &mut [InstRecord], blocks: &mut [BlockRecord], inst: Inst) -> bool {
+    let InstRecord { block, previous, next, .. } = records[inst.index()];
+    let Some(after) = records.get_mut(next as usize) else { return false };
+    after.previous = previous;
+    match records.get_mut(previous as usize) {
+        Some(before) => before.next = next,
+        None => blocks[block as usize].first = next,
+    }
+    let record = &mut records[inst.index()];
+    (record.block, record.previous, record.next, record.removed) = (NONE, NONE, NONE, true);
+    true
 }

@@ -52,7 +52,7 @@ const _: () = assert!(size_of::<InstRecord>() == 32 && size_of::<Operand>() == 1
 /// A function body: blocks of instructions over SSA values and registers.
 ///
 /// Insertion and removal take constant time. Use lists are built when first asked for, kept up by
-/// every edit from then on, and dropped by [`Function::rewrite_all_uses`].
+/// every edit from then on, and dropped by bulk edits such as [`Function::rewrite_all_uses`].
 #[derive(Clone, Debug)]
 pub struct Function {
     global: Global,

@@ -98,8 +98,10 @@ impl Function {
     /// The literal words, whose meaning each [`Op`] states.
     #[inline]
     pub fn words(&self, inst: Inst) -> &[u32] {
-        let start = self.insts[inst].words as usize;
-        &self.words[start + 1..][..self.words[start] as usize]
+        match self.insts[inst].words as usize {
+            0 => &[],
+            start => &self.words[start + 1..][..self.words[start] as usize],
+        }
     }
 
     /// All that `inst` reads: each operand followed by its array index, then the destination's index.

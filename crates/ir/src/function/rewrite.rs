@@ -103,4 +103,13 @@ impl Function {
         }
         self.slots = slots;
     }
+
+    /// A faster [`rewrite_all_uses`](Function::rewrite_all_uses), where each value gives way to a
+    /// whole value of its own type, or to itself.
+    #[inline]
+    pub fn map_all_uses(&mut self, mut map: impl FnMut(Value) -> Value) {
+        self.use_lists.take();
+        self.revisions.edits += 1;
+        self.slots.iter_mut().for_each(|slot| slot.map_value(&mut map));
+    }
 }

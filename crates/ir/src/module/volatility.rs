@@ -34,11 +34,14 @@ impl Globals {
     }
 
     /// Whether `pointer` may point into a variable that is, or has a member that is, decorated volatile.
-    pub fn may_be_volatile(&self, function: &Function, mut pointer: Operand) -> bool {
+    #[inline]
+    pub fn may_be_volatile(&self, function: &Function, pointer: Operand) -> bool {
+        (self.type_rules().any_volatile || function.has_decorations())
+            && self.leads_to_volatile(function, pointer)
+    }
+
+    fn leads_to_volatile(&self, function: &Function, mut pointer: Operand) -> bool {
         let rules = self.type_rules();
-        if !rules.any_volatile && !function.has_decorations() {
-            return false;
-        }
         let has_volatile_member = |pointer: Operand| {
             let pointee = self.pointer(function.type_of(pointer));
             pointee.is_some_and(|(_, pointee)| rules.limits(pointee).contains(Limits::VOLATILE))

@@ -83,6 +83,17 @@ fn only_control_flow_edits_change_the_control_flow_revision() {
 }
 
 #[test]
+fn removing_a_terminator_in_bulk_removes_its_edges() {
+    let mut module = parse(READS_OLD).unwrap();
+    let function = &mut module.parts_mut().1[0];
+    let (entry, flow) = (function.entry(), function.control_flow_revision());
+    let all: Vec<Inst> = function.insts(entry).collect();
+    function.remove_all(all);
+    assert_eq!((function.insts(entry).count(), function.successors(entry).len()), (0, 0));
+    assert_ne!(function.control_flow_revision(), flow);
+}
+
+#[test]
 fn terminators_are_the_operations_of_that_form() {
     for &op in Op::ALL {
         assert_eq!(op.is_terminator(), op.form() == phiweb_ir::Form::Terminator, "{op:?}");
@@ -106,7 +117,7 @@ fn apply_edit(function: &mut Function, model: &mut Vec<Inst>, dice: [usize; 4]) 
     let instruction = Instruction::new(Op::IAdd, Type::I32, &operands).writing(destination);
     let position = dice[1] % model.len();
     let inst = model[position];
-    match dice[0] % 9 {
+    match dice[0] % 11 {
         0 | 1 => model.insert(position, function.insert(Cursor::Before(inst), instruction)),
         2 if model.len() > 1 => function.remove(model.remove(position)),
         3 => function.replace(inst, instruction),
@@ -114,6 +125,24 @@ fn apply_edit(function: &mut Function, model: &mut Vec<Inst>, dice: [usize; 4]) 
         5 => function.set_operand(inst, 0, operands[1]),
         6 => function.rewrite_uses(operands[0].source(), scalar(dice[3])),
         7 => function.rewrite_all_uses(|value| (value == inst.value()).then_some(operands[0])),
+        8 if model.len() > 3 => {
+            // Out of order, and with one repeated.
+            let gone = [2, 3].map(|die| model.remove(dice[die] % model.len()));
+            function.remove_all([gone[0], gone[1], gone[0]]);
+            assert!(
+                gone.iter()
+                    .all(|&inst| function.is_removed(inst) && function.block_of(inst).is_none())
+            );
+        }
+        9 => {
+            let map = |value: Value| if value == inst.value() { Value::new(0) } else { value };
+            let mut expected = function.clone();
+            expected.rewrite_all_uses(|value| Some(map(value).into()));
+            function.map_all_uses(map);
+            for &inst in &*model {
+                assert!(function.reads(inst).eq(expected.reads(inst)));
+            }
+        }
         _ => {
             function.place(inst, Cursor::End(function.entry()));
             model[position..].rotate_left(1);
@@ -134,6 +163,8 @@ proptest! {
         for dice in edits {
             apply_edit(function, &mut model, dice);
             prop_assert_eq!(&function.all_insts().collect::<Vec<_>>(), &model);
+            let backwards = std::iter::successors(function.last_inst(function.entry()), |&inst| function.previous_inst(inst));
+            prop_assert!(backwards.eq(model.iter().rev().copied()));
             let values = (0..function.inst_bound()).map(|index| Source::from(Value::new(index)));
             for source in values.chain(registers.map(Source::from)) {
                 let reads = |inst: Inst| function.reads(inst).filter(|(_, read)| read.source() == source).map(move |(site, _)| (inst, site));
