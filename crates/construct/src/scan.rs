@@ -29,9 +29,8 @@ pub(crate) struct Usage {
     write_position: u32,
     write_reach: u32,
     write_blocks: u32,
-    /// Whether a read has no write before it in its block.
-    crosses_blocks: bool,
-    /// Whether such a read is not dominated by the latest write.
+    has_late_read: bool,
+    /// Whether a read at the top of a block came before a write, or no write dominates a late read.
     undominated: bool,
 }
 
@@ -44,14 +43,17 @@ impl Usage {
         write_position: NONE,
         write_reach: 0,
         write_blocks: 0,
-        crosses_blocks: false,
+        has_late_read: false,
         undominated: false,
     };
 
     /// If not, each read simply gives the last write scanned before it.
     #[inline]
     pub fn needs_builder(&self) -> bool {
-        self.crosses_blocks & (self.undominated | (self.write_blocks > 1))
+        let crosses_blocks = (self.last_top != NONE) | self.has_late_read;
+        // A block dominates one run of positions, so the last access speaks for those after the write.
+        let is_dominated = !self.undominated & self.write_dominates(self.position);
+        crosses_blocks & (!is_dominated | (self.write_blocks > 1))
     }
 
     #[inline]
@@ -76,6 +78,9 @@ impl Scan {
         plan: &mut Plan,
     ) {
         plan.clear();
+        // A guess that fits most code: growing step by step would touch twice the memory.
+        plan.reads.reserve(4 * cfg.blocks().len());
+        plan.cells.reserve(5 * cfg.blocks().len());
         plan.cells.push(Cell::fixed(UNDEFINED_CELL, Definition::Undefined));
         self.late_reads.clear();
         self.usages.clear();
@@ -98,7 +103,7 @@ impl Scan {
         }
         for read in self.late_reads.iter().filter(|read| dominators.is_reachable(read.block)) {
             let usage = &mut self.usages[read.variable.index()];
-            usage.crosses_blocks = true;
+            usage.has_late_read = true;
             usage.undominated |= !usage.write_dominates(dominators.interval(read.block).start);
         }
     }
@@ -135,8 +140,6 @@ impl Scanner<'_> {
         usage.last_top = select_unpredictable(is_first, index as u32, usage.last_top);
         usage.cell = select_unpredictable(is_first, index as u32, usage.cell);
         usage.position = self.position;
-        usage.crosses_blocks |= is_first;
-        usage.undominated |= is_first & !usage.write_dominates(self.position);
         read.cell = usage.cell;
         read
     }
@@ -155,6 +158,7 @@ impl Scanner<'_> {
         (usage.last_write, usage.cell, usage.position) = (index, index, self.position);
         (usage.write_position, usage.write_reach) = (self.position, self.reach);
         usage.write_blocks += u32::from(is_first);
+        usage.undominated |= usage.last_top != NONE;
     }
 }
 
@@ -176,7 +180,7 @@ impl AccessVisitor for Scanner<'_> {
         self.late_reads.push(Read::new(variable, predecessor, site));
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&mut self, variable: Variable, value: Value) {
         let copied = self.plan.load_of(value).map(|load| load.cell);
         self.note_write(variable, Definition::Value(value), copied);

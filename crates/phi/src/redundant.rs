@@ -155,8 +155,12 @@ impl Simplifier {
                 continue;
             }
             let (mut any, mut settled) = (Distinct::default(), Distinct::default());
-            let mut undefined = false;
+            let (mut undefined, mut previous) = (false, None);
             for source in function.live_sources(phi) {
+                // A wide phi mostly repeats its sources.
+                if previous.replace(source) == Some(source) {
+                    continue;
+                }
                 let source = self.resolve(source);
                 undefined |= source == Definition::Undefined;
                 if source != itself && source != Definition::Undefined {
@@ -212,7 +216,11 @@ impl Simplifier {
         self.flow.edges.clear();
         for index in 0..self.unsettled.len() {
             let node = index as u32 + 1;
+            let mut previous = None;
             for source in function.live_sources(self.unsettled[index]) {
+                if previous.replace(source) == Some(source) {
+                    continue;
+                }
                 match self.resolve(source) {
                     Definition::Phi(phi) if self.states[phi.index()].node != NONE => {
                         self.flow.edges.push((self.states[phi.index()].node, node));
