@@ -2,7 +2,7 @@
 
 use phiweb_ir::{Function, Value};
 
-/// Values to be replaced, each by one that is not.
+/// Values to be replaced, each by one of its type that is not.
 ///
 /// Any other value is replaced by itself: which ones change is as good as random, and a branch on
 /// that would cost more than the store.
@@ -21,8 +21,12 @@ impl Replacements {
         self.0[old.index()] = new.raw();
     }
 
+    #[inline]
+    pub fn get(&self, old: Value) -> Value {
+        self.0.get(old.index()).map_or(old, |&new| Value::from_raw(new))
+    }
+
     pub fn apply(&self, function: &mut Function) {
-        let table = &self.0[..];
-        function.rewrite_all_uses(|old| Some(Value::from_raw(*table.get(old.index())?).into()));
+        function.map_all_uses(|old| self.get(old));
     }
 }

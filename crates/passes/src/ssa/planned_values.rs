@@ -56,7 +56,7 @@ impl PlannedValues {
     }
 
     /// The value that stands for `definition`, which has type `ty`.
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self, function: &mut Function, definition: Definition, ty: Type) -> Value {
         match definition {
             Definition::Value(value) => value,
@@ -67,6 +67,7 @@ impl PlannedValues {
         }
     }
 
+    #[cold]
     fn undef(&mut self, function: &mut Function, ty: Type) -> Value {
         let start = Cursor::Start(function.entry());
         *self

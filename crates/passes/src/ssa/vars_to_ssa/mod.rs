@@ -6,6 +6,7 @@
 //! `DebugDeclare` gives way to a `DebugValue` at each write.
 
 mod debug_values;
+mod entry_stores;
 mod parts;
 mod scan;
 mod split;

@@ -20,6 +20,9 @@ pub(super) struct LocalVariable {
     pub inst: Inst,
     pub ty: Type,
     pub usage: Usage,
+    pub has_initializer: bool,
+    /// What was last stored, while the stores of the entry are forwarded.
+    pub held: Option<Value>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,12 +31,14 @@ pub(super) enum Action {
     Load,
     /// A load that must stay as a move: it writes a register or carries a mark.
     LoadToMove,
-    /// A store or initializer of this value.
-    Store(Value),
+    /// A store or initializer of a whole value.
+    Store,
     /// A store or initializer of a register or of swizzled lanes, which must stay as a move.
     StoreToMove,
     /// Debug information about the variable.
     Describe,
+    /// Any of these, on a variable that is not promoted.
+    Keep,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +46,26 @@ pub(super) struct Access {
     pub inst: Inst,
     pub variable: Variable,
     pub action: Action,
+    /// The value loaded or stored. A store that stays as a move gives its own.
+    pub value: Value,
+}
+
+impl Access {
+    #[inline]
+    fn load(function: &Function, inst: Inst, variable: Variable) -> Self {
+        let is_plain =
+            function.result(inst).is_some() && !function.flags(inst).contains(Flags::NON_UNIFORM);
+        let action = if is_plain { Action::Load } else { Action::LoadToMove };
+        Self { inst, variable, action, value: inst.value() }
+    }
+
+    #[inline]
+    fn store(inst: Inst, variable: Variable, stored: Operand) -> Self {
+        match stored.whole_value() {
+            Some(value) => Self { inst, variable, action: Action::Store, value },
+            None => Self { inst, variable, action: Action::StoreToMove, value: inst.value() },
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -50,7 +75,6 @@ pub(in crate::ssa) struct Scan {
     /// Whether any access is debug information.
     pub(super) has_descriptions: bool,
     accesses_by_block: IndexVec<Block, Range<u32>>,
-    /// By value; only as long as it needs to be for the last variable.
     variable_by_address: Vec<u32>,
 }
 
@@ -59,7 +83,12 @@ impl Scan {
         self.variables.clear();
         self.accesses.clear();
         self.has_descriptions = false;
+        if !function.insts(function.entry()).any(|inst| function.op(inst) == Op::Variable) {
+            return;
+        }
+        self.accesses.reserve(function.inst_bound() / 2);
         self.variable_by_address.clear();
+        self.variable_by_address.resize(function.inst_bound(), NOT_A_VARIABLE);
         self.accesses_by_block.clear();
         self.accesses_by_block.resize(function.block_bound(), 0..0);
         // The entry comes first, so every variable is known before its uses.
@@ -69,21 +98,26 @@ impl Scan {
                 self.visit(function, globals, inst);
             }
             self.accesses_by_block[block] = start..self.accesses.len() as u32;
-            if self.variables.is_empty() {
-                return;
+        }
+    }
+
+    /// Marks the accesses of the variables that are not whole, and says whether any variable is.
+    pub(super) fn keep_accesses_to_memory(&mut self) -> bool {
+        let whole = self.variables.iter().filter(|local| local.usage == Usage::Whole).count();
+        if whole != 0 && whole != self.variables.len() {
+            for access in &mut self.accesses {
+                if self.variables[access.variable].usage != Usage::Whole {
+                    access.action = Action::Keep;
+                }
             }
         }
+        whole != 0
     }
 
     #[inline]
     pub(super) fn accesses_in(&self, block: Block) -> &[Access] {
         let range = &self.accesses_by_block[block];
         &self.accesses[range.start as usize..range.end as usize]
-    }
-
-    #[inline]
-    pub(super) fn is_whole(&self, variable: Variable) -> bool {
-        self.variables[variable].usage == Usage::Whole
     }
 
     pub(super) fn accessed_in_parts(&self) -> impl Iterator<Item = Inst> + '_ {
@@ -98,84 +132,80 @@ impl Scan {
 
     #[inline(always)]
     fn visit(&mut self, function: &Function, globals: &Globals, inst: Inst) {
-        let is_plain = || function.words(inst).is_empty();
+        let op = function.op(inst);
         // The shapes that make up most code, without a loop whose length is hard to predict.
-        match (function.op(inst), function.operands(inst)) {
-            (Op::Load, &[address]) if is_plain() => {
-                if let Some(variable) = self.variable_at(address) {
-                    self.accesses.push(Access {
-                        inst,
-                        variable,
-                        action: load_action(function, inst),
-                    });
-                }
-            }
-            (Op::Store, &[address, stored]) if is_plain() && self.variable_at(stored).is_none() => {
-                if let Some(variable) = self.variable_at(address) {
-                    self.accesses.push(Access { inst, variable, action: store_action(stored) });
-                }
-            }
+        if matches!(op.form(), Form::LaneWise(..)) {
             // Numbers are no addresses.
-            (op, _) if matches!(op.form(), Form::LaneWise(..)) => {}
-            (Op::Const | Op::Jump | Op::Branch, _) => {}
-            _ => self.visit_any(function, globals, inst),
+        } else if matches!(op, Op::Load | Op::Store) && function.words(inst).is_empty() {
+            match *function.operands(inst) {
+                [address] => {
+                    if let Some(variable) = self.variable_at(address) {
+                        self.accesses.push(Access::load(function, inst, variable));
+                    }
+                }
+                [address, stored] if self.variable_at(stored).is_none() => {
+                    if let Some(variable) = self.variable_at(address) {
+                        self.accesses.push(Access::store(inst, variable, stored));
+                    }
+                }
+                _ => self.visit_any(function, globals, inst),
+            }
+        } else if op == Op::Variable && function.operands(inst).is_empty() {
+            self.declare(function, globals, inst);
+        } else if !matches!(op, Op::Const | Op::Jump | Op::Branch) {
+            self.visit_any(function, globals, inst);
         }
     }
 
+    #[inline(never)]
     fn visit_any(&mut self, function: &Function, globals: &Globals, inst: Inst) {
         let (op, operands) = (function.op(inst), function.operands(inst));
         for (position, &operand) in operands.iter().enumerate() {
             let Some(variable) = self.variable_at(operand) else { continue };
-            let action = match (op, position) {
+            let access = match (op, position) {
                 (Op::Load | Op::Store, 0) if function.effects(inst) == Effects::all() => {
                     Err(Usage::InMemory)
                 }
-                (Op::Load, 0) => Ok(load_action(function, inst)),
-                (Op::Store, 0) => Ok(store_action(operands[1])),
+                (Op::Load, 0) => Ok(Access::load(function, inst, variable)),
+                (Op::Store, 0) => Ok(Access::store(inst, variable, operands[1])),
                 (Op::Debug, _) => {
                     self.has_descriptions = true;
-                    Ok(Action::Describe)
+                    Ok(Access { inst, variable, action: Action::Describe, value: inst.value() })
                 }
                 (Op::AccessChain | Op::Mov | Op::CopyMemory, _) => Err(Usage::InParts),
                 _ => Err(Usage::InMemory),
             };
-            match action {
-                Ok(action) => self.accesses.push(Access { inst, variable, action }),
+            match access {
+                Ok(access) => self.accesses.push(access),
                 Err(usage) => {
                     self.variables[variable].usage = usage.max(self.variables[variable].usage)
                 }
             }
         }
-        if op == Op::Variable {
-            self.declare(function, globals, inst);
+        if op == Op::Variable
+            && let Some(variable) = self.declare(function, globals, inst)
+            && let Some(&initializer) = operands.first()
+        {
+            self.accesses.push(Access::store(inst, variable, initializer));
         }
     }
 
-    fn declare(&mut self, function: &Function, globals: &Globals, inst: Inst) {
-        let Some(address) = function.result(inst) else { return };
-        let Some((_, ty)) = globals.pointer(function.result_type(inst)) else { return };
+    #[inline(always)]
+    fn declare(&mut self, function: &Function, globals: &Globals, inst: Inst) -> Option<Variable> {
+        let address = function.result(inst)?;
+        let (_, ty) = globals.pointer(function.result_type(inst))?;
         if globals.may_be_volatile(function, address.into()) {
-            return;
+            return None;
         }
-        let variable = self.variables.push(LocalVariable { inst, ty, usage: Usage::Whole });
-        if self.variable_by_address.len() <= address.index() {
-            self.variable_by_address.resize(address.index() + 1, NOT_A_VARIABLE);
-        }
+        let has_initializer = !function.operands(inst).is_empty();
+        let variable = self.variables.push(LocalVariable {
+            inst,
+            ty,
+            usage: Usage::Whole,
+            has_initializer,
+            held: None,
+        });
         self.variable_by_address[address.index()] = variable.raw();
-        if let Some(&initializer) = function.operands(inst).first() {
-            self.accesses.push(Access { inst, variable, action: store_action(initializer) });
-        }
+        Some(variable)
     }
-}
-
-#[inline]
-fn load_action(function: &Function, load: Inst) -> Action {
-    let is_plain =
-        function.result(load).is_some() && !function.flags(load).contains(Flags::NON_UNIFORM);
-    if is_plain { Action::Load } else { Action::LoadToMove }
-}
-
-#[inline]
-fn store_action(stored: Operand) -> Action {
-    stored.whole_value().map_or(Action::StoreToMove, Action::Store)
 }

@@ -1,15 +1,44 @@
 //! Promoting the variables that are only loaded and stored whole.
 
 use super::debug_values::Declaration;
+use super::entry_stores;
 use super::scan::{Access, Action, Scan, Usage};
 use crate::ssa::planned_values::{PhiModel, PlannedValues, origin};
 use crate::ssa::{IntoSsa, graph_of_function, judge};
 use crate::{Context, PassError};
 use phiweb_construct::{Definition, Plan};
 use phiweb_core::{AccessVisitor, Origin, Site, Variables};
-use phiweb_ir::{Block, Cursor, Function, Globals, Inst, Op, Value};
+use phiweb_ir::{Block, Cursor, Function, Globals, Inst, Value};
 
 pub(super) fn promote(
+    function: &mut Function,
+    globals: &Globals,
+    context: &mut Context,
+) -> Result<bool, PassError> {
+    let IntoSsa { scan, replacements, .. } = &mut context.into_ssa;
+    if !scan.keep_accesses_to_memory() {
+        return Ok(false);
+    }
+    if !entry_stores::forward(function, scan, replacements) && !merge(function, globals, context)? {
+        return Ok(false);
+    }
+    let IntoSsa { scan, replacements, .. } = &context.into_ssa;
+    let gone = scan
+        .accesses
+        .iter()
+        .filter(|access| matches!(access.action, Action::Load | Action::Store | Action::Describe));
+    // A variable with an initializer counts as a store.
+    let bare =
+        scan.variables.iter().filter(|local| local.usage == Usage::Whole && !local.has_initializer);
+    function.remove_all(gone.map(|access| access.inst));
+    function.remove_all(bare.map(|local| local.inst));
+    replacements.apply(function);
+    Ok(true)
+}
+
+/// Plans the promotion, inserts its phis and moves, and notes what replaces each load. Says whether
+/// any variable can be promoted.
+fn merge(
     function: &mut Function,
     globals: &Globals,
     context: &mut Context,
@@ -17,20 +46,19 @@ pub(super) fn promote(
     let IntoSsa { scan, constructor, values, replacements, .. } = &mut context.into_ssa;
     let mut is_retry = false;
     let plan = loop {
-        if scan.variables.iter().all(|local| local.usage != Usage::Whole) {
-            return Ok(false);
-        }
         let (cfg, dominators) = context.analyses.dominators(function);
         let plan = constructor.run_with(&WholeVariables { function, scan }, cfg, dominators);
         if !withdraw_unmergeable(scan, globals, plan, is_retry) {
             break plan;
+        }
+        if !scan.keep_accesses_to_memory() {
+            return Ok(false);
         }
         is_retry = true;
     };
     let code = WholeVariables { function, scan };
     judge(function, globals, context.checks_plans, || phiweb_construct::check(&code, plan))?;
 
-    replacements.reset(function);
     values.insert_phis(function, plan.phis(), |function, variable| {
         let local = scan.variables[variable];
         Some(PhiModel {
@@ -42,17 +70,11 @@ pub(super) fn promote(
     if scan.has_descriptions {
         describe_writes(function, scan, plan, values);
     }
-    for &Access { inst, variable, action } in &scan.accesses {
-        match action {
-            _ if !scan.is_whole(variable) => {}
-            Action::LoadToMove => {}
-            Action::StoreToMove => {
-                let stored = function.operands(inst)[function.operands(inst).len() - 1];
-                function.replace_with_copy(inst, stored);
-            }
-            Action::Load | Action::Store(_) | Action::Describe => function.remove(inst),
-        }
+    for access in scan.accesses.iter().filter(|access| access.action == Action::StoreToMove) {
+        let operands = function.operands(access.inst);
+        function.replace_with_copy(access.inst, operands[operands.len() - 1]);
     }
+    replacements.reset(function);
     // Only now do the stores that became moves have a type for their readers to take.
     for read in plan.reads() {
         let value = values.value(function, read.definition(), scan.variables[read.variable()].ty);
@@ -61,22 +83,15 @@ pub(super) fn promote(
             None => function.replace_with_copy(Inst::new(read.site().instruction()), value),
         }
     }
-    for local in scan.variables.iter().filter(|local| local.usage == Usage::Whole) {
-        // One whose initializer needed a move has become that move.
-        if function.op(local.inst) == Op::Variable {
-            function.remove(local.inst);
-        }
-    }
-    replacements.apply(function);
     Ok(true)
 }
 
 /// Tells a debugger what each promoted variable holds after each of its phis and stores.
 fn describe_writes(function: &mut Function, scan: &Scan, plan: &Plan, values: &mut PlannedValues) {
     let mut declarations = vec![None; scan.variables.len()];
-    for &Access { inst, variable, action } in &scan.accesses {
+    for &Access { inst, variable, action, .. } in &scan.accesses {
         let declaration = &mut declarations[variable.index()];
-        if action == Action::Describe && scan.is_whole(variable) && declaration.is_none() {
+        if action == Action::Describe && declaration.is_none() {
             *declaration = Declaration::of(function, inst);
         }
     }
@@ -90,8 +105,8 @@ fn describe_writes(function: &mut Function, scan: &Scan, plan: &Plan, values: &m
             *cursor = Some(Cursor::After(declaration.describe(function, place, value.into(), &[])));
         }
     }
-    for &Access { inst, variable, action } in &scan.accesses {
-        if let (Action::Store(_) | Action::StoreToMove, Some(declaration), Some(&stored)) =
+    for &Access { inst, variable, action, .. } in &scan.accesses {
+        if let (Action::Store | Action::StoreToMove, Some(declaration), Some(&stored)) =
             (action, &declarations[variable.index()], function.operands(inst).last())
         {
             declaration.describe(function, Cursor::Before(inst), stored, &[]);
@@ -136,15 +151,13 @@ impl Variables for WholeVariables<'_> {
 
     #[inline]
     fn scan_accesses(&self, block: Block, visitor: &mut impl AccessVisitor) {
-        for &Access { inst, variable, action } in self.scan.accesses_in(block) {
+        for &Access { inst, variable, action, value } in self.scan.accesses_in(block) {
             let site = Site::new(inst.index(), 0);
             match action {
-                _ if !self.scan.is_whole(variable) => {}
-                Action::Load => visitor.load(variable, inst.value(), site),
+                Action::Load => visitor.load(variable, value, site),
                 Action::LoadToMove => visitor.read(variable, site),
-                Action::Store(value) => visitor.write(variable, value),
-                Action::StoreToMove => visitor.write(variable, inst.value()),
-                Action::Describe => {}
+                Action::Store | Action::StoreToMove => visitor.write(variable, value),
+                Action::Describe | Action::Keep => {}
             }
         }
     }
