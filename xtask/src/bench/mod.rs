@@ -5,6 +5,7 @@
 
 mod copies;
 mod llvm;
+mod one_core;
 mod optimise;
 mod peers;
 mod plot;

@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::llvm::{Llvm, Promotion};
+use super::one_core::on_one_core;
 use super::report::Goal::{AtLeast, AtMost};
 use super::report::Unit::{Count, Mebibytes, Milliseconds, Times};
 use super::report::{Columns, Figure, Report, ratio};
@@ -31,7 +32,8 @@ struct Measured {
 pub fn measure(bench: &Bench) -> Result<Report> {
     let llvm = bench.optional("LLVM's mem2reg", Llvm::build(&bench.work));
     let workloads = bench.programs().into_iter().chain(bench.corpus());
-    let measured = workloads.map(|workload| measure_workload(bench, &workload, llvm.as_ref()));
+    let measured =
+        workloads.map(|workload| on_one_core(|| measure_workload(bench, &workload, llvm.as_ref())));
     Ok(report(&measured.collect::<Result<Vec<_>>>()?))
 }
 
