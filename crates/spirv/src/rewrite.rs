@@ -13,6 +13,7 @@ use phiweb_ir::{Function, Globals, Module};
 ///
 /// It gives up, with `None`, if either returns false, or if the module has a fault, needs a warning
 /// or imports a function. The three steps then say why, or do the job.
+#[doc(hidden)] // For the `phiweb` crate alone: it may change in any release.
 pub fn rewrite(
     bytes: &[u8],
     batch_bytes: usize,

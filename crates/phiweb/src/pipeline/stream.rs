@@ -17,7 +17,8 @@ impl Pipeline {
     /// time. It gives the same words, and on a large module takes less time and memory.
     ///
     /// It gives `None` if a pass takes the whole module, if the module is small, or where
-    /// [`spirv::rewrite`](crate::spirv::rewrite) does, as on any fault. Take the three steps then.
+    /// `spirv::rewrite` does, as on any fault. Take the three steps then.
+    #[doc(hidden)] // For the command alone: it may change in any release.
     pub fn stream(&self, spirv: &[u8]) -> Option<(Vec<u32>, Report)> {
         let has_module_pass = self.passes().any(|pass| matches!(pass.scope, Scope::Module(_)));
         if has_module_pass || spirv.len() <= BATCH_BYTES {
