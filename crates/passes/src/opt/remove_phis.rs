@@ -4,7 +4,7 @@
 //! - `phi(x, undef)` is `x` only where `x` dominates the phi.
 //! - A phi that reads or writes a register stays.
 
-use super::sweep::{Rewrite, edit, is_plain, sweep};
+use super::sweep::{Rewrite, edit, is_plain, normalized, sweep};
 use crate::{Context, PassError};
 use hashbrown::HashMap;
 use phiweb_cfg::Dominators;
@@ -98,6 +98,7 @@ struct Web {
 
 impl Web {
     fn definition(&mut self, function: &Function, source: Operand) -> Definition {
+        let source = normalized(function, source);
         if let Some(phi) = source.whole_value().and_then(|value| self.phi_of[value.index()]) {
             return Definition::Phi(phi);
         }

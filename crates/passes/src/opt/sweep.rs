@@ -4,7 +4,9 @@
 //! back edges. So a chain of rewrites that enable each other ends in one walk, however long it is.
 
 use phiweb_cfg::Dominators;
-use phiweb_ir::{Block, Constant, Cursor, Flags, Function, Inst, Instruction, Op, Operand, Value};
+use phiweb_ir::{
+    Block, Constant, Cursor, Flags, Function, Inst, Instruction, Op, Operand, Swizzle, Value,
+};
 
 /// Rewrites allowed for one instruction and those made from it. Users' rules may go round in circles.
 const FUEL: u32 = 32;
@@ -50,6 +52,12 @@ pub(super) fn edit(
     let instruction = Instruction::new(op, ty, operands).words(words);
     function.replace(inst, instruction.writing(destination).flags(function.flags(inst)));
     Rewrite::Edited
+}
+
+/// Without a swizzle that changes nothing, so that equal operands look equal.
+#[inline]
+pub(super) fn normalized(function: &Function, operand: Operand) -> Operand {
+    function.swizzled(operand.with_swizzle(Swizzle::WHOLE), operand.swizzle())
 }
 
 /// Offers each reachable instruction to `rewrite`, and says whether anything changed.
@@ -158,16 +166,18 @@ impl Replacements {
         self.0[old.index()] = Some(new);
     }
 
-    /// Array indices wait for the end of the sweep, as no rewrite looks into them.
+    /// Leaves the operands normalized. Array indices wait for the end of the sweep, as no rewrite
+    /// looks into them.
     #[inline]
     fn apply(&self, function: &mut Function, inst: Inst) {
-        if self.0.is_empty() {
-            return;
-        }
         for position in 0..function.operands(inst).len() {
-            let operand = function.operands(inst)[position];
-            if let Some(new) = operand.value().and_then(|value| self.get(value)) {
-                function.set_operand(inst, position, function.swizzled(new, operand.swizzle()));
+            let old = function.operands(inst)[position];
+            let new = match old.value().and_then(|value| self.get(value)) {
+                Some(new) => function.swizzled(new, old.swizzle()),
+                None => normalized(function, old),
+            };
+            if new != old {
+                function.set_operand(inst, position, new);
             }
         }
     }
