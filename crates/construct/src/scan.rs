@@ -30,7 +30,8 @@ pub(crate) struct Usage {
     write_reach: u32,
     write_blocks: u32,
     has_late_read: bool,
-    /// Whether a read at the top of a block came before a write, or no write dominates a late read.
+    /// Whether a read at the top of a block came before a write, or a late read is not dominated
+    /// by the last write.
     undominated: bool,
 }
 

@@ -105,7 +105,7 @@ impl Function {
     }
 
     /// A faster [`rewrite_all_uses`](Function::rewrite_all_uses), where each value gives way to a
-    /// whole value of its own type, or to itself.
+    /// whole value of its own type, or to itself. Swizzles stay as they are.
     #[inline]
     pub fn map_all_uses(&mut self, mut map: impl FnMut(Value) -> Value) {
         self.use_lists.take();

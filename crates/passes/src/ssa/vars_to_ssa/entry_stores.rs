@@ -5,9 +5,9 @@ use super::scan::{Access, Action, Scan};
 use crate::replacements::Replacements;
 use phiweb_ir::Function;
 
-/// Starts `replacements` afresh and gives each load the store before it, if all the stores are in
-/// the entry and each load has one. Says whether that was so.
-pub(super) fn forward(
+/// Starts `replacements` afresh and gives each load, reachable or not, the store before it. It gives
+/// up, with false, on a store outside the entry, a load with no store, a move or debug information.
+pub(super) fn try_forward(
     function: &Function,
     scan: &mut Scan,
     replacements: &mut Replacements,

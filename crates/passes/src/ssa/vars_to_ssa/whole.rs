@@ -19,7 +19,9 @@ pub(super) fn promote(
     if !scan.keep_accesses_to_memory() {
         return Ok(false);
     }
-    if !entry_stores::forward(function, scan, replacements) && !merge(function, globals, context)? {
+    let promotes = entry_stores::try_forward(function, scan, replacements)
+        || merge(function, globals, context)?;
+    if !promotes {
         return Ok(false);
     }
     let IntoSsa { scan, replacements, .. } = &context.into_ssa;
