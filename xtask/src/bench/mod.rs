@@ -148,8 +148,23 @@ impl Bench<'_> {
 
     /// Asks one of the benches package's binaries, which answer in JSON.
     fn ask(&self, binary: &str, question: &str, modules: &[PathBuf]) -> Result<Value> {
-        let runs = self.options.runs.to_string();
-        let answer = self.command(binary).args([question, &runs]).args(modules).read()?;
+        self.ask_with_runs(binary, question, self.options.runs, modules)
+    }
+
+    /// For a loop of milliseconds. In few rounds, one contestant can catch a quiet spell alone.
+    fn ask_often(&self, binary: &str, question: &str, modules: &[PathBuf]) -> Result<Value> {
+        self.ask_with_runs(binary, question, self.options.runs.saturating_mul(10), modules)
+    }
+
+    fn ask_with_runs(
+        &self,
+        binary: &str,
+        question: &str,
+        runs: u32,
+        modules: &[PathBuf],
+    ) -> Result<Value> {
+        let answer =
+            self.command(binary).args([question, &runs.to_string()]).args(modules).read()?;
         Ok(serde_json::from_str(&answer)?)
     }
 

@@ -23,8 +23,8 @@ pub fn measure(bench: &Bench) -> Result<Report> {
     }
     let mut measured = Vec::new();
     for program in programs {
-        let builder = bench.ask("peers", "builder", &program.modules)?;
-        let dominators = bench.ask("peers", "dominators", &program.modules)?;
+        let builder = bench.ask_often("peers", "builder", &program.modules)?;
+        let dominators = bench.ask_often("peers", "dominators", &program.modules)?;
         measured.push(Measured { name: program.name, builder, dominators });
     }
 

@@ -59,7 +59,7 @@ fn measure_workload(bench: &Bench, workload: &Workload, llvm: Option<&Llvm>) -> 
     let duel = bench.beside_spirv_opt(modules, &["--passes", INTO], "--ssa-rewrite")?;
     Ok(Measured {
         name: workload.name,
-        walk: bench.ask("measure", "walk", modules)?,
+        walk: bench.ask_often("measure", "walk", modules)?,
         cold,
         baselines: bench.ask("measure", "copies", modules)?,
         into,
