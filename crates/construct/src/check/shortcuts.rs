@@ -6,9 +6,8 @@
 
 use alloc::vec;
 use alloc::vec::Vec;
-use core::cmp::Reverse;
 
-use phiweb_cfg::{Cfg, Dominators, Loops};
+use phiweb_cfg::{Cfg, Dominators};
 use phiweb_core::{Block, Variable};
 
 /// How many loops around the next write are tried before a shortcut is given up.
@@ -30,7 +29,8 @@ impl<'a> Shortcuts<'a> {
         dominators: &'a Dominators,
         writes: impl Iterator<Item = (Variable, Block)>,
     ) -> Self {
-        let (order, mut positions) = (bodies_first(cfg, dominators), vec![None; cfg.block_bound()]);
+        let order = smallest_first(cfg, dominators);
+        let mut positions = vec![None; cfg.block_bound()];
         (0..).zip(&order).for_each(|(here, block)| positions[block.index()] = Some(here));
         let position = |block: Block| positions[block.index()];
         let writes = writes.filter_map(|(variable, block)| Some((variable, position(block)?)));
@@ -69,20 +69,15 @@ impl<'a> Shortcuts<'a> {
     }
 }
 
-/// A preorder of the dominator tree with each loop's body before its exits. In another, all the code
-/// after a loop could lie inside its back edge, and no run would be long.
-fn bodies_first(cfg: &Cfg, dominators: &Dominators) -> Vec<Block> {
-    let loops = Loops::new(cfg);
-    let depth_on_arrival = |block| {
-        let is_header = loops.innermost(block).is_some_and(|id| loops.header(id) == block);
-        loops.depth(block) - u32::from(is_header)
-    };
+/// A preorder of the dominator tree that takes small subtrees first. If the long rest of a function
+/// came before part of a loop, it would lie inside that loop's back edge, and no run would be long.
+fn smallest_first(cfg: &Cfg, dominators: &Dominators) -> Vec<Block> {
     let (mut order, mut stack) = (vec![], vec![cfg.entry()]);
     while let Some(block) = stack.pop() {
         order.push(block);
         let first = stack.len();
         stack.extend(dominators.children(block));
-        stack[first..].sort_by_key(|&child| Reverse(depth_on_arrival(child)));
+        stack[first..].sort_by_key(|&child| dominators.interval(child).len());
         stack[first..].reverse();
     }
     order
@@ -94,12 +89,14 @@ mod tests {
 
     use super::*;
 
-    /// So many loops in a row. Each even block is a header, with its body next.
-    struct LoopsInARow(usize);
+    const COPIES: usize = 100;
 
-    impl Graph for LoopsInARow {
+    /// Copies of one small graph in a row. The target one past its end is the next copy's first block.
+    struct Row(&'static [&'static [usize]]);
+
+    impl Graph for Row {
         fn block_bound(&self) -> usize {
-            2 * self.0 + 1
+            COPIES * self.0.len() + 1
         }
 
         fn entry(&self) -> Block {
@@ -107,21 +104,37 @@ mod tests {
         }
 
         fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
-            let targets = match block.index() {
-                body if body % 2 == 1 => body - 1..body,
-                header => header + 1..self.block_bound().min(header + 3),
-            };
-            targets.map(Block::new)
+            let (copy, within) = (block.index() / self.0.len(), block.index() % self.0.len());
+            let targets = if copy < COPIES { self.0[within] } else { &[] };
+            targets.iter().map(move |target| Block::new(copy * self.0.len() + target))
         }
+    }
+
+    /// Where one step from `from` ends, when only `write` writes the variable.
+    fn step(row: &Row, write: usize, from: usize) -> usize {
+        let cfg = Cfg::new(row);
+        let (dominators, variable) = (Dominators::new(&cfg), Variable::new(0));
+        Shortcuts::new(&cfg, &dominators, [(variable, Block::new(write))].into_iter())
+            .take(variable, Block::new(from), None)
+            .index()
     }
 
     #[test]
     fn one_step_passes_all_the_loops_that_do_not_write() {
-        let cfg = Cfg::new(&LoopsInARow(100));
-        let (dominators, variable) = (Dominators::new(&cfg), Variable::new(0));
-        let shortcuts = Shortcuts::new(&cfg, &dominators, [(variable, Block::new(21))].into_iter());
-        assert_eq!(shortcuts.take(variable, Block::new(200), None), Block::new(22));
-        assert_eq!(shortcuts.take(variable, Block::new(20), None), Block::new(20));
-        assert_eq!(shortcuts.take(variable, Block::new(18), None), Block::new(0));
+        let row = Row(&[&[1, 2], &[0]]);
+        assert_eq!(step(&row, 21, 200), 22);
+        assert_eq!(step(&row, 21, 20), 20);
+        assert_eq!(step(&row, 21, 18), 0);
+    }
+
+    #[test]
+    fn the_way_into_and_out_of_each_loop_does_not_shorten_a_step() {
+        let break_in_an_if = Row(&[&[1, 2], &[3, 2], &[0]]);
+        let break_from_an_inner_loop = Row(&[&[1], &[3, 2], &[1, 4], &[0]]);
+        let two_entries = Row(&[&[1, 3], &[2], &[3, 1], &[4, 1]]);
+        // One copy writes, so a step from the end must get back to that copy's way out.
+        assert_eq!(step(&break_in_an_if, 32, 3 * COPIES), 31);
+        assert_eq!(step(&break_from_an_inner_loop, 42, 4 * COPIES), 44);
+        assert_eq!(step(&two_entries, 42, 4 * COPIES), 43);
     }
 }
