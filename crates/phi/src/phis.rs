@@ -115,9 +115,19 @@ impl Phis {
     #[inline]
     pub fn sources(&self, phi: Phi) -> impl Iterator<Item = (Edge, Definition)> + Clone {
         let repeats = self.records[phi.index()].has_repeats.then_some(&self.repeats);
-        self.stored_sources(phi).iter().flat_map(move |&(first, source)| {
-            let others = repeats.and_then(|repeats| repeats.get(&first)).into_iter().flatten();
-            core::iter::once(first).chain(others.copied()).map(move |edge| (edge, source))
+        let mut stored = self.stored_sources(phi).iter();
+        let (mut others, mut source) = ([].iter(), Definition::Undefined);
+        // Nested `flat_map`s say the same, but are slow to step through in a `for` loop.
+        core::iter::from_fn(move || {
+            if let Some(&edge) = others.next() {
+                return Some((edge, source));
+            }
+            let first;
+            (first, source) = *stored.next()?;
+            if let Some(edges) = repeats.and_then(|repeats| repeats.get(&first)) {
+                others = edges.iter();
+            }
+            Some((first, source))
         })
     }
 
