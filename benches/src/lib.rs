@@ -2,4 +2,6 @@
 
 pub mod copies;
 pub mod harness;
+mod random;
 pub mod shapes;
+pub mod tangles;

@@ -6,13 +6,14 @@ use anyhow::{Context, Result, bail};
 use phiweb_benches::copies::{self, Copies};
 use phiweb_benches::harness::{best_of, load, run_passes, seconds};
 use phiweb_benches::shapes::{self, Shape};
+use phiweb_benches::tangles;
 use phiweb_check::verify;
 use phiweb_ir::{Function, Module, parse};
 use phiweb_passes::opt::copy_prop;
 use phiweb_passes::ssa::{from_ssa, regs_to_ssa, vars_to_ssa};
 use serde_json::{Value, json};
 
-const USAGE: &str = "usage: measure shapes | shape NAME SIZE | small-stack NAME
+const USAGE: &str = "usage: measure shapes | shape NAME SIZE | small-stack NAME | tangles
        measure walk|cold|copies RUNS FILE.spv... | stages RUNS FILE.pw | optimum RUNS";
 const SMALL_PROGRAMS: usize = 2000;
 
@@ -22,6 +23,7 @@ fn main() -> Result<()> {
         ["shapes"] => shapes::ALL.iter().for_each(|shape| println!("{}", shape.name)),
         ["shape", name, size] => print!("{}", shape(name)?.text(size.parse::<usize>()?.max(1))),
         ["small-stack", name] => println!("{}", small_stack(shape(name)?)?),
+        ["tangles"] => print!("{}", tangles::text()),
         ["walk", runs, ref files @ ..] => println!("{}", walk(runs.parse()?, files)?),
         ["cold", _, ref files @ ..] => println!("{}", cold(files)?),
         ["stages", runs, file] => println!("{}", stages(runs.parse()?, file)?),

@@ -1,23 +1,9 @@
 //! Small programs whose phis take any values that are in reach, so that their webs are tangled.
 
 use phiweb_cfg::{Cfg, Dominators};
-use phiweb_ir::{Block, Builder, Cursor, Function, Inst, Module, Op, Operand, Type, Value};
+use phiweb_ir::{Block, Builder, Cursor, Function, Inst, Module, Op, Type, Value};
 
-/// SplitMix64, so that the programs stay the same whatever the dependencies do.
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        ((mixed ^ mixed >> 31) % bound as u64) as usize
-    }
-
-    fn operand(&mut self, values: &[Value]) -> Operand {
-        values[self.below(values.len())].into()
-    }
-}
+use crate::random::Random;
 
 /// A function of 3 to 7 blocks with up to 3 phis at each join, all of them read.
 pub fn program(seed: u64) -> Module {
@@ -42,7 +28,7 @@ pub fn program(seed: u64) -> Module {
             let predecessors = cfg.predecessors(block).iter().map(|edge| edge.from());
             function.set_phi_sources(
                 phi,
-                predecessors.map(|from| (from, random.operand(&in_reach[from.index()]))),
+                predecessors.map(|from| (from, random.pick(&in_reach[from.index()]).into())),
             );
         }
     }
@@ -78,7 +64,7 @@ fn fill_block(
         build.op(Op::Emit, Type::VOID, &[phi.into()]);
     }
     for _ in 0..random.below(3) + usize::from(values.len() == 1) {
-        let operands = [random.operand(values), random.operand(values)];
+        let operands = [random.pick(values).into(), random.pick(values).into()];
         values.push(match random.below(5) {
             0 => build.mov(operands[0]),
             _ => build.op(Op::IAdd, Type::I32, &operands),

@@ -6,7 +6,9 @@ use serde_json::Value;
 use super::report::Goal::{AtLeast, AtMost};
 use super::report::Unit::{Count, Milliseconds, Times};
 use super::report::{Columns, Report, ratio};
-use super::{Bench, figure};
+use super::{Bench, Workload, figure};
+use crate::files;
+use crate::process::Run;
 
 struct Measured {
     name: &'static str,
@@ -14,8 +16,19 @@ struct Measured {
     dominators: Value,
 }
 
+/// Generated code with far more phis than real code has, which is hard on the builder.
+fn tangles(bench: &Bench) -> Result<Workload> {
+    let [text, binary] = ["tangles.pw", "tangles.spv"].map(|name| bench.work.join(name));
+    files::write(&text, bench.command("measure").arg("tangles").read()?)?;
+    bench.command("phiweb").arg("opt").arg(text).arg("-o").arg(&binary).run()?;
+    Ok(Workload { name: "Tangles", modules: vec![binary], llvm_ir: None })
+}
+
 pub fn measure(bench: &Bench) -> Result<Report> {
-    let programs = bench.programs();
+    let mut programs = bench.programs();
+    if bench.wants("tangles") {
+        programs.push(tangles(bench)?);
+    }
     let build =
         || bench.build(&["--package", "phiweb-benches", "--features", "peers", "--bin", "peers"]);
     if programs.is_empty() || bench.optional("Cranelift and petgraph", build()).is_none() {
