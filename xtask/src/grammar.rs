@@ -16,6 +16,26 @@ const VERSION: &str = "1.4.350.0";
 const NAMED: [&str; 6] =
     ["Decoration", "StorageClass", "BuiltIn", "Capability", "ExecutionModel", "ExecutionMode"];
 
+/// The other enumerations whose numbers the code names.
+const NUMBERED: [&str; 16] = [
+    "AddressingModel",
+    "Dim",
+    "FPFastMathMode",
+    "FPRoundingMode",
+    "FunctionControl",
+    "FunctionParameterAttribute",
+    "GroupOperation",
+    "ImageFormat",
+    "ImageOperands",
+    "LinkageType",
+    "LoopControl",
+    "MemoryAccess",
+    "MemoryModel",
+    "MemorySemantics",
+    "Scope",
+    "SelectionControl",
+];
+
 /// The extended instruction sets that have operands other than ids.
 const SETS: [(&str, &str); 3] = [
     ("opencl_std", "opencl.std.100"),
@@ -38,7 +58,7 @@ pub fn run(options: &Options) -> Result<()> {
     let core = load(&folder, "spirv.core")?;
     let outputs = [
         ("crates/ir/src/spirv_names/generated.rs", names(&core, &folder)?),
-        ("crates/spirv/src/grammar/opcodes.rs", opcodes(&core)?),
+        ("crates/ir/src/numbers/generated.rs", numbers(&core, &folder)?),
         ("crates/spirv/src/grammar/generated.rs", layouts(&core, &folder)?),
     ];
     for (name, body) in outputs {
@@ -106,10 +126,12 @@ fn find_kind<'a>(grammar: &'a Value, name: &str) -> Option<&'a Value> {
 
 /// `StorageClass` gives `STORAGE_CLASS`, and `ConvertFToU` gives `CONVERT_F_TO_U`.
 fn constant_name(name: &str) -> String {
+    let name = name.replace("NaN", "Nan");
     let letters: Vec<char> = name.chars().collect();
     let mut constant = String::new();
     for (at, letter) in letters.iter().enumerate() {
         let starts_word = at > 0
+            && letters[at - 1] != '_'
             && letter.is_uppercase()
             && (!letters[at - 1].is_uppercase()
                 || letters.get(at + 1).is_some_and(|next| next.is_lowercase()));
@@ -124,8 +146,7 @@ fn names(core: &Value, folder: &Path) -> Result<String> {
     let mut tables =
         vec![("Opcode", instructions(core)?, "opname"), ("Glsl", instructions(&glsl)?, "opname")];
     for name in NAMED {
-        let kind = find_kind(core, name).with_context(|| format!("no operand kind {name}"))?;
-        tables.push((name, numbered(list(kind, "enumerants"), "value")?, "enumerant"));
+        tables.push((name, enumerants(core, name)?, "enumerant"));
     }
     let mut out = String::new();
     for (name, entries, key) in tables {
@@ -138,12 +159,62 @@ fn names(core: &Value, folder: &Path) -> Result<String> {
     Ok(out)
 }
 
-fn opcodes(core: &Value) -> Result<String> {
-    let mut out = String::from("#![allow(dead_code)]\n\n");
-    for (number, instruction) in instructions(core)? {
-        let name = constant_name(text(instruction, "opname").trim_start_matches("Op"));
-        writeln!(out, "pub const {name}: u16 = {number};")?;
+fn enumerants<'a>(core: &'a Value, name: &str) -> Result<Vec<(u64, &'a Value)>> {
+    let kind = find_kind(core, name).with_context(|| format!("no operand kind {name}"))?;
+    numbered(list(kind, "enumerants"), "value")
+}
+
+/// A module of constants for each instruction set and enumeration.
+fn numbers(core: &Value, folder: &Path) -> Result<String> {
+    let glsl = load(folder, "extinst.glsl.std.450")?;
+    let debug = load(folder, "extinst.nonsemantic.shader.debuginfo.100")?;
+    let mut out = String::new();
+    for (module, grammar, prefix, ty) in
+        [("op", core, "Op", "u16"), ("glsl", &glsl, "", "u32"), ("debug", &debug, "Debug", "u32")]
+    {
+        writeln!(out, "pub mod {module} {{")?;
+        for (number, instruction) in instructions(grammar)? {
+            let name = constant_name(text(instruction, "opname").trim_start_matches(prefix));
+            writeln!(out, "    pub const {name}: {ty} = {number};")?;
+        }
+        writeln!(out, "}}\n")?;
     }
+    for kind in NAMED.into_iter().chain(NUMBERED) {
+        writeln!(out, "pub mod {} {{", constant_name(kind).to_lowercase())?;
+        let entries = enumerants(core, kind)?;
+        for (number, entry) in &entries {
+            let name = text(entry, "enumerant");
+            // `1D` is no identifier.
+            let prefix = if name.starts_with(char::is_numeric) { "DIM_" } else { "" };
+            let name = if prefix.is_empty() { constant_name(name) } else { name.into() };
+            writeln!(out, "    pub const {prefix}{name}: u32 = {number};")?;
+        }
+        let all: Vec<u64> = entries.iter().map(|&(number, _)| number).collect();
+        writeln!(out, "    pub const EVERY: &[u32] = &{all:?};\n}}\n")?;
+    }
+    Ok(out + &implied_capabilities(core)?)
+}
+
+fn implied_capabilities(core: &Value) -> Result<String> {
+    let capabilities = enumerants(core, "Capability")?;
+    let number_of = |name: &Value| {
+        let is_named =
+            |entry: &Value| entry["enumerant"] == *name || list(entry, "aliases").contains(name);
+        let found = capabilities.iter().find(|(_, entry)| is_named(entry));
+        found.map(|&(number, _)| number).with_context(|| format!("no capability {name}"))
+    };
+    let mut out =
+        String::from("/// The capabilities that declaring `capability` declares directly.\n");
+    writeln!(out, "pub const fn implied_capabilities(capability: u32) -> &'static [u32] {{")?;
+    writeln!(out, "    match capability {{")?;
+    for (number, entry) in &capabilities {
+        let implied: Vec<u64> =
+            list(entry, "capabilities").iter().map(number_of).collect::<Result<_>>()?;
+        if !implied.is_empty() {
+            writeln!(out, "        {number} => &{implied:?}, // {}", text(entry, "enumerant"))?;
+        }
+    }
+    writeln!(out, "        _ => &[],\n    }}\n}}")?;
     Ok(out)
 }
 

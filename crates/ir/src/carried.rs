@@ -1,5 +1,6 @@
 //! SPIR-V that the IR carries without modelling it, with every id visible.
 
+use crate::numbers::decoration;
 use crate::{Effects, Global, Type};
 
 /// An argument of a carried instruction or of a decoration.
@@ -135,25 +136,25 @@ pub struct Decoration {
 
 impl Decoration {
     /// `RelaxedPrecision`
-    pub const RELAXED_PRECISION: u32 = 0;
+    pub const RELAXED_PRECISION: u32 = decoration::RELAXED_PRECISION;
     /// `Block`
-    pub const BLOCK: u32 = 2;
+    pub const BLOCK: u32 = decoration::BLOCK;
     /// `BufferBlock`
-    pub const BUFFER_BLOCK: u32 = 3;
+    pub const BUFFER_BLOCK: u32 = decoration::BUFFER_BLOCK;
     /// `ArrayStride`
-    pub const ARRAY_STRIDE: u32 = 6;
+    pub const ARRAY_STRIDE: u32 = decoration::ARRAY_STRIDE;
     /// `MatrixStride`
-    pub const MATRIX_STRIDE: u32 = 7;
+    pub const MATRIX_STRIDE: u32 = decoration::MATRIX_STRIDE;
     /// `BuiltIn`
-    pub const BUILT_IN: u32 = 11;
+    pub const BUILT_IN: u32 = decoration::BUILT_IN;
     /// `Volatile`
-    pub const VOLATILE: u32 = 21;
+    pub const VOLATILE: u32 = decoration::VOLATILE;
     /// `Coherent`
-    pub const COHERENT: u32 = 23;
+    pub const COHERENT: u32 = decoration::COHERENT;
     /// `Offset`
-    pub const OFFSET: u32 = 35;
+    pub const OFFSET: u32 = decoration::OFFSET;
     /// `LinkageAttributes`
-    pub const LINKAGE_ATTRIBUTES: u32 = 41;
+    pub const LINKAGE_ATTRIBUTES: u32 = decoration::LINKAGE_ATTRIBUTES;
     /// Not SPIR-V's, and without meaning: the file, line and column of the `OpLine` over a global.
     pub const SOURCE_LINE: u32 = 0x7fff_ffff;
 

@@ -34,7 +34,8 @@ mod function;
 mod ids;
 mod instruction;
 mod module;
-mod numbers;
+#[doc(hidden)]
+pub mod numbers;
 mod op;
 mod operand;
 mod spirv_names;

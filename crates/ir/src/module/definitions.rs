@@ -1,5 +1,6 @@
 //! What a global can be.
 
+use crate::numbers::storage_class;
 use crate::{Carried, Constant, Global, Type};
 
 /// Where a pointer points, by SPIR-V's number.
@@ -8,27 +9,27 @@ pub struct StorageClass(u32);
 
 impl StorageClass {
     /// Images, samplers and other read-only handles.
-    pub const UNIFORM_CONSTANT: Self = Self(0);
+    pub const UNIFORM_CONSTANT: Self = Self(storage_class::UNIFORM_CONSTANT);
     /// A shader's inputs.
-    pub const INPUT: Self = Self(1);
+    pub const INPUT: Self = Self(storage_class::INPUT);
     /// Uniform buffers, and storage buffers whose type is decorated `BufferBlock`.
-    pub const UNIFORM: Self = Self(2);
+    pub const UNIFORM: Self = Self(storage_class::UNIFORM);
     /// A shader's outputs.
-    pub const OUTPUT: Self = Self(3);
+    pub const OUTPUT: Self = Self(storage_class::OUTPUT);
     /// Memory that a workgroup shares.
-    pub const WORKGROUP: Self = Self(4);
+    pub const WORKGROUP: Self = Self(storage_class::WORKGROUP);
     /// Globals of one invocation.
-    pub const PRIVATE: Self = Self(6);
+    pub const PRIVATE: Self = Self(storage_class::PRIVATE);
     /// Locals.
-    pub const FUNCTION: Self = Self(7);
+    pub const FUNCTION: Self = Self(storage_class::FUNCTION);
     /// Push constants.
-    pub const PUSH_CONSTANT: Self = Self(9);
+    pub const PUSH_CONSTANT: Self = Self(storage_class::PUSH_CONSTANT);
     /// Atomic counters.
-    pub const ATOMIC_COUNTER: Self = Self(10);
+    pub const ATOMIC_COUNTER: Self = Self(storage_class::ATOMIC_COUNTER);
     /// Storage buffers.
-    pub const STORAGE_BUFFER: Self = Self(12);
+    pub const STORAGE_BUFFER: Self = Self(storage_class::STORAGE_BUFFER);
     /// Buffers reached by address.
-    pub const PHYSICAL_STORAGE_BUFFER: Self = Self(5349);
+    pub const PHYSICAL_STORAGE_BUFFER: Self = Self(storage_class::PHYSICAL_STORAGE_BUFFER);
 
     /// The class with SPIR-V's `number`.
     pub const fn new(number: u32) -> Self {

@@ -1,19 +1,7 @@
 //! What a module's execution modes and decorations ask of float arithmetic.
 
-use crate::numbers::{OP_EXECUTION_MODE, OP_EXECUTION_MODE_ID};
+use crate::numbers::{decoration, execution_mode, op};
 use crate::{Arg, Globals, Type};
-
-const CONTRACTION_OFF: u32 = 31;
-const DENORM_PRESERVE: u32 = 4459;
-const DENORM_FLUSH_TO_ZERO: u32 = 4460;
-const SIGNED_ZERO_INF_NAN_PRESERVE: u32 = 4461;
-const ROUNDING_MODE_RTZ: u32 = 4463;
-const ROUNDING_MODE_RTP: u32 = 5620;
-const ROUNDING_MODE_RTN: u32 = 5621;
-const FLOATING_POINT_MODE_ALT: u32 = 5622;
-const FP_FAST_MATH_DEFAULT: u32 = 6028;
-
-const INVARIANT: u32 = 18;
 
 /// The strictest float modes of any entry point, since functions may be shared between them.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,28 +16,28 @@ impl FloatModes {
     pub(super) fn derive(globals: &Globals) -> Self {
         let mut modes = Self::default();
         for directive in globals.directives() {
-            let (OP_EXECUTION_MODE | OP_EXECUTION_MODE_ID, [_, Arg::Word(mode), rest @ ..]) =
+            let (op::EXECUTION_MODE | op::EXECUTION_MODE_ID, [_, Arg::Word(mode), rest @ ..]) =
                 (directive.opcode(), directive.args())
             else {
                 continue;
             };
             let widths = if let [Arg::Word(width)] = rest { *width } else { u32::MAX };
             match *mode {
-                DENORM_FLUSH_TO_ZERO => modes.flushing |= widths,
-                ROUNDING_MODE_RTZ
-                | ROUNDING_MODE_RTP
-                | ROUNDING_MODE_RTN
-                | FLOATING_POINT_MODE_ALT => modes.directed |= widths,
-                CONTRACTION_OFF
-                | DENORM_PRESERVE
-                | SIGNED_ZERO_INF_NAN_PRESERVE
-                | FP_FAST_MATH_DEFAULT => modes.strict |= widths,
+                execution_mode::DENORM_FLUSH_TO_ZERO => modes.flushing |= widths,
+                execution_mode::ROUNDING_MODE_RTZ
+                | execution_mode::ROUNDING_MODE_RTPINTEL
+                | execution_mode::ROUNDING_MODE_RTNINTEL
+                | execution_mode::FLOATING_POINT_MODE_ALTINTEL => modes.directed |= widths,
+                execution_mode::CONTRACTION_OFF
+                | execution_mode::DENORM_PRESERVE
+                | execution_mode::SIGNED_ZERO_INF_NAN_PRESERVE
+                | execution_mode::FP_FAST_MATH_DEFAULT => modes.strict |= widths,
                 _ => {}
             }
         }
         // An invariant output must come out the same in every shader that computes it alike.
         let mut decorations = globals.iter().flat_map(|(global, _)| globals.decorations(global));
-        if decorations.any(|decoration| decoration.kind() == INVARIANT) {
+        if decorations.any(|decoration| decoration.kind() == decoration::INVARIANT) {
             modes.strict = u32::MAX;
         }
         modes

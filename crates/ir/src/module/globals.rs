@@ -1,7 +1,7 @@
 //! The table of module-level declarations.
 
 use super::type_rules::TypeRules;
-use crate::numbers::{OP_CAPABILITY, OP_ENTRY_POINT};
+use crate::numbers::op;
 use crate::{Arg, Carried, Decoration, Global, GlobalDef};
 use index_vec::IndexVec;
 use std::sync::OnceLock;
@@ -149,13 +149,13 @@ impl Globals {
         let declares = |directive: &Carried| directive.args() == [Arg::Word(capability)];
         self.directives
             .iter()
-            .any(|directive| directive.opcode() == OP_CAPABILITY && declares(directive))
+            .any(|directive| directive.opcode() == op::CAPABILITY && declares(directive))
     }
 
     /// The function of each entry point.
     pub fn entry_points(&self) -> impl Iterator<Item = Global> + '_ {
         let entry_points =
-            self.directives.iter().filter(|directive| directive.opcode() == OP_ENTRY_POINT);
+            self.directives.iter().filter(|directive| directive.opcode() == op::ENTRY_POINT);
         entry_points.filter_map(|directive| directive.args().get(1)?.global())
     }
 

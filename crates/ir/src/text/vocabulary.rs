@@ -1,6 +1,6 @@
 //! The words for flags, effects, types and SPIR-V's numbers. A word, once here, stays.
 
-use crate::numbers::{OP_CAPABILITY, OP_ENTRY_POINT, OP_EXECUTION_MODE, OP_EXECUTION_MODE_ID};
+use crate::numbers::op;
 use crate::{Arg, Decoration, Effects, Flags, GlobalDef, Globals, Kind, SpirvNames, Type};
 
 /// Words and what they stand for.
@@ -32,16 +32,13 @@ pub(super) const EFFECTS: Vocabulary<Effects> = Vocabulary(&[
     (Effects::MAY_TRAP, "may_trap"),
 ]);
 
-const OP_EXT_INST_IMPORT: u16 = 11;
-const OP_EXT_INST: u16 = 12;
-
 /// The names for the number at `position` among an instruction's arguments.
 pub(super) fn argument_names(opcode: u16, position: usize) -> Option<SpirvNames> {
     match (opcode, position) {
-        (OP_EXT_INST, 1) => Some(SpirvNames::Glsl),
-        (OP_ENTRY_POINT, 0) => Some(SpirvNames::ExecutionModel),
-        (OP_EXECUTION_MODE | OP_EXECUTION_MODE_ID, 1) => Some(SpirvNames::ExecutionMode),
-        (OP_CAPABILITY, 0) => Some(SpirvNames::Capability),
+        (op::EXT_INST, 1) => Some(SpirvNames::Glsl),
+        (op::ENTRY_POINT, 0) => Some(SpirvNames::ExecutionModel),
+        (op::EXECUTION_MODE | op::EXECUTION_MODE_ID, 1) => Some(SpirvNames::ExecutionMode),
+        (op::CAPABILITY, 0) => Some(SpirvNames::Capability),
         _ => None,
     }
 }
@@ -49,7 +46,7 @@ pub(super) fn argument_names(opcode: u16, position: usize) -> Option<SpirvNames>
 /// Whether `set` imports the instruction set that [`SpirvNames::Glsl`] names.
 pub(super) fn is_glsl(globals: &Globals, set: &Arg) -> bool {
     matches!(set.global().and_then(|set| globals.get(set)), Some(GlobalDef::Carried(_, import))
-        if import.opcode() == OP_EXT_INST_IMPORT
+        if import.opcode() == op::EXT_INST_IMPORT
             && matches!(import.args(), [Arg::Text(name)] if &**name == "GLSL.std.450"))
 }
 

@@ -2,14 +2,12 @@
 
 #[rustfmt::skip]
 mod generated;
-#[rustfmt::skip]
-#[path = "opcodes.rs"]
-pub mod op;
 mod sections;
 mod sets;
 mod walk;
 
 pub use generated::{DECORATION, MEMORY_ACCESS};
+pub use phiweb_ir::numbers::op;
 pub use sections::Section;
 pub use sets::Set;
 pub use walk::{Piece, text_bytes, walk};
