@@ -1,6 +1,7 @@
 //! Development tasks, run as `cargo xtask COMMAND`. One module holds each command.
 
 mod bench;
+mod cases;
 mod check_install;
 mod conformance;
 mod corpus;
@@ -26,6 +27,8 @@ use clap::Parser;
 enum Task {
     /// Measure phiweb beside its peers
     Bench(bench::Options),
+    /// Run the commands that the files in xtask/cases state
+    Cases(cases::Options),
     /// Package the crates, and use them from outside the checkout
     CheckInstall,
     /// Judge phiweb's output with the SPIR-V validator and a Vulkan driver
@@ -48,6 +51,7 @@ enum Task {
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Bench(options) => bench::run(&options),
+        Task::Cases(options) => cases::run(&options),
         Task::CheckInstall => check_install::run(),
         Task::Conformance(options) => conformance::run(&options),
         Task::Corpus(options) => corpus::run(&options),

@@ -1,11 +1,15 @@
 //! Finds outside tools: among those that `cargo xtask install-tools` installed, else on PATH.
+//! Builds the two that are ours.
 
 use std::env;
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result};
 
 use crate::files;
+use crate::process::{Run, cargo};
 
 /// A program that some task needs.
 #[derive(Clone, Copy)]
@@ -18,6 +22,8 @@ pub struct Tool {
 const FROM_CONDA: &str = "run `cargo xtask install-tools`, or put it on PATH";
 
 pub const SPIRV_AS: Tool = Tool { names: &["spirv-as"], remedy: FROM_CONDA };
+pub const SPIRV_CROSS: Tool = Tool { names: &["spirv-cross"], remedy: "install spirv-cross" };
+pub const SPIRV_DIS: Tool = Tool { names: &["spirv-dis"], remedy: FROM_CONDA };
 pub const SPIRV_OPT: Tool = Tool { names: &["spirv-opt"], remedy: FROM_CONDA };
 pub const SPIRV_VAL: Tool = Tool { names: &["spirv-val"], remedy: FROM_CONDA };
 pub const GLSLANG: Tool = Tool { names: &["glslang", "glslangValidator"], remedy: FROM_CONDA };
@@ -51,4 +57,29 @@ pub fn installed() -> PathBuf {
 /// The installed lavapipe's driver manifest.
 pub fn lavapipe() -> Option<PathBuf> {
     files::first_matching(&installed(), "share/vulkan/icd.d/lvp_icd*.json").ok()
+}
+
+/// The variables with which a program runs on lavapipe, if that is installed.
+pub fn driver_environment() -> impl Iterator<Item = (&'static str, OsString)> {
+    let driver = lavapipe().map(|manifest| ("VK_ICD_FILENAMES", manifest.into()));
+    driver.into_iter().chain([("MESA_SHADER_CACHE_DISABLE", "true".into())])
+}
+
+/// Compiles the program that runs compute shaders into `folder`, and returns its path.
+pub fn build_run_compute(folder: &Path) -> Result<PathBuf> {
+    let (source, program) = (folder.join("run-compute.c"), folder.join("run-compute"));
+    files::write(&source, include_str!("conformance/run-compute.c"))?;
+    let mut compiler = Command::new(CC.find()?);
+    compiler.arg(&source).arg("-lvulkan").arg("-o").arg(&program);
+    compiler.read().context("libvulkan-dev is missing: install it")?;
+    Ok(program)
+}
+
+/// Builds xtask/naga in the cache, and returns its path.
+pub fn build_naga() -> Result<PathBuf> {
+    let target = files::cache().join("naga");
+    let mut build = cargo();
+    build.args(["build", "--quiet", "--locked", "--manifest-path", "xtask/naga/Cargo.toml"]);
+    build.arg("--target-dir").arg(&target).run()?;
+    Ok(target.join(format!("debug/naga{}", env::consts::EXE_SUFFIX)))
 }

@@ -28,15 +28,7 @@ pub struct Driver {
 
 impl Driver {
     pub fn new(work: &Path, inputs: &[Input]) -> Result<Self> {
-        let (source, runner) = (work.join("run-compute.c"), work.join("run-compute"));
-        files::write(&source, include_str!("run-compute.c"))?;
-        (Command::new(tools::CC.find()?)
-            .arg(&source)
-            .arg("-lvulkan")
-            .arg("-o")
-            .arg(&runner)
-            .read())
-        .context("libvulkan-dev is missing: install it, or pass --no-driver")?;
+        let runner = tools::build_run_compute(work).context("--no-driver skips the driver")?;
         if tools::lavapipe().is_none() {
             eprintln!("note: using your Vulkan driver; `cargo xtask install-tools` gets lavapipe");
         }
@@ -93,8 +85,7 @@ impl Driver {
 
     fn run_batch(&self, modules: &[&Path]) -> Result<Vec<Buffer>> {
         let mut command = Command::new(&self.runner);
-        command.args(modules).env("MESA_SHADER_CACHE_DISABLE", "true");
-        command.envs(tools::lavapipe().map(|manifest| ("VK_ICD_FILENAMES", manifest)));
+        command.args(modules).envs(tools::driver_environment());
         let printed = command.read_within(TIME_LIMIT)?;
         let buffers: Vec<Buffer> =
             printed.lines().map(|line| line.split(' ').map(Into::into).collect()).collect();
