@@ -1,6 +1,6 @@
 //! The operands that SPIR-V may require to be constants.
 
-use crate::numbers::OP_EXT_INST;
+use phiweb_ir::numbers::op;
 use phiweb_ir::{Function, Inst, Op, Use};
 
 /// Struct indices, initializers, scopes, image offsets and the like.
@@ -13,7 +13,7 @@ pub(crate) fn may_need_constant(function: &Function, user: Inst, site: Use) -> b
         | (Op::Variable, _) => true,
         // A pure function of a maths library takes any value.
         (Op::Carried, _) if function.effects(user).is_empty() => {
-            function.carried(user).is_none_or(|carried| carried.opcode() != OP_EXT_INST)
+            function.carried(user).is_none_or(|carried| carried.opcode() != op::EXT_INST)
         }
         (op, _) => op.is_carried(),
     }

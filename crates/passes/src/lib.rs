@@ -35,7 +35,6 @@ mod error;
 pub mod flow;
 mod growth;
 pub mod lower;
-mod numbers;
 pub mod opt;
 mod pointers;
 mod replacements;

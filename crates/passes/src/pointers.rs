@@ -1,11 +1,9 @@
 //! Following a variable's address to the loads and stores that use it.
 
+use phiweb_ir::numbers::memory_access;
 use phiweb_ir::{
     Builder, Cursor, Effects, Function, Globals, Inst, Instruction, Op, Operand, Type, Value,
 };
-
-/// The bit of a memory operand mask that is followed by a word.
-const ALIGNED: u32 = 2;
 
 /// All that is done with one address and with the pointers derived from it.
 #[derive(Debug, Default)]
@@ -119,7 +117,8 @@ pub(crate) fn expand_copy(function: &mut Function, globals: &Globals, copy: Inst
     let Some(ty) = pointee(function, globals, source) else { return };
     // A second group of memory operands is the source's. One alone serves both.
     let words = function.words(copy).to_vec();
-    let first_group = words.first().map_or(0, |mask| 1 + usize::from(mask & ALIGNED != 0));
+    let first_group =
+        words.first().map_or(0, |mask| 1 + usize::from(mask & memory_access::ALIGNED != 0));
     let (for_target, rest) = words.split_at(first_group.min(words.len()));
     let for_source = if rest.is_empty() { for_target } else { rest };
     let operands = [source];

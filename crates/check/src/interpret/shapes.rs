@@ -2,12 +2,9 @@
 
 use super::data::{Composite, Data, Repr};
 use super::lanes::Lanes;
+use phiweb_ir::numbers::op;
 use phiweb_ir::{Arg, Carried, Constant, Global, GlobalDef, Globals, Type, TypeDef};
 use std::sync::Arc;
-
-const OP_SPEC_CONSTANT_TRUE: u16 = 48;
-const OP_SPEC_CONSTANT_FALSE: u16 = 49;
-const OP_SPEC_CONSTANT: u16 = 50;
 
 /// The length of an array that only the caller's input can bound.
 const UNKNOWN_LENGTH: u64 = 1 << 32;
@@ -120,10 +117,10 @@ impl<'m> Shapes<'m> {
 /// What a scalar specialization constant is when nothing specializes it.
 fn specialization_default(ty: Type, carried: &Carried) -> Option<Data> {
     let bits = match (carried.opcode(), carried.args()) {
-        (OP_SPEC_CONSTANT_TRUE, []) => 1,
-        (OP_SPEC_CONSTANT_FALSE, []) => 0,
-        (OP_SPEC_CONSTANT, &[Arg::Word(low)]) => low.into(),
-        (OP_SPEC_CONSTANT, &[Arg::Word(low), Arg::Word(high)]) => {
+        (op::SPEC_CONSTANT_TRUE, []) => 1,
+        (op::SPEC_CONSTANT_FALSE, []) => 0,
+        (op::SPEC_CONSTANT, &[Arg::Word(low)]) => low.into(),
+        (op::SPEC_CONSTANT, &[Arg::Word(low), Arg::Word(high)]) => {
             u64::from(low) | u64::from(high) << 32
         }
         _ => return None,

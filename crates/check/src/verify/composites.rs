@@ -3,13 +3,13 @@
 use super::references::{check_same, is_opaque};
 use super::{Body, Rule};
 use crate::names;
+use phiweb_ir::numbers::op;
 use phiweb_ir::{Globals, Inst, Type, TypeDef};
 
 /// Whether `ty` is one integer, perhaps of a width that the IR only carries.
 pub(super) fn is_index(globals: &Globals, ty: Type) -> bool {
-    const OP_TYPE_INT: u16 = 21;
     match globals.type_def(ty) {
-        Some(TypeDef::Carried(carried)) => carried.opcode() == OP_TYPE_INT,
+        Some(TypeDef::Carried(carried)) => carried.opcode() == op::TYPE_INT,
         _ => ty.is_int() && ty.lanes() == 1,
     }
 }

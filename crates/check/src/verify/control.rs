@@ -2,10 +2,8 @@
 
 use super::{Body, Rule};
 use crate::names;
+use phiweb_ir::numbers::capability;
 use phiweb_ir::{Block, Inst, Op, Type};
-
-const SHADER_CAPABILITY: u32 = 1;
-const KERNEL_CAPABILITY: u32 = 6;
 
 impl Body<'_> {
     pub(super) fn check_ending(self, block: Block) -> Rule<Inst> {
@@ -36,8 +34,8 @@ impl Body<'_> {
 
     /// In a kernel, merge annotations are only hints, and need not describe a structure.
     pub(super) fn merges_are_hints(self) -> bool {
-        self.globals.has_capability(KERNEL_CAPABILITY)
-            && !self.globals.has_capability(SHADER_CAPABILITY)
+        self.globals.has_capability(capability::KERNEL)
+            && !self.globals.has_capability(capability::SHADER)
     }
 
     pub(super) fn check_merge(self, block: Block, terminator: Inst, is_merge: &mut [bool]) -> Rule {

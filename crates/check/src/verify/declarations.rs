@@ -5,6 +5,7 @@ use super::references::{
 };
 use super::{Rule, VerifyError, cold, composites};
 use crate::names;
+use phiweb_ir::numbers::op;
 use phiweb_ir::{
     Arg, Carried, Global, GlobalDef, Globals, Module, Signature, StorageClass, Type, TypeDef,
 };
@@ -12,10 +13,9 @@ use phiweb_ir::{
 /// How deeply declared types may nest. SPIR-V's own limit for structs is 255.
 pub const MAX_TYPE_DEPTH: usize = 256;
 
-const OP_ENTRY_POINT: u16 = 15;
 /// With their word counts.
-const OP_FUNCTION: u32 = 5 << 16 | 54;
-const OP_FUNCTION_END: u32 = 1 << 16 | 56;
+const OP_FUNCTION: u32 = 5 << 16 | op::FUNCTION as u32;
+const OP_FUNCTION_END: u32 = 1 << 16 | op::FUNCTION_END as u32;
 
 pub(super) fn check(module: &Module) -> Result<(), VerifyError> {
     let globals = module.globals();
@@ -38,7 +38,7 @@ pub(super) fn check(module: &Module) -> Result<(), VerifyError> {
 
 fn check_directive(globals: &Globals, directive: &Carried) -> Rule {
     check_args(globals, directive.args(), 0)?;
-    if directive.opcode() == OP_ENTRY_POINT {
+    if directive.opcode() == op::ENTRY_POINT {
         check_entry_point(globals, directive.args())?;
     }
     Ok(())

@@ -4,12 +4,14 @@ use super::composites::{is_index, part_type};
 use super::references::{check_same, is_opaque};
 use super::{Body, Rule};
 use crate::names;
+use phiweb_ir::numbers::memory_access;
 use phiweb_ir::{Inst, Op, Operand, StorageClass, Type, TypeDef};
 
-/// The bit of SPIR-V's memory operand mask that a literal follows.
-const ALIGNED: u32 = 0x2;
 /// The bits that an id follows: two scopes and two alias lists.
-const TAKES_ID: u32 = 0x8 | 0x10 | 0x1_0000 | 0x2_0000;
+const TAKES_ID: u32 = memory_access::MAKE_POINTER_AVAILABLE
+    | memory_access::MAKE_POINTER_VISIBLE
+    | memory_access::ALIAS_SCOPE_INTEL_MASK
+    | memory_access::NO_ALIAS_INTEL_MASK;
 
 impl Body<'_> {
     /// What a pointer type points to. A carried type may be an untyped pointer, and gives nothing.
@@ -113,7 +115,7 @@ fn count_memory_ids(mut words: &[u32], masks: usize) -> Rule<usize> {
     for _ in 0..masks {
         let [mask, rest @ ..] = words else { break };
         ids += (mask & TAKES_ID).count_ones() as usize;
-        let Some(rest) = rest.get(usize::from(mask & ALIGNED != 0)..) else {
+        let Some(rest) = rest.get(usize::from(mask & memory_access::ALIGNED != 0)..) else {
             fail!("the memory operands lack an alignment")
         };
         words = rest;

@@ -1,16 +1,12 @@
 //! Reading instructions.
 
 use super::{Function, NONE, linked};
+use crate::numbers::memory_access;
 use crate::{
     Arg, Block, Carried, Constant, Destination, Effects, Flags, Global, Inst, Op, Operand, Source,
     Swizzle, Type, Use, Value,
 };
 use std::ops::Range;
-
-/// Bits of SPIR-V's memory operand mask.
-const VOLATILE: u32 = 1;
-const ALIGNED: u32 = 2;
-const NONTEMPORAL: u32 = 4;
 
 impl Function {
     /// One more than the largest instruction id, and so than the largest value id.
@@ -271,10 +267,12 @@ impl Function {
     fn is_plain_access(&self, inst: Inst) -> bool {
         let mut words = self.words(inst);
         while let [mask, rest @ ..] = words {
-            if mask & VOLATILE != 0 || mask > &(ALIGNED | NONTEMPORAL) {
+            if mask & memory_access::VOLATILE != 0
+                || mask > &(memory_access::ALIGNED | memory_access::NONTEMPORAL)
+            {
                 return false;
             }
-            words = rest.get(usize::from(mask & ALIGNED != 0)..).unwrap_or_default();
+            words = rest.get(usize::from(mask & memory_access::ALIGNED != 0)..).unwrap_or_default();
         }
         true
     }

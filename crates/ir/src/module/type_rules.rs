@@ -1,20 +1,7 @@
 //! Which types SPIR-V lets a pass put in a phi, a select or a variable.
 
+use crate::numbers::{capability, op};
 use crate::{Decoration, FloatModes, Global, GlobalDef, Globals, StorageClass, Type, TypeDef};
-
-const ADDRESSES: u32 = 4;
-const FLOAT16: u32 = 9;
-const INT16: u32 = 22;
-const INT8: u32 = 39;
-const VARIABLE_POINTERS_STORAGE_BUFFER: u32 = 4441;
-const VARIABLE_POINTERS: u32 = 4442;
-
-const OP_TYPE_INT: u16 = 21;
-const OP_TYPE_FLOAT: u16 = 22;
-const OP_TYPE_VECTOR: u16 = 23;
-const OP_TYPE_COOPERATIVE_MATRIX_KHR: u16 = 4456;
-const OP_TYPE_COOPERATIVE_VECTOR_NV: u16 = 5288;
-const OP_TYPE_COOPERATIVE_MATRIX_NV: u16 = 5358;
 
 bitflags::bitflags! {
     /// Each limit passes from a type to the composites that contain it.
@@ -46,11 +33,11 @@ impl TypeRules {
         if globals.spirv_version().is_some() {
             use crate::Kind::{Float, Signed, Unsigned};
             let narrow = [
-                (Signed, 8, INT8),
-                (Unsigned, 8, INT8),
-                (Signed, 16, INT16),
-                (Unsigned, 16, INT16),
-                (Float, 16, FLOAT16),
+                (Signed, 8, capability::INT8),
+                (Unsigned, 8, capability::INT8),
+                (Signed, 16, capability::INT16),
+                (Unsigned, 16, capability::INT16),
+                (Float, 16, capability::FLOAT16),
             ];
             let lacking =
                 narrow.into_iter().filter(|&(.., capability)| !globals.has_capability(capability));
@@ -88,12 +75,12 @@ impl TypeRules {
             TypeDef::RuntimeArray(part) => self.limits(*part) | VALUE_ONLY,
             TypeDef::Struct(members) => members.iter().map(|&member| self.limits(member)).collect(),
             TypeDef::Carried(carried) => match carried.opcode() {
-                OP_TYPE_INT
-                | OP_TYPE_FLOAT
-                | OP_TYPE_VECTOR
-                | OP_TYPE_COOPERATIVE_MATRIX_KHR
-                | OP_TYPE_COOPERATIVE_VECTOR_NV
-                | OP_TYPE_COOPERATIVE_MATRIX_NV => match carried.args().first() {
+                op::TYPE_INT
+                | op::TYPE_FLOAT
+                | op::TYPE_VECTOR
+                | op::TYPE_COOPERATIVE_MATRIX_KHR
+                | op::TYPE_VECTOR_ID_EXT
+                | op::TYPE_COOPERATIVE_MATRIX_NV => match carried.args().first() {
                     Some(crate::Arg::Type(component)) => self.limits(*component),
                     _ => Limits::empty(),
                 },
@@ -142,9 +129,10 @@ struct PointerSupport {
 
 impl PointerSupport {
     fn of(globals: &Globals) -> Self {
-        let workgroup = globals.has_capability(VARIABLE_POINTERS);
-        let storage_buffer = workgroup || globals.has_capability(VARIABLE_POINTERS_STORAGE_BUFFER);
-        Self { all: globals.has_capability(ADDRESSES), storage_buffer, workgroup }
+        let workgroup = globals.has_capability(capability::VARIABLE_POINTERS);
+        let storage_buffer =
+            workgroup || globals.has_capability(capability::VARIABLE_POINTERS_STORAGE_BUFFER);
+        Self { all: globals.has_capability(capability::ADDRESSES), storage_buffer, workgroup }
     }
 
     fn limits(&self, class: StorageClass) -> Limits {

@@ -2,17 +2,15 @@
 //!
 //! Annotations that break SPIR-V's rules still give a tree, though it then means little.
 
-use crate::numbers::KERNEL_CAPABILITY;
 use index_vec::{IndexVec, index_vec};
 use phiweb_cfg::Cfg;
+use phiweb_ir::numbers::capability;
 use phiweb_ir::{Block, Function, Globals, Merge, Op};
-
-const SHADER_CAPABILITY: u32 = 1;
 
 /// Whether merge annotations, where a function has them, bind its control flow. In a kernel they
 /// are only hints.
 pub(crate) fn merges_bind(globals: &Globals) -> bool {
-    globals.has_capability(SHADER_CAPABILITY) || !globals.has_capability(KERNEL_CAPABILITY)
+    globals.has_capability(capability::SHADER) || !globals.has_capability(capability::KERNEL)
 }
 
 /// Whether `block` is annotated as a loop's header.

@@ -3,16 +3,13 @@
 //! Moves and `vec`s stay: they compute nothing. So do conversions of types declared for storage only,
 //! whose lanes SPIR-V cannot take apart, and those that a rounding mode ties to their store.
 
-use crate::numbers::{KERNEL_CAPABILITY, OP_EXT_INST};
 use crate::{Context, PassError};
+use phiweb_ir::numbers::{capability, decoration, glsl, op};
 use phiweb_ir::{
     Arg, Builder, Cursor, Flags, Form, Function, GlobalDef, Globals, Inst, Instruction, Op,
     Operand, Type,
 };
 use smallvec::SmallVec;
-
-const FP_ROUNDING_MODE: u32 = 39;
-const FP_FAST_MATH_MODE: u32 = 40;
 
 type Operands = SmallVec<[Operand; 4]>;
 
@@ -39,26 +36,25 @@ fn can_split(function: &Function, globals: &Globals, inst: Inst) -> bool {
     let (op, ty) = (function.op(inst), function.result_type(inst));
     let has_lanes = |other: Type| other.lanes() == ty.lanes() && globals.allows_phi(other);
     let is_rounded =
-        function.decorations(inst).iter().any(|found| found.kind() == FP_ROUNDING_MODE);
+        function.decorations(inst).iter().any(|found| found.kind() == decoration::FP_ROUNDING_MODE);
     ty.lanes() > 1
         && (op == Op::Select
             || matches!(op.form(), Form::LaneWise(..))
             || is_lane_wise_glsl(function, globals, inst))
         && globals.allows_phi(ty)
         && function.operands(inst).iter().all(|&operand| has_lanes(function.type_of(operand)))
-        && (!is_rounded || globals.has_capability(KERNEL_CAPABILITY))
+        && (!is_rounded || globals.has_capability(capability::KERNEL))
 }
 
 fn is_lane_wise_glsl(function: &Function, globals: &Globals, inst: Inst) -> bool {
-    let Some(carried) = function.carried(inst).filter(|carried| carried.opcode() == OP_EXT_INST)
+    let Some(carried) = function.carried(inst).filter(|carried| carried.opcode() == op::EXT_INST)
     else {
         return false;
     };
     let &[Arg::Global(set), Arg::Word(number), ..] = carried.args() else { return false };
     let Some(GlobalDef::Carried(_, import)) = globals.get(set) else { return false };
-    // Round to InverseSqrt, FMin to Fma, Ldexp, the bit searches, and NMin to NClamp.
     matches!(import.args(), [Arg::Text(name)] if &**name == "GLSL.std.450")
-        && matches!(number, 1..=32 | 37..=50 | 53 | 73..=75 | 79..=81)
+        && matches!(number, glsl::ROUND..=glsl::INVERSE_SQRT | glsl::F_MIN..=glsl::FMA | glsl::LDEXP | glsl::FIND_I_LSB..=glsl::FIND_U_MSB | glsl::N_MIN..=glsl::N_CLAMP)
 }
 
 fn lane_of_each(function: &Function, inst: Inst, lane: usize) -> Operands {
@@ -100,7 +96,8 @@ fn reduce(function: &mut Function, inst: Inst, combine: Op) {
         let mut build = Builder::new(function, Cursor::Before(inst)).with_flags(flags);
         let value = build.op(op, ty, operands);
         if !decorations.is_empty() {
-            let modes = decorations.iter().filter(|found| found.kind() == FP_FAST_MATH_MODE);
+            let modes =
+                decorations.iter().filter(|found| found.kind() == decoration::FP_FAST_MATH_MODE);
             function.decorations_mut(value).extend(modes.cloned());
         }
         value.into()
@@ -113,7 +110,9 @@ fn reduce(function: &mut Function, inst: Inst, combine: Op) {
         total = Some(total.map_or(term, |total| compute(function, combine, &[total, term])));
     }
     if !decorations.is_empty() {
-        function.decorations_mut(inst).retain(|found| found.kind() != FP_FAST_MATH_MODE);
+        function
+            .decorations_mut(inst)
+            .retain(|found| found.kind() != decoration::FP_FAST_MATH_MODE);
     }
     if let Some(total) = total {
         function.replace_with_copy(inst, total);

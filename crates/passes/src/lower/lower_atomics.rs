@@ -8,12 +8,12 @@ use super::flat_memory::{Layout, Offset, Step, count_parts, locate};
 use super::global_addresses::{lowerable_addresses, variable};
 use crate::pointers::{PointerUses, pointee};
 use crate::{Context, PassError};
+use phiweb_ir::numbers::decoration;
 use phiweb_ir::{
     Builder, Cursor, Decoration, Function, Global, Globals, Inst, Instruction, Module, Op,
     SpirvNames, StorageClass, Type, TypeDef, Value,
 };
 
-const BINDING: u32 = 33;
 const COUNTER_BYTES: u32 = 4;
 const MOST_COUNTERS: u64 = 1 << 20;
 
@@ -52,7 +52,7 @@ pub fn lower_atomics(module: &mut Module, _: &mut Context) -> Result<bool, PassE
             ];
             // The scope and the memory semantics come before the data, and mean nothing for a counter.
             operands.extend(function.operands(atomic).iter().rev().take(data_count).rev());
-            let words = [opcode.into(), decorated(BINDING)];
+            let words = [opcode.into(), decorated(decoration::BINDING)];
             let intrinsic =
                 Instruction::new(Op::AtomicCounter, function.result_type(atomic), &operands)
                     .words(&words);

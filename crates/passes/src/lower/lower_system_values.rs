@@ -6,23 +6,12 @@
 
 use super::flat_memory::{FlatMemory, Layout, Offset, Step, can_flatten, flatten};
 use super::global_addresses::{lowerable_addresses, variable};
-use crate::numbers::KERNEL_CAPABILITY;
 use crate::{Context, PassError};
+use phiweb_ir::numbers::{built_in, capability, execution_mode, op};
 use phiweb_ir::{
     Arg, Builder, Constant, Decoration, Function, Global, GlobalDef, Globals, Instruction, Module,
     Op, Operand, StorageClass, Type, TypeDef,
 };
-
-/// Position, PointSize, ClipDistance and CullDistance come first among SPIR-V's built-ins.
-const LAST_PER_VERTEX: u32 = 4;
-const WORKGROUP_SIZE: u32 = 25;
-const WORKGROUP_ID: u32 = 26;
-const LOCAL_INVOCATION_ID: u32 = 27;
-const GLOBAL_INVOCATION_ID: u32 = 28;
-const LOCAL_INVOCATION_INDEX: u32 = 29;
-
-const OP_EXECUTION_MODE: u16 = 16;
-const LOCAL_SIZE: u32 = 17;
 
 /// Replaces each load of a built-in input.
 pub fn lower_system_values(module: &mut Module, _: &mut Context) -> Result<bool, PassError> {
@@ -37,7 +26,7 @@ pub fn lower_system_values(module: &mut Module, _: &mut Context) -> Result<bool,
     let (globals, functions) = module.parts_mut();
     // A kernel's ids also depend on a global offset and on uneven workgroups.
     let workgroup_size =
-        (!globals.has_capability(KERNEL_CAPABILITY)).then(|| WorkgroupSize::of(globals));
+        (!globals.has_capability(capability::KERNEL)).then(|| WorkgroupSize::of(globals));
     for address in &addresses {
         let Some(built_in) = system_value(globals, address.variable) else { continue };
         let mut memory = SystemValue { built_in, workgroup_size };
@@ -54,7 +43,7 @@ pub(super) fn system_value(globals: &Globals, global: Global) -> Option<u32> {
         _ => ty,
     };
     let built_in = globals.decoration(global, Decoration::BUILT_IN)?.word()?;
-    (class == StorageClass::INPUT && element.is_numeric() && built_in > LAST_PER_VERTEX)
+    (class == StorageClass::INPUT && element.is_numeric() && built_in > built_in::CULL_DISTANCE)
         .then_some(built_in)
 }
 
@@ -70,7 +59,7 @@ impl WorkgroupSize {
         // A constant that is decorated as the size overrides the execution modes.
         let is_size = |global: Global| {
             globals.decoration(global, Decoration::BUILT_IN).and_then(Decoration::word)
-                == Some(WORKGROUP_SIZE)
+                == Some(built_in::WORKGROUP_SIZE)
         };
         let is_triple = |ty: Type| ty.is_int() && ty.bits() == 32 && ty.lanes() == 3;
         match globals.iter().find(|&(global, _)| is_size(global)) {
@@ -85,13 +74,15 @@ impl WorkgroupSize {
 
     /// The size that all the entry points agree on.
     fn of_entry_points(globals: &Globals) -> Option<Constant> {
-        let modes =
-            globals.directives().iter().filter(|directive| directive.opcode() == OP_EXECUTION_MODE);
+        let modes = globals
+            .directives()
+            .iter()
+            .filter(|directive| directive.opcode() == op::EXECUTION_MODE);
         let sizes: hashbrown::HashMap<Global, [u32; 3]> = modes
             .filter_map(|mode| match *mode.args() {
                 [
                     Arg::Global(entry),
-                    Arg::Word(LOCAL_SIZE),
+                    Arg::Word(execution_mode::LOCAL_SIZE),
                     Arg::Word(x),
                     Arg::Word(y),
                     Arg::Word(z),
@@ -108,7 +99,7 @@ impl WorkgroupSize {
         match self {
             Self::Known(size) => build.constant(size).into(),
             Self::Specialized(global, ty) => build.global(global, ty).into(),
-            Self::Unknown => intrinsic(build, WORKGROUP_SIZE, ty, None),
+            Self::Unknown => intrinsic(build, built_in::WORKGROUP_SIZE, ty, None),
         }
     }
 }
@@ -152,15 +143,17 @@ impl FlatMemory for SystemValue {
         let size =
             self.workgroup_size.filter(|_| element.is_none() && ty.is_int() && ty.bits() == 32);
         match (self.built_in, ty.lanes(), size) {
-            (GLOBAL_INVOCATION_ID, 3, Some(size)) => {
-                let (group, size) =
-                    (intrinsic(build, WORKGROUP_ID, triple, None), size.operand(build, triple));
-                let local = intrinsic(build, LOCAL_INVOCATION_ID, triple, None);
+            (built_in::GLOBAL_INVOCATION_ID, 3, Some(size)) => {
+                let (group, size) = (
+                    intrinsic(build, built_in::WORKGROUP_ID, triple, None),
+                    size.operand(build, triple),
+                );
+                let local = intrinsic(build, built_in::LOCAL_INVOCATION_ID, triple, None);
                 multiply_add(build, ty, [group, size, local])
             }
-            (LOCAL_INVOCATION_INDEX, 1, Some(size)) => {
+            (built_in::LOCAL_INVOCATION_INDEX, 1, Some(size)) => {
                 let (local, size) = (
-                    intrinsic(build, LOCAL_INVOCATION_ID, triple, None),
+                    intrinsic(build, built_in::LOCAL_INVOCATION_ID, triple, None),
                     size.operand(build, triple),
                 );
                 let [x, y, z] = [0, 1, 2].map(|lane| build.function().lane(local, lane));

@@ -8,14 +8,14 @@ use super::references::{self, Mention};
 use crate::{Context, PassError};
 use hashbrown::HashMap;
 use index_vec::{IndexVec, index_vec};
+use phiweb_ir::numbers::{decoration, op};
 use phiweb_ir::{
     Decoration, Function, Global, GlobalDef, Globals, Module, StorageClass, Type, TypeDef,
 };
 use std::ops::RangeInclusive;
 
-const SPEC_ID: u32 = 1;
 /// `OpConstantTrue` to `OpSpecConstantOp`.
-const CONSTANT_OPCODES: RangeInclusive<u16> = 41..=52;
+const CONSTANT_OPCODES: RangeInclusive<u16> = op::CONSTANT_TRUE..=op::SPEC_CONSTANT_OP;
 
 /// Removes unused types, constants and `Private` variables, and in a module with entry points the
 /// functions that none of them needs and that are not exported.
@@ -73,7 +73,7 @@ fn is_removable(globals: &Globals, global: Global, def: &GlobalDef, has_entry_po
         GlobalDef::Carried(_, carried) => CONSTANT_OPCODES.contains(&carried.opcode()),
         _ => false,
     };
-    let exposes = [SPEC_ID, Decoration::BUILT_IN, Decoration::LINKAGE_ATTRIBUTES];
+    let exposes = [decoration::SPEC_ID, Decoration::BUILT_IN, Decoration::LINKAGE_ATTRIBUTES];
     is_private && !globals.decorations(global).iter().any(|found| exposes.contains(&found.kind()))
 }
 

@@ -1,15 +1,11 @@
 //! Where a pointer points, and who else can reach that memory.
 
+use phiweb_ir::numbers::{FIRST_EXTENSION, built_in, decoration};
 use phiweb_ir::{
     Decoration, Function, Global, GlobalDef, Globals, Inst, Op, Operand, StorageClass, Type,
     TypeDef,
 };
 use smallvec::SmallVec;
-
-const ALIASED: u32 = 20;
-const HELPER_INVOCATION: u32 = 23;
-/// Built-ins from here on come from extensions, and ray tracing changes some as it goes.
-const FIRST_EXTENSION_BUILT_IN: u32 = 4096;
 
 /// A pointer that is more steps than this from its variable is of unknown origin.
 const LONGEST_CHAIN: usize = 16;
@@ -88,15 +84,16 @@ impl Root {
         let decorations =
             || [Some(global), block].into_iter().flatten().flat_map(|on| globals.decorations(on));
         let has = |kind: u32| decorations().any(|decoration| decoration.kind() == kind);
+        // Ray tracing changes some of the built-ins of extensions as it goes.
         let changes = |decoration: &Decoration| {
             decoration.kind() == Decoration::BUILT_IN
                 && decoration.word().is_none_or(|which| {
-                    which == HELPER_INVOCATION || which >= FIRST_EXTENSION_BUILT_IN
+                    which == built_in::HELPER_INVOCATION || which >= FIRST_EXTENSION
                 })
         };
         match class {
             _ if globals.is_coherent(global) => Sharing::Coherent,
-            _ if has(ALIASED) || has(Decoration::BUFFER_BLOCK) => Sharing::Aliased,
+            _ if has(decoration::ALIASED) || has(Decoration::BUFFER_BLOCK) => Sharing::Aliased,
             StorageClass::INPUT if decorations().any(changes) => Sharing::Group,
             StorageClass::UNIFORM_CONSTANT
             | StorageClass::INPUT

@@ -7,13 +7,11 @@
 use crate::flow::straighten::{Diamond, Straightener};
 use crate::flow::structure::{Structure, merges_bind};
 use crate::{Context, PassError};
+use phiweb_ir::numbers::selection_control;
 use phiweb_ir::{
     Block, Builder, Cursor, Flags, Function, Globals, Inst, Op, Operand, Swizzle, Type, TypeDef,
 };
 use smallvec::SmallVec;
-
-const FLATTEN: u32 = 1;
-const DONT_FLATTEN: u32 = 2;
 
 /// The cost of an operation or a select. A copy or a constant costs one.
 const OPERATION: usize = 8;
@@ -55,8 +53,8 @@ fn flatten(
     let branch = function.last_inst(head).filter(|&last| function.op(last) == Op::Branch)?;
     let control = function.merge(head).and_then(|merge| merge.control().first().copied());
     let mut budget = match control.unwrap_or(0) {
-        control if control & DONT_FLATTEN != 0 => return None,
-        control if control & FLATTEN != 0 => WHEN_ASKED,
+        control if control & selection_control::DONT_FLATTEN != 0 => return None,
+        control if control & selection_control::FLATTEN != 0 => WHEN_ASKED,
         _ => SMALL,
     };
     let mut spend = |cost: usize| budget.checked_sub(cost).map(|left| budget = left);

@@ -1,10 +1,9 @@
 //! Every place where a global or a type is named.
 
+use phiweb_ir::numbers::op;
 use phiweb_ir::{
     Arg, Carried, Decoration, Function, Global, GlobalDef, Globals, Local, Type, TypeDef,
 };
-
-const OP_ENTRY_POINT: u16 = 15;
 
 /// A mention of something declared.
 #[derive(Clone, Copy)]
@@ -59,7 +58,7 @@ pub(super) fn in_global(globals: &Globals, global: Global, visit: &mut impl FnMu
 /// Where an entry point's list of the variables that it uses starts.
 fn interface_start(directive: &Carried) -> usize {
     let count = directive.args().len();
-    if directive.opcode() == OP_ENTRY_POINT { count.min(3) } else { count }
+    if directive.opcode() == op::ENTRY_POINT { count.min(3) } else { count }
 }
 
 /// What the directives name, apart from the entry points' lists of variables.

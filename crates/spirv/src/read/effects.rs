@@ -3,6 +3,7 @@
 use super::raw::Raw;
 use crate::grammar::{Class, Set, op};
 use phiweb_ir::Effects;
+use phiweb_ir::numbers::{glsl, image_operands};
 
 const PURE: Effects = Effects::empty();
 const ALL: Effects = Effects::all();
@@ -11,9 +12,12 @@ const WRITE: Effects = Effects::WRITES.union(Effects::MAY_TRAP);
 /// A demotion, which counts as a write, changes the invocations that take part.
 const COLLECTIVE: Effects = Effects::CONVERGENT.union(Effects::READS);
 
-/// `MakeTexelAvailable`, `MakeTexelVisible`, `NonPrivateTexel` and `VolatileTexel`.
-const ORDERED_TEXEL: u32 = 0xf00;
-const GLSL_INTERPOLATE_AT: std::ops::RangeInclusive<u32> = 76..=78;
+const ORDERED_TEXEL: u32 = image_operands::MAKE_TEXEL_AVAILABLE
+    | image_operands::MAKE_TEXEL_VISIBLE
+    | image_operands::NON_PRIVATE_TEXEL
+    | image_operands::VOLATILE_TEXEL;
+const GLSL_INTERPOLATE_AT: std::ops::RangeInclusive<u32> =
+    glsl::INTERPOLATE_AT_CENTROID..=glsl::INTERPOLATE_AT_OFFSET;
 
 #[derive(Clone, Copy)]
 pub struct Facts {
@@ -91,7 +95,7 @@ fn image(raw: Raw<'_>, any_volatile: bool) -> Effects {
         op::IMAGE_WRITE if !is_ordered(3) => WRITE,
         // With a bias, a gather takes its level from derivatives.
         op::IMAGE_GATHER | op::IMAGE_SPARSE_GATHER
-            if raw.operands.get(5).is_some_and(|mask| mask & 1 != 0) =>
+            if raw.operands.get(5).is_some_and(|mask| mask & image_operands::BIAS != 0) =>
         {
             READ | Effects::CONVERGENT
         }

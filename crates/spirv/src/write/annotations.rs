@@ -27,7 +27,7 @@ impl Writer<'_> {
 
     pub(super) fn decorate(&mut self, id: u32, member: Option<u32>, kind: u32, args: &[Arg]) {
         let takes_ids = args.iter().any(|arg| matches!(arg, Arg::Global(_) | Arg::Type(_)));
-        let takes_text = matches!(kind, decoration::USER_SEMANTIC | decoration::USER_TYPE);
+        let takes_text = matches!(kind, decoration::USER_SEMANTIC | decoration::USER_TYPE_GOOGLE);
         let opcode = match (member, takes_ids, takes_text) {
             (None, true, _) => op::DECORATE_ID,
             (None, _, true) => op::DECORATE_STRING,

@@ -259,7 +259,7 @@ impl Body<'_, '_> {
             self.annotate(inst, variable.id);
             self.scratch.values[inst] = Written { nature: Nature::Variable, ..variable };
         }
-        if self.writer.shared.declares(capability::UNTYPED_POINTERS) {
+        if self.writer.shared.declares(capability::UNTYPED_POINTERS_KHR) {
             // Inlining may have left them in any block.
             for inst in function.all_insts().filter(|&inst| is_untyped_variable(function, inst)) {
                 let variable = self.carried(inst);

@@ -2,7 +2,7 @@
 //!
 //! The others, such as `Pow` and `Sin`, stay: each device approximates them in its own way.
 
-use crate::numbers::OP_EXT_INST;
+use phiweb_ir::numbers::op;
 use phiweb_ir::{Arg, Constant, Function, GlobalDef, Globals, Inst, Op, SpirvNames, Type, eval};
 use smallvec::SmallVec;
 
@@ -25,7 +25,7 @@ pub(super) fn fold(function: &Function, globals: &Globals, inst: Inst) -> Option
 }
 
 fn glsl_name(function: &Function, globals: &Globals, inst: Inst) -> Option<&'static str> {
-    function.carried_opcode(inst).filter(|&opcode| opcode == OP_EXT_INST)?;
+    function.carried_opcode(inst).filter(|&opcode| opcode == op::EXT_INST)?;
     let mut args = function.carried_args(inst);
     let (Arg::Global(set), Arg::Word(number)) = (args.next()?, args.next()?) else { return None };
     let GlobalDef::Carried(_, import) = globals.get(set)? else { return None };

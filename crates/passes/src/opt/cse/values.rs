@@ -8,13 +8,14 @@ use crate::opt::sweep::Rewrite;
 use hashbrown::hash_table::Entry;
 use hashbrown::{DefaultHashBuilder, HashTable};
 use phiweb_cfg::Dominators;
+use phiweb_ir::numbers::op;
 use phiweb_ir::{Block, Cursor, Effects, Function, Globals, Inst, Op, Operand, Swizzle, Value};
 use smallvec::SmallVec;
 use std::hash::BuildHasher;
 use std::ops::RangeInclusive;
 
-/// From `OpImageSampleImplicitLod` to `OpImageDrefGather`: the reads of images that nothing writes.
-const SAMPLING: RangeInclusive<u16> = 87..=97;
+/// The reads of images that nothing writes.
+const SAMPLING: RangeInclusive<u16> = op::IMAGE_SAMPLE_IMPLICIT_LOD..=op::IMAGE_DREF_GATHER;
 
 struct Seen {
     inst: Inst,

@@ -4,11 +4,8 @@ use super::INLINE_SIZE_LIMIT;
 use crate::PassError;
 use crate::opt::references::{self, Mention};
 use index_vec::{IndexVec, index_vec};
+use phiweb_ir::numbers::{decoration, function_control, function_parameter_attribute};
 use phiweb_ir::{Arg, Decoration, Function, Global, GlobalDef, Globals, Inst, Local, Module, Op};
-
-const DONT_INLINE: u32 = 2;
-const FUNC_PARAM_ATTR: u32 = 38;
-const BY_VAL: u32 = 2;
 
 /// A callee up to this size adds too little at each call to be worth limiting.
 const TINY: u64 = 16;
@@ -189,9 +186,10 @@ fn may_inline(function: &Function, globals: &Globals) -> bool {
         globals.get(function.global()).and_then(GlobalDef::signature).map(|it| it.control());
     let changes_meaning = |decoration: &Decoration| {
         decoration.kind() == Decoration::VOLATILE
-            || decoration.kind() == FUNC_PARAM_ATTR && decoration.word() == Some(BY_VAL)
+            || decoration.kind() == decoration::FUNC_PARAM_ATTR
+                && decoration.word() == Some(function_parameter_attribute::BY_VAL)
     };
-    control.unwrap_or(0) & DONT_INLINE == 0
+    control.unwrap_or(0) & function_control::DONT_INLINE == 0
         && !function
             .parameters()
             .iter()

@@ -3,21 +3,12 @@
 
 use super::splice::Copied;
 use super::template::CallSite;
-use crate::numbers::OP_EXT_INST;
 use hashbrown::HashMap;
+use phiweb_ir::numbers::{debug, op};
 use phiweb_ir::{
     Arg, Carried, Cursor, Effects, Function, Global, GlobalDef, Globals, Inst, Instruction, Op,
     Type,
 };
-
-const OP_EXT_INST_IMPORT: u16 = 11;
-
-const SCOPE: u32 = 23;
-const NO_SCOPE: u32 = 24;
-const INLINED_AT: u32 = 25;
-const FUNCTION_DEFINITION: u32 = 101;
-const LINE: u32 = 103;
-const NO_LINE: u32 = 104;
 
 /// The debug instructions in force at some point of a block.
 #[derive(Clone, Copy, Default)]
@@ -42,7 +33,7 @@ struct Record {
 impl Record {
     fn to_carried(&self) -> Carried {
         let head = [Arg::Global(self.set), Arg::Word(self.number)];
-        Carried::new(OP_EXT_INST, Effects::empty(), [&head[..], &self.args].concat())
+        Carried::new(op::EXT_INST, Effects::empty(), [&head[..], &self.args].concat())
     }
 
     fn declare(&self, globals: &mut Globals) -> Global {
@@ -64,7 +55,7 @@ pub(super) struct DebugInfo {
 impl DebugInfo {
     pub fn new(globals: &Globals) -> Self {
         let sets = globals.iter().filter_map(|(global, def)| match def {
-            GlobalDef::Carried(_, import) if import.opcode() == OP_EXT_INST_IMPORT => {
+            GlobalDef::Carried(_, import) if import.opcode() == op::EXT_INST_IMPORT => {
                 let Some(Arg::Text(name)) = import.args().first() else { return None };
                 let takes_constants = name.starts_with("NonSemantic.Shader.DebugInfo.");
                 (takes_constants || &**name == "OpenCL.DebugInfo.100")
@@ -80,7 +71,7 @@ impl DebugInfo {
             return None;
         };
         let is_known =
-            carried.opcode() == OP_EXT_INST && self.sets.iter().any(|known| known.0 == set);
+            carried.opcode() == op::EXT_INST && self.sets.iter().any(|known| known.0 == set);
         is_known.then(|| Record { set, number, args: args.to_vec() })
     }
 
@@ -91,14 +82,19 @@ impl DebugInfo {
     }
 
     pub fn defines_function(&self, function: &Function, inst: Inst) -> bool {
-        self.record(function, inst).is_some_and(|record| record.number == FUNCTION_DEFINITION)
+        self.record(function, inst)
+            .is_some_and(|record| record.number == debug::FUNCTION_DEFINITION)
     }
 
     /// Steps `position` over `inst`.
     pub fn advance(&self, position: &mut Position, function: &Function, inst: Inst) {
         match self.record(function, inst).map(|record| record.number) {
-            Some(number @ (SCOPE | NO_SCOPE)) => position.scope = (number == SCOPE).then_some(inst),
-            Some(number @ (LINE | NO_LINE)) => position.line = (number == LINE).then_some(inst),
+            Some(number @ (debug::SCOPE | debug::NO_SCOPE)) => {
+                position.scope = (number == debug::SCOPE).then_some(inst)
+            }
+            Some(number @ (debug::LINE | debug::NO_LINE)) => {
+                position.line = (number == debug::LINE).then_some(inst)
+            }
             _ => {}
         }
     }
@@ -119,8 +115,8 @@ impl DebugInfo {
         for inst in copy.template.insts.iter().map(|&inst| copy.inst(inst)) {
             let Some(mut record) = self.record(function, inst) else { continue };
             match (record.number, call_record) {
-                (FUNCTION_DEFINITION, _) => function.remove(inst),
-                (SCOPE, Some(call_record)) => {
+                (debug::FUNCTION_DEFINITION, _) => function.remove(inst),
+                (debug::SCOPE, Some(call_record)) => {
                     let old = record.args.get(1).and_then(Arg::global);
                     let new = self.extend_chain(globals, old, call_record, &mut extended);
                     record.args.truncate(1);
@@ -156,7 +152,7 @@ impl DebugInfo {
             Arg::Global(*self.line_constants.entry(number).or_insert_with(declare))
         });
         args.insert(0, line);
-        Some(Record { set, number: INLINED_AT, args }.declare(globals))
+        Some(Record { set, number: debug::INLINED_AT, args }.declare(globals))
     }
 
     /// A copy of the chain of `DebugInlinedAt`s from `first`, with `last` added at its end.

@@ -1,10 +1,7 @@
 //! Keeps a promoted variable visible to a debugger.
 
+use phiweb_ir::numbers::debug;
 use phiweb_ir::{Arg, Builder, Carried, Cursor, Function, Inst, Op, Operand, Type};
-
-/// SPIR-V's three sets of debug information number these alike.
-const DEBUG_DECLARE: u32 = 28;
-const DEBUG_VALUE: u32 = 29;
 
 /// The `DebugValue` that stands for a `DebugDeclare`: it names a value where that named a variable.
 #[derive(Clone)]
@@ -15,12 +12,12 @@ impl Declaration {
     pub fn of(function: &Function, inst: Inst) -> Option<Self> {
         (function.op(inst) == Op::Debug && function.operands(inst).len() == 1).then_some(())?;
         let mut carried = function.carried(inst)?;
-        let [_, Arg::Word(number @ DEBUG_DECLARE), _, Arg::Operand, _] =
+        let [_, Arg::Word(number @ debug::DECLARE), _, Arg::Operand, _] =
             &mut carried.args_mut()[..]
         else {
             return None;
         };
-        *number = DEBUG_VALUE;
+        *number = debug::VALUE;
         Some(Self(carried))
     }
 
