@@ -1,4 +1,4 @@
-//! `cargo xtask soak`: builds crates/soak, optimised but with its assertions, and runs it.
+//! `cargo xtask soak`: builds xtask/soak, optimised but with its assertions, and runs it.
 
 use std::ffi::OsString;
 use std::process::Command;

@@ -26,7 +26,7 @@ fn round_trip(bytes: &[u8]) -> [Module; 2] {
 
 #[test]
 fn variables_become_phis_and_phis_variables() {
-    let bytes = include_bytes!("../../phiweb/examples/shaders/gcd.spv");
+    let bytes = include_bytes!("../../../phiweb/examples/shaders/gcd.spv");
     let before = load_bytes(bytes).unwrap();
     let [in_ssa, mut out] = round_trip(bytes);
     assert!(count(&in_ssa, Op::Phi) > count(&before, Op::Phi));
@@ -45,7 +45,7 @@ fn run(command: &mut Command) {
 #[ignore = "needs glslang and spirv-val on PATH"]
 fn spirv_val_accepts_both_directions() {
     let folder = tempfile::tempdir().unwrap();
-    let shaders = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../xtask/shaders");
+    let shaders = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../xtask/shaders");
     let sources = ["compute", "graphics"].map(|kind| fs::read_dir(shaders.join(kind)).unwrap());
     let sources = sources.into_iter().flatten().map(|entry| entry.unwrap().path());
     let mut phis = 0;
