@@ -11,7 +11,7 @@ enum Step {
 #[rustfmt::skip]
 const ORDER: &[Step] = &[
     Step::Once(&["inline", "regs-to-ssa"]),
-    Step::Repeat(&["vars-to-ssa", "simplify", "remove-phis", "dce", "dead-cf", "peephole-select", "peephole-ffma"]),
+    Step::Repeat(&["vars-to-ssa", "simplify", "remove-phis", "dce", "dead-cf", "peephole-select"]),
     // `simplify` has left only moves of handles.
     Step::Once(&["copy-prop", "dead-globals"]),
 ];
@@ -19,10 +19,15 @@ const ORDER: &[Step] = &[
 impl Pipeline {
     /// The passes of `-O`.
     pub fn optimize() -> Self {
+        Self::new().then_optimize()
+    }
+
+    /// Then the passes of `-O`.
+    pub fn then_optimize(self) -> Self {
         let passes = |names: &'static [&str]| {
             names.iter().map(|name| Pass::named(name).expect("-O names passes of the table"))
         };
-        ORDER.iter().fold(Self::new(), |pipeline, step| match step {
+        ORDER.iter().fold(self, |pipeline, step| match step {
             Step::Once(names) => pipeline.then(passes(names)),
             Step::Repeat(names) => pipeline.then_repeat(passes(names)),
         })

@@ -11,7 +11,6 @@ fn wrong_calls_get_status_2() {
         "frob",
         "opt",
         "opt swap.pw --frob",
-        "opt swap.pw -O --passes dce",
         "opt swap.pw --jobs 0",
         "opt swap.pw --passes dce --print-after cse",
         "opt swap.pw gcd.spv -o swap.pw",
@@ -90,8 +89,26 @@ fn print_after_shows_the_module_and_changes_nothing() {
     desk.phiweb("opt -O --print-after folder").fails(0, &["x.spv after inline"]);
     desk.phiweb("opt gcd.spv -O --print-after copy.prop").fails(2, &["`copy-prop`?"]);
     assert_eq!(ran.text(), desk.phiweb("opt gcd.spv -O").text());
-    let idle = desk.phiweb("opt gcd.spv -O --print-after peephole-ffma").stderr;
+    let idle = desk.phiweb("opt gcd.spv -O --print-after peephole-select").stderr;
     assert_eq!(idle.matches("// gcd.spv after").count(), 1);
+}
+
+#[test]
+fn passes_and_optimize_run_in_the_order_given() {
+    let desk = Desk::new();
+    desk.write(
+        "sum.pw",
+        "fn @f(%a: f32, %b: f32) -> f32 {\nentry:\n%p: f32 = fmul %a, %a\n\
+         %s: f32 = fadd %p, %b\nret %s\n}",
+    );
+    assert!(!desk.phiweb("opt sum.pw -O").text().contains("ffma"));
+    assert!(desk.phiweb("opt sum.pw -O --passes peephole-ffma").text().contains("ffma"));
+    let summary = desk.phiweb("opt sum.pw -p cse,lcssa -O -p from-ssa --summary").stderr;
+    let names: Vec<_> = summary.lines().filter_map(|line| line.split(' ').next()).collect();
+    let mut expected = vec!["pass", "(input)", "cse", "lcssa"];
+    expected.extend(phiweb::Pipeline::optimize().passes().map(|pass| pass.name()));
+    expected.extend(["from-ssa", "(result)"]);
+    assert_eq!(names, expected);
 }
 
 #[test]

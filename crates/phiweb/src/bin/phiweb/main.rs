@@ -15,6 +15,7 @@ mod output;
 mod passes;
 mod run;
 mod stats;
+mod steps;
 
 use clap::Parser;
 use failure::Failure;

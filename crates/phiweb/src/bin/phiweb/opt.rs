@@ -5,6 +5,7 @@ use crate::encoded::Encoded;
 use crate::failure::{Failure, Outcome, is_standard_stream, shown, tell};
 use crate::input::{Format, Input, Source};
 use crate::output::{Output, has_extension, print, resolved};
+use crate::steps::Steps;
 use crate::{passes, stats};
 use phiweb::{Measure, Pass, Pipeline, Report};
 use std::ffi::OsString;
@@ -29,12 +30,8 @@ pub struct Options {
     /// A file, a folder for several inputs, or - [default: text on standard output]
     #[arg(short, long)]
     output: Option<PathBuf>,
-    /// Passes to run in order; `phiweb passes` lists them
-    #[arg(short, long, value_name = "A,B,...", value_delimiter = ',')]
-    passes: Vec<String>,
-    /// Optimise
-    #[arg(short = 'O', conflicts_with = "passes")]
-    optimize: bool,
+    #[command(flatten)]
+    steps: Steps,
     /// The output's format [default: by its extension, else the input's]
     #[arg(long, value_name = "FORMAT")]
     emit: Option<Format>,
@@ -100,10 +97,7 @@ pub fn close_bare_print_after(call: &mut [OsString]) {
 }
 
 fn pipeline(options: &Options) -> Outcome<Pipeline> {
-    let pipeline = match options.optimize {
-        true => Pipeline::optimize(),
-        false => Pipeline::new().then(passes::named(&options.passes)?),
-    };
+    let pipeline = options.steps.pipeline()?;
     Ok(pipeline.verify(options.verify).measure(match (options.summary, &options.stats) {
         (true, _) => Measure::TimeAndCounts,
         (false, Some(_)) => Measure::Time,
