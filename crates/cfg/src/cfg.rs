@@ -266,6 +266,23 @@ impl Cfg {
         arrivals[edge.slot()].1 as usize
     }
 
+    /// The edges that leave a block with several ways out and enter one with several ways in, in
+    /// the order of [`blocks`](Self::blocks) and then by slot.
+    ///
+    /// Code for such an edge alone fits in neither block, so register allocators often want each
+    /// split by a new block. Repeated edges count one by one, and the start of the function is one
+    /// more way into the entry.
+    pub fn critical_edges(&self) -> impl Iterator<Item = Edge> + Clone {
+        let forks = self.blocks.iter().filter(|&&block| self.successors(block).len() > 1);
+        let edges = forks.flat_map(|&fork| {
+            (0..self.successors(fork).len()).map(move |slot| Edge::new(fork, slot))
+        });
+        edges.filter(|&edge| {
+            let target = self.target(edge);
+            target == self.entry() || self.predecessors(target).len() > 1
+        })
+    }
+
     /// Every known block: [`preorder`](Self::preorder), then [`unreachable`](Self::unreachable).
     #[inline]
     pub fn blocks(&self) -> &[Block] {

@@ -32,6 +32,7 @@
 
 extern crate alloc;
 
+mod back_edges;
 mod cfg;
 mod cuts;
 mod dominators;
@@ -42,6 +43,8 @@ mod loops;
 mod post_dominators;
 mod semi_nca;
 
+#[doc(hidden)]
+pub use back_edges::BackEdges;
 pub use cfg::Cfg;
 pub use dominators::Dominators;
 pub use frontiers::{Frontiers, Window};

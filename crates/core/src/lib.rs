@@ -27,9 +27,13 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
+extern crate alloc;
+
 mod graph;
 mod ids;
 mod ssa;
+#[doc(hidden)]
+pub mod tables;
 mod variables;
 
 pub use graph::{Edge, Graph, Program};

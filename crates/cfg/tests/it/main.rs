@@ -1,6 +1,7 @@
 //! Each analysis against a slow, obvious oracle.
 
 mod dominators;
+mod edges;
 mod frontiers;
 mod graphs;
 mod liveness;
