@@ -38,8 +38,10 @@ pub mod lower;
 pub mod opt;
 mod pointers;
 mod replacements;
+mod settings;
 pub mod ssa;
 
 pub use analyses::Analyses;
 pub use context::Context;
 pub use error::PassError;
+pub use settings::Settings;

@@ -35,17 +35,21 @@
 mod arguments;
 mod error;
 mod optimize;
+mod options;
 mod pass;
 mod pipeline;
 mod report;
 mod table;
+mod warning;
 
 pub use arguments::{ArgumentError, parse_arguments};
 pub use error::Error;
-pub use optimize::optimize;
+pub use optimize::{Optimized, optimize, optimize_with};
+pub use options::Options;
 pub use pass::{Pass, UnknownPass};
 pub use pipeline::{Measure, Pipeline};
 pub use report::{Counts, PassReport, Report};
+pub use warning::Warning;
 
 pub use {
     phiweb_cfg as cfg, phiweb_check as check, phiweb_construct as construct, phiweb_core as core,

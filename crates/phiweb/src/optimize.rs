@@ -1,6 +1,6 @@
 //! `-O`: its order of passes, and the one call that applies it to SPIR-V.
 
-use crate::{Error, Pass, Pipeline};
+use crate::{Error, Options, Pass, Pipeline, Warning};
 
 enum Step {
     Once(&'static [&'static str]),
@@ -32,18 +32,40 @@ impl Pipeline {
             Step::Repeat(names) => pipeline.then_repeat(passes(names)),
         })
     }
+
+    /// Reads a SPIR-V module, [runs](Self::run) on it, and writes it.
+    pub fn run_spirv(&self, words: &[u32]) -> Result<Optimized, Error> {
+        let (mut module, unknown) = crate::spirv::read_words(words).map_err(Error::Read)?;
+        let report = self.run(&mut module).map_err(|error| {
+            let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_ne_bytes()).collect();
+            let again = crate::spirv::read_with_ids(&bytes).ok();
+            again.and_then(|mut module| self.run(&mut module).err()).unwrap_or(error)
+        })?;
+        Ok(Optimized {
+            words: crate::spirv::write(&module).map_err(Error::Write)?,
+            warnings: unknown.into_iter().map(Warning::Read).chain(report.warnings).collect(),
+        })
+    }
+}
+
+/// A transformed SPIR-V module.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Optimized {
+    /// The module.
+    pub words: Vec<u32>,
+    /// What was not understood, or was left undone.
+    pub warnings: Vec<Warning>,
 }
 
 /// Optimises a SPIR-V module as `phiweb opt -O` does, on the calling thread.
 ///
 /// The shader's interface does not change. Malformed input gives an error.
 pub fn optimize(words: &[u32]) -> Result<Vec<u32>, Error> {
-    let (mut module, _warnings) = crate::spirv::read_words(words).map_err(Error::Read)?;
-    let pipeline = Pipeline::optimize();
-    pipeline.run(&mut module).map_err(|error| {
-        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_ne_bytes()).collect();
-        let again = crate::spirv::read_with_ids(&bytes).ok();
-        again.and_then(|mut module| pipeline.run(&mut module).err()).unwrap_or(error)
-    })?;
-    crate::spirv::write(&module).map_err(Error::Write)
+    optimize_with(words, &Options::new()).map(|optimized| optimized.words)
+}
+
+/// As [`optimize`], with options, and with the warnings.
+pub fn optimize_with(words: &[u32], options: &Options) -> Result<Optimized, Error> {
+    options.pipeline().run_spirv(words)
 }

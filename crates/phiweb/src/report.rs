@@ -1,5 +1,6 @@
 //! What a pipeline did, and what it cost.
 
+use crate::Warning;
 use phiweb_ir::{Function, Op};
 use std::ops::AddAssign;
 use std::time::Duration;
@@ -75,6 +76,8 @@ pub struct Report {
     pub before: Counts,
     /// The result.
     pub after: Counts,
+    /// What the passes left undone, in the order of the passes.
+    pub warnings: Vec<Warning>,
 }
 
 impl Report {
@@ -90,5 +93,6 @@ impl Report {
         }
         self.before += other.before;
         self.after += other.after;
+        self.warnings.extend_from_slice(&other.warnings);
     }
 }

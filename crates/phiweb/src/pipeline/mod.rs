@@ -4,21 +4,23 @@
 //! analyses and its memory stay warm. Functions never see each other, so any schedule gives the
 //! same result.
 
+mod step;
 mod stream;
 mod worker;
 
-use crate::pass::Scope;
 use crate::{Counts, Error, Pass, Report, UnknownPass};
 use phiweb_check::Verifier;
 use phiweb_ir::{Function, Globals, Module};
+use phiweb_passes::{Context, PassError, Settings};
 use rayon::prelude::*;
 use std::ops::Range;
 use std::str::FromStr;
-use std::sync::{Mutex, PoisonError};
-use worker::Worker;
+use std::sync::{Arc, Mutex, PoisonError};
+use step::{Action, Step};
+use worker::{Worker, gather};
 
 /// Bounds the time on code built to give way one step a round. Real shaders settle in a few.
-const MAX_ROUNDS: usize = 64;
+pub(crate) const MAX_ROUNDS: usize = 64;
 
 /// Below this many instructions, waking threads costs more than it saves.
 const WORTH_THREADS: usize = 2_000;
@@ -44,15 +46,20 @@ struct Stage {
 }
 
 impl Stage {
-    fn run(&self, mut pass_at: impl FnMut(usize) -> Result<bool, Error>) -> Result<(), Error> {
-        let mut idle = 0;
+    /// If repetition is cut short, returns the last place that made progress.
+    fn run(
+        &self,
+        mut pass_at: impl FnMut(usize) -> Result<bool, Error>,
+    ) -> Result<Option<usize>, Error> {
+        let (mut idle, mut last_busy) = (0, None);
         for place in self.places.clone().cycle().take(self.rounds * self.places.len()) {
-            idle = if pass_at(place)? { 0 } else { idle + 1 };
+            (idle, last_busy) =
+                if pass_at(place)? { (0, Some(place)) } else { (idle + 1, last_busy) };
             if idle == self.places.len() {
-                break;
+                return Ok(None);
             }
         }
-        Ok(())
+        Ok(last_busy.filter(|_| self.rounds > 1))
     }
 }
 
@@ -60,8 +67,9 @@ impl Stage {
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Pipeline {
-    passes: Vec<&'static Pass>,
+    steps: Vec<Step>,
     stages: Vec<Stage>,
+    settings: Settings,
     verifies: bool,
     is_parallel: bool,
     measure: Measure,
@@ -75,19 +83,76 @@ impl Pipeline {
 
     /// Then each of `passes`, once.
     pub fn then(self, passes: impl IntoIterator<Item = &'static Pass>) -> Self {
-        passes.into_iter().fold(self, |pipeline, pass| pipeline.stage([pass], 1))
+        passes.into_iter().fold(self, |pipeline, pass| pipeline.stage([pass.into()], 1))
     }
 
-    /// Then `passes` round after round, until none changes anything or 64 rounds have run.
+    /// Then `passes` round after round, until none changes anything or 64 rounds have run. The
+    /// latter gives a [`Warning`](crate::Warning).
     pub fn then_repeat(self, passes: impl IntoIterator<Item = &'static Pass>) -> Self {
-        self.stage(passes, MAX_ROUNDS)
+        self.then_repeat_all(Self::new().then(passes))
     }
 
-    fn stage(mut self, passes: impl IntoIterator<Item = &'static Pass>, rounds: usize) -> Self {
-        let start = self.passes.len();
-        self.passes.extend(passes);
-        self.stages.push(Stage { places: start..self.passes.len(), rounds });
+    /// Then a pass of your own on each function. Like any [pass](crate::passes), it returns whether
+    /// it changed anything. Reports and errors call it `name`.
+    ///
+    /// ```
+    /// use phiweb::{Pipeline, ir::Op, passes::PassError};
+    ///
+    /// let banned = Op::IMul;
+    /// let pipeline = Pipeline::optimize().then_function("lint", move |function, globals, context| {
+    ///     if function.all_insts().any(|inst| function.op(inst) == banned) {
+    ///         context.warn(PassError::new(function, globals, "a product is left"));
+    ///     }
+    ///     Ok(false)
+    /// });
+    /// let text = "fn @f(%n: i32) -> i32 {\nentry:\n%x: i32 = imul %n, %n\nret %x\n}";
+    /// let report = pipeline.run(&mut phiweb::ir::parse(text)?)?;
+    /// assert_eq!(report.warnings[0].to_string(), "lint: in @f: a product is left");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn then_function(
+        self,
+        name: &'static str,
+        pass: impl Fn(&mut Function, &Globals, &mut Context) -> Result<bool, PassError>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Self {
+        self.stage([Step::own(name, Action::Function(Arc::new(pass)))], 1)
+    }
+
+    /// Then a pass of your own on the whole module. See [`then_function`](Self::then_function).
+    pub fn then_module(
+        self,
+        name: &'static str,
+        pass: impl Fn(&mut Module, &mut Context) -> Result<bool, PassError> + Send + Sync + 'static,
+    ) -> Self {
+        self.stage([Step::own(name, Action::Module(Arc::new(pass)))], 1)
+    }
+
+    /// Then the passes of `other`, repeated where it repeats them. Nothing else is taken from it.
+    pub fn then_all(self, other: Self) -> Self {
+        other.stages.into_iter().fold(self, |pipeline, stage| {
+            pipeline.stage(other.steps[stage.places].iter().cloned(), stage.rounds)
+        })
+    }
+
+    /// As [`then_repeat`](Self::then_repeat), with the passes of `other`, your own among them. Each
+    /// runs once a round.
+    pub fn then_repeat_all(self, other: Self) -> Self {
+        self.stage(other.steps, MAX_ROUNDS)
+    }
+
+    fn stage(mut self, steps: impl IntoIterator<Item = Step>, rounds: usize) -> Self {
+        let start = self.steps.len();
+        self.steps.extend(steps);
+        self.stages.push(Stage { places: start..self.steps.len(), rounds });
         self
+    }
+
+    /// What the passes are told: values for specialization constants, and what to preserve.
+    pub fn settings(self, settings: Settings) -> Self {
+        Self { settings, ..self }
     }
 
     /// Whether to verify after every pass, and have each SSA plan judged by its checker.
@@ -105,9 +170,9 @@ impl Pipeline {
         Self { measure, ..self }
     }
 
-    /// The passes, in order.
+    /// The passes of the table, in order. Your own are left out.
     pub fn passes(&self) -> impl Iterator<Item = &'static Pass> + '_ {
-        self.passes.iter().copied()
+        self.steps.iter().filter_map(|step| step.row)
     }
 
     /// Verifies `module` and transforms it. Broken dominance is accepted only if `repair-ssa`
@@ -118,7 +183,7 @@ impl Pipeline {
 
     /// As [`run`](Self::run), but each pass goes over the whole module before the next starts, and
     /// `observer` sees the module after it. After its first round, a repeated pass is shown only when
-    /// it changed something.
+    /// it changed something. Your own passes are not shown.
     pub fn run_observed(
         &self,
         module: &mut Module,
@@ -137,8 +202,7 @@ impl Pipeline {
             (0..self.threads_for(module)).map(|_| Worker::new(self)).collect();
         let is_observed = observer.is_some();
         let fuses = |stage: &Stage| {
-            let mut passes = self.passes[stage.places.clone()].iter();
-            !is_observed && passes.all(|pass| matches!(pass.scope, Scope::Function(_)))
+            !is_observed && !self.steps[stage.places.clone()].iter().any(Step::takes_module)
         };
         // A function is verified just before its first passes, so that it is fetched from memory once.
         let (first, rest) =
@@ -155,34 +219,39 @@ impl Pipeline {
                 continue;
             }
             let mut first_round = stages[0].places.clone();
-            stages[0].run(|place| {
-                let progress = match self.passes[place].scope {
-                    Scope::Module(run) => workers[0].on_module(place, run, module)?,
-                    Scope::Function(_) => {
+            let unsettled = stages[0].run(|place| {
+                let progress = match self.steps[place].action() {
+                    Action::Module(run) => workers[0].on_module(place, &**run, module)?,
+                    Action::Function(_) => {
                         each_function(bodies(module), &mut workers, |worker, function, globals| {
                             worker.on_function(place, function, globals)
                         })?
                     }
                 };
                 let is_shown = first_round.next().is_some() || progress;
-                if let Some(observer) = observer.as_mut().filter(|_| is_shown) {
-                    observer(self.passes[place], module);
+                if let Some(observer) = observer.as_mut().filter(|_| is_shown)
+                    && let Some(pass) = self.steps[place].row
+                {
+                    observer(pass, module);
                 }
                 Ok(progress)
             })?;
+            if let Some(place) = unsettled {
+                workers[0].out_of_rounds(place);
+            }
         }
         let mut report = Report::default();
         if self.measure != Measure::Nothing {
             report.after = Counts::of(module.functions());
         }
-        workers.iter().for_each(|worker| report.merge(worker.report()));
+        gather(workers, &mut report);
         Ok(report)
     }
 
     fn threads_for(&self, module: &Module) -> usize {
         let functions = module.functions();
         let is_worthwhile = functions.len() > 1
-            && !self.passes.is_empty()
+            && !self.steps.is_empty()
             && functions.iter().map(Function::inst_bound).sum::<usize>() >= WORTH_THREADS;
         if self.is_parallel && is_worthwhile {
             rayon::current_num_threads().min(functions.len())
@@ -206,8 +275,12 @@ fn run_fused(
     function: &mut Function,
     globals: &Globals,
 ) -> Result<bool, Error> {
-    let mut pass_at = |place| worker.on_function(place, function, globals);
-    stages.iter().try_for_each(|stage| stage.run(&mut pass_at)).map(|()| false)
+    for stage in stages {
+        if let Some(place) = stage.run(|place| worker.on_function(place, function, globals))? {
+            worker.out_of_rounds(place);
+        }
+    }
+    Ok(false)
 }
 
 /// Returns whether `task` answered true for any function, or its error for the first that has one.

@@ -1,8 +1,8 @@
 //! Running function passes on SPIR-V without ever holding the whole module.
 
-use super::worker::Worker;
+use super::step::Step;
+use super::worker::{Worker, gather};
 use super::{Measure, Pipeline, each_function, run_fused};
-use crate::pass::Scope;
 use crate::{Counts, Report};
 use phiweb_check::Verifier;
 use phiweb_ir::{Function, Globals, Module};
@@ -20,11 +20,11 @@ impl Pipeline {
     /// `spirv::rewrite` does, as on any fault. Take the three steps then.
     #[doc(hidden)] // For the command alone: it may change in any release.
     pub fn stream(&self, spirv: &[u8]) -> Option<(Vec<u32>, Report)> {
-        let has_module_pass = self.passes().any(|pass| matches!(pass.scope, Scope::Module(_)));
+        let has_module_pass = self.steps.iter().any(Step::takes_module);
         if has_module_pass || spirv.len() <= BATCH_BYTES {
             return None;
         }
-        let is_shared = self.is_parallel && !self.passes.is_empty();
+        let is_shared = self.is_parallel && !self.steps.is_empty();
         let threads = if is_shared { rayon::current_num_threads() } else { 1 };
         let batch_bytes = if threads > 1 { threads * BATCH_BYTES_PER_THREAD } else { BATCH_BYTES };
         let mut workers: Vec<_> = (0..threads).map(|_| Worker::new(self)).collect();
@@ -44,7 +44,7 @@ impl Pipeline {
             outcome.is_ok()
         };
         let words = crate::spirv::rewrite(spirv, batch_bytes, admit, edit)?;
-        workers.iter().for_each(|worker| report.merge(worker.report()));
+        gather(workers, &mut report);
         Some((words, report))
     }
 }

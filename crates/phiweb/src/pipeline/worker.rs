@@ -1,8 +1,8 @@
 //! What one thread keeps while it runs passes.
 
+use super::step::{Action, OnModule};
 use super::{Measure, Pipeline};
-use crate::pass::{ModulePass, Scope};
-use crate::{Counts, Error, PassReport, Report};
+use crate::{Counts, Error, PassReport, Report, Warning};
 use phiweb_check::Verifier;
 use phiweb_ir::{Function, Globals, Module};
 use phiweb_passes::{Context, PassError};
@@ -14,24 +14,32 @@ pub(super) struct Worker<'a> {
     input_verifier: Verifier,
     verifier: Verifier,
     report: Report,
+    /// Each with its place in the pipeline.
+    warnings: Vec<(usize, Warning)>,
 }
 
 impl<'a> Worker<'a> {
     pub(super) fn new(pipeline: &'a Pipeline) -> Self {
-        let blank =
-            pipeline.passes().map(|pass| PassReport { name: pass.name, ..PassReport::default() });
-        let repairs = pipeline.passes().next().is_some_and(|pass| pass.name == "repair-ssa");
+        let blank = pipeline
+            .steps
+            .iter()
+            .map(|step| PassReport { name: step.name, ..PassReport::default() });
+        let repairs = pipeline.steps.first().is_some_and(|step| step.name == "repair-ssa");
         Self {
             pipeline,
-            context: Context::new().check_plans(pipeline.verifies),
+            context: Context::new()
+                .check_plans(pipeline.verifies)
+                .settings(pipeline.settings.clone()),
             input_verifier: Verifier::new().allow_broken_dominance(repairs),
             verifier: Verifier::new(),
             report: Report { passes: blank.collect(), ..Report::default() },
+            warnings: Vec::new(),
         }
     }
 
-    pub(super) fn report(&self) -> &Report {
-        &self.report
+    /// Notes that the rounds ran out while the pass at `place` made changes.
+    pub(super) fn out_of_rounds(&mut self, place: usize) {
+        self.warnings.push((place, Warning::OutOfRounds(self.pipeline.steps[place].name)));
     }
 
     /// Verifies and counts a function of the input.
@@ -50,8 +58,10 @@ impl<'a> Worker<'a> {
         function: &mut Function,
         globals: &Globals,
     ) -> Result<bool, Error> {
-        let pass = self.pipeline.passes[place];
-        let Scope::Function(run) = pass.scope else { unreachable!("{} takes a module", pass.name) };
+        let pass = &self.pipeline.steps[place];
+        let Action::Function(run) = pass.action() else {
+            unreachable!("{} takes a module", pass.name)
+        };
         let progress =
             self.measured(place, function, std::slice::from_ref, |function, context| {
                 run(function, globals, context)
@@ -67,12 +77,12 @@ impl<'a> Worker<'a> {
     pub(super) fn on_module(
         &mut self,
         place: usize,
-        run: ModulePass,
+        run: &OnModule,
         module: &mut Module,
     ) -> Result<bool, Error> {
         let progress = self.measured(place, module, Module::functions, run)?;
         if self.pipeline.verifies {
-            let name = self.pipeline.passes[place].name;
+            let name = self.pipeline.steps[place].name;
             self.verifier.module(module).map_err(|error| Error::BrokenBy(name, error))?;
         }
         Ok(progress)
@@ -94,9 +104,25 @@ impl<'a> Worker<'a> {
             run(code, &mut self.context).map_err(|error| Error::Pass(report.name, error))?;
         report.time += start.map(|start| start.elapsed()).unwrap_or_default();
         report.progress |= progress;
+        for warning in self.context.take_warnings() {
+            self.warnings.push((place, Warning::Pass(report.name, warning)));
+        }
         if measure == Measure::TimeAndCounts {
             report.after += Counts::of(functions_of(code));
         }
         Ok(progress)
     }
+}
+
+/// Adds what `workers` noted to `report`. Warnings are sorted, so that it does not matter which
+/// thread met them, and are given once, however many rounds met them.
+pub(super) fn gather(workers: Vec<Worker<'_>>, report: &mut Report) {
+    let mut warnings = Vec::new();
+    for worker in workers {
+        report.merge(&worker.report);
+        warnings.extend(worker.warnings);
+    }
+    warnings.sort_by_cached_key(|(place, warning)| (*place, warning.to_string()));
+    warnings.dedup();
+    report.warnings.extend(warnings.into_iter().map(|(_, warning)| warning));
 }

@@ -11,4 +11,5 @@ mod library;
 mod limits;
 mod mutation;
 mod outputs;
+mod own_passes;
 mod support;

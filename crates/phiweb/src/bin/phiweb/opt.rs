@@ -243,6 +243,9 @@ impl Job<'_> {
             }),
         };
         let report = outcome.map_err(|error| input.failure(error, &self.pipeline))?;
+        for warning in &report.warnings {
+            tell(format_args!("warning: {}: {warning}", shown(path)));
+        }
         let encoded = Encoded::new(&input, format)?;
         discard(input);
         Ok((encoded, report))
