@@ -1,5 +1,4 @@
-//! Compiles and runs the examples of docs/own-ir.md.
+//! Compiles and runs the examples of docs/guide.
 
 #[cfg(doctest)]
-#[doc = include_str!(concat!(env!("OUT_DIR"), "/guide.md"))]
-struct Guide;
+include!(concat!(env!("OUT_DIR"), "/pages.rs"));
