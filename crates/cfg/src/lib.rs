@@ -4,6 +4,9 @@
 //! `compute` method that reuses its memory, so one set serves a whole module. All take near-linear
 //! time and none recurses.
 //!
+//! The algorithms trust the traits through which they read your IR. [`validate_ssa`] and
+//! [`validate_variables`] find the mistakes in an implementation of those.
+//!
 //! ```
 //! use phiweb_cfg::{Block, Cfg, Dominators, Graph, Loops};
 //!
@@ -42,6 +45,7 @@ mod liveness;
 mod loops;
 mod post_dominators;
 mod semi_nca;
+mod validate;
 
 #[doc(hidden)]
 pub use back_edges::BackEdges;
@@ -52,6 +56,9 @@ pub use liveness::{LiveRange, LiveSets, Liveness};
 pub use loops::{Loop, Loops};
 pub use phiweb_core::{Block, Edge, Graph, Program};
 pub use post_dominators::PostDominators;
+#[doc(hidden)]
+pub use validate::Rules;
+pub use validate::{AdapterError, validate_ssa, validate_variables};
 
 /// "No such number", in tables of `u32`.
 const NONE: u32 = u32::MAX;

@@ -108,6 +108,11 @@ struct Slot {
 }
 
 impl SsaBuilder {
+    /// A builder for a function with no blocks yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
     /// Starts on another function, in the same memory.
     pub fn clear(&mut self) {
         self.record.blocks.clear();

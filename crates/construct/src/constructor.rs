@@ -23,8 +23,13 @@ pub struct Constructor {
 }
 
 impl Constructor {
+    /// A planner with no memory yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
     /// Plans for `code`.
-    pub fn run(&mut self, code: &impl Variables) -> &Plan {
+    pub fn plan(&mut self, code: &impl Variables) -> &Plan {
         self.cfg.compute_program(code);
         self.dominators.compute(&self.cfg);
         self.planner.run(code, &self.cfg, &self.dominators)
@@ -35,8 +40,23 @@ impl Constructor {
     /// # Panics
     ///
     /// If `cfg` was not scanned as a [`Program`](crate::Program).
-    pub fn run_with(&mut self, code: &impl Variables, cfg: &Cfg, dominators: &Dominators) -> &Plan {
+    pub fn plan_with(
+        &mut self,
+        code: &impl Variables,
+        cfg: &Cfg,
+        dominators: &Dominators,
+    ) -> &Plan {
         self.planner.run(code, cfg, dominators)
+    }
+
+    /// Another name for [`plan`](Self::plan).
+    pub fn run(&mut self, code: &impl Variables) -> &Plan {
+        self.plan(code)
+    }
+
+    /// Another name for [`plan_with`](Self::plan_with).
+    pub fn run_with(&mut self, code: &impl Variables, cfg: &Cfg, dominators: &Dominators) -> &Plan {
+        self.plan_with(code, cfg, dominators)
     }
 }
 

@@ -39,8 +39,8 @@
 //!     }
 //! }
 //!
-//! let mut constructor = Constructor::default();
-//! let plan = constructor.run(&Example);
+//! let mut constructor = Constructor::new();
+//! let plan = constructor.plan(&Example);
 //!
 //! let phi = plan.phis().in_block(Block::new(2))[0];
 //! let sources = plan.phis().incoming(phi).map(|(from, source)| format!("{from}: {source}"));
@@ -67,6 +67,7 @@ pub use builder::SsaBuilder;
 pub use check::{CheckError, Place, check, check_loop_closed, check_repair};
 pub use constructor::Constructor;
 pub use loop_closed::LoopCloser;
+pub use phiweb_cfg::{AdapterError, validate_ssa, validate_variables};
 pub use phiweb_core::{
     AccessVisitor, Argument, Block, Edge, Graph, Origin, Program, Site, Ssa, SsaVisitor, Value,
     Variable, Variables,

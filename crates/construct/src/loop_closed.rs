@@ -57,8 +57,13 @@ struct ExitPhis {
 }
 
 impl LoopCloser {
+    /// A planner with no memory yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
     /// Plans for `code`.
-    pub fn run(&mut self, code: &impl Ssa) -> &Plan {
+    pub fn plan(&mut self, code: &impl Ssa) -> &Plan {
         self.cfg.compute_program(code);
         self.dominators.compute(&self.cfg);
         self.loops.compute(&self.cfg);
@@ -70,7 +75,7 @@ impl LoopCloser {
     /// # Panics
     ///
     /// If `cfg` was not scanned as a [`Program`](crate::Program).
-    pub fn run_with(
+    pub fn plan_with(
         &mut self,
         code: &impl Ssa,
         cfg: &Cfg,
@@ -78,6 +83,22 @@ impl LoopCloser {
         loops: &Loops,
     ) -> &Plan {
         self.work.run(code, cfg, dominators, loops)
+    }
+
+    /// Another name for [`plan`](Self::plan).
+    pub fn run(&mut self, code: &impl Ssa) -> &Plan {
+        self.plan(code)
+    }
+
+    /// Another name for [`plan_with`](Self::plan_with).
+    pub fn run_with(
+        &mut self,
+        code: &impl Ssa,
+        cfg: &Cfg,
+        dominators: &Dominators,
+        loops: &Loops,
+    ) -> &Plan {
+        self.plan_with(code, cfg, dominators, loops)
     }
 }
 

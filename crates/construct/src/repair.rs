@@ -41,6 +41,11 @@ struct Role {
 }
 
 impl Repairer {
+    /// A planner with no memory yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
     /// Plans for `code`.
     ///
     /// Each pair `(original, clone)` makes `clone` one more definition of `original`, as after
@@ -50,18 +55,18 @@ impl Repairer {
     /// # Panics
     ///
     /// If a clone is paired with two originals.
-    pub fn run(&mut self, code: &impl Ssa, clones: &[(Value, Value)]) -> &Plan {
+    pub fn plan(&mut self, code: &impl Ssa, clones: &[(Value, Value)]) -> &Plan {
         self.cfg.compute_program(code);
         self.dominators.compute(&self.cfg);
         self.work.run(code, clones, &self.cfg, &self.dominators)
     }
 
-    /// [`run`](Self::run), with analyses that the caller already has.
+    /// [`plan`](Self::plan), with analyses that the caller already has.
     ///
     /// # Panics
     ///
     /// Also if `cfg` was not scanned as a [`Program`].
-    pub fn run_with(
+    pub fn plan_with(
         &mut self,
         code: &impl Ssa,
         clones: &[(Value, Value)],
@@ -69,6 +74,22 @@ impl Repairer {
         dominators: &Dominators,
     ) -> &Plan {
         self.work.run(code, clones, cfg, dominators)
+    }
+
+    /// Another name for [`plan`](Self::plan).
+    pub fn run(&mut self, code: &impl Ssa, clones: &[(Value, Value)]) -> &Plan {
+        self.plan(code, clones)
+    }
+
+    /// Another name for [`plan_with`](Self::plan_with).
+    pub fn run_with(
+        &mut self,
+        code: &impl Ssa,
+        clones: &[(Value, Value)],
+        cfg: &Cfg,
+        dominators: &Dominators,
+    ) -> &Plan {
+        self.plan_with(code, clones, cfg, dominators)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Control flow, as the algorithms see it.
 
 use crate::Block;
+use crate::ids::narrow;
 
 /// A control-flow graph: all that dominators and loops need.
 ///
@@ -32,9 +33,12 @@ pub struct Edge {
 
 impl Edge {
     /// The edge that leaves `from` as its successor number `slot`.
+    ///
+    /// # Panics
+    /// If `slot` does not fit 32 bits.
     #[inline]
     pub fn new(from: Block, slot: usize) -> Self {
-        Self { from, slot: slot as u32 }
+        Self { from, slot: narrow(slot, "Edge::new") }
     }
 
     /// The block that the edge leaves.

@@ -1,8 +1,11 @@
 //! Code in SSA form, as the algorithms see it.
 
+use crate::ids::narrow;
 use crate::{Block, Program, Value};
 
 /// A function in SSA form. The algorithms scan each block once and keep what they need.
+///
+/// They trust what is reported, so test an implementation with `phiweb_cfg::validate_ssa`.
 pub trait Ssa: Program {
     /// One more than the largest value id.
     fn value_bound(&self) -> usize;
@@ -50,7 +53,8 @@ pub trait SsaVisitor {
     }
 
     /// The block's last instruction begins. What it defines can be read only on its edges and
-    /// beyond them. The call may be left out if the terminator reads and defines nothing.
+    /// beyond them. The call may be left out if the terminator reads and defines nothing,
+    /// though `phiweb_cfg::validate_ssa` asks for it in a block with several successors.
     fn terminator(&mut self) {
         self.instruction();
     }
@@ -89,9 +93,15 @@ pub struct Site {
 
 impl Site {
     /// A site made of any two numbers below 2³², usually an instruction and one of its operands.
+    ///
+    /// # Panics
+    /// If either is larger.
     #[inline]
     pub fn new(instruction: usize, operand: usize) -> Self {
-        Self { instruction: instruction as u32, operand: operand as u32 }
+        Self {
+            instruction: narrow(instruction, "Site::new"),
+            operand: narrow(operand, "Site::new"),
+        }
     }
 
     /// The first number given to [`Site::new`].

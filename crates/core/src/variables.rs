@@ -6,6 +6,9 @@ use crate::{Block, Program, Site, Value, Variable};
 ///
 /// Report only the variables to be promoted, and every access to them. A write to part of a
 /// variable is a read, and then a write of the whole.
+///
+/// The algorithms trust what is reported, so test an implementation with
+/// `phiweb_cfg::validate_variables`.
 pub trait Variables: Program {
     /// One more than the largest variable id.
     fn variable_bound(&self) -> usize;

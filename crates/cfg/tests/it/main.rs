@@ -8,3 +8,4 @@ mod liveness;
 mod loops;
 mod post_dominators;
 mod ssa_code;
+mod validate;

@@ -2,6 +2,7 @@
 
 use core::fmt;
 
+use phiweb_cfg::AdapterError;
 use phiweb_core::{Block, Site, Variable};
 use phiweb_phi::{Definition, Phi};
 
@@ -62,6 +63,8 @@ pub enum CheckError {
     UnknownRead(Place),
     /// The phi does not have exactly one source for each way into its block.
     WrongEdges(Phi),
+    /// The code breaks the rules of its trait, so no plan for it can be trusted.
+    Adapter(AdapterError),
 }
 
 impl fmt::Display for Place {
@@ -88,6 +91,7 @@ impl fmt::Display for CheckError {
             }
             Self::MissingRead(place) => write!(f, "the plan gives no value to {place}"),
             Self::UnknownRead(place) => write!(f, "the plan changes {place}, which is not a read"),
+            Self::Adapter(error) => error.fmt(f),
             Self::WrongEdges(phi) => {
                 write!(f, "the sources of {phi} do not match its block's edges")
             }

@@ -2,7 +2,7 @@
 //!
 //! They share nothing with the planners but the graph and its dominators. They know of no frontiers
 //! and place no phis: they take each claim of a plan and follow it backwards along every path, to
-//! the writes that must bear it out.
+//! the writes that must bear it out. Each first checks that the code keeps the rules of its trait.
 
 mod accesses;
 mod claims;
@@ -10,7 +10,7 @@ mod error;
 mod shortcuts;
 
 use hashbrown::HashMap;
-use phiweb_cfg::{Cfg, Dominators, Loops};
+use phiweb_cfg::{Cfg, Dominators, Loops, Rules};
 use phiweb_core::{Origin, Ssa, Value, Variable, Variables};
 use phiweb_phi::Definition;
 
@@ -23,6 +23,7 @@ use crate::Plan;
 ///
 /// Where a variable is undefined, any value that dominates the read is accepted.
 pub fn check(code: &impl Variables, plan: &Plan) -> Result<(), CheckError> {
+    Rules::Shape.validate_variables(code).map_err(CheckError::Adapter)?;
     let cfg = Cfg::of_program(code);
     let mut accesses = Accesses::of_variables(code);
     accesses.take_claims(plan, |_| None)?;
@@ -58,12 +59,14 @@ pub fn check_repair(
     clones: &[(Value, Value)],
     plan: &Plan,
 ) -> Result<(), CheckError> {
+    Rules::Shape.validate_ssa(code).map_err(CheckError::Adapter)?;
     check_values(code, clones, &Cfg::of_program(code), plan).map(drop)
 }
 
 /// Judges a [`LoopCloser`](crate::LoopCloser)'s plan for `code`: each use keeps its value, and
 /// none is outside a loop that holds its definition.
 pub fn check_loop_closed(code: &impl Ssa, plan: &Plan) -> Result<(), CheckError> {
+    Rules::Shape.validate_ssa(code).map_err(CheckError::Adapter)?;
     let cfg = Cfg::of_program(code);
     let accesses = check_values(code, &[], &cfg, plan)?;
     let (loops, phis) = (Loops::new(&cfg), plan.phis());
