@@ -1,7 +1,7 @@
 //! Names, decorations and source locations. A function without them pays nothing.
 
 use super::Function;
-use crate::{Block, Decoration, Global, Inst, Register, Value};
+use crate::{Block, Decoration, Global, Inst, Op, Register, Value};
 use hashbrown::HashMap;
 
 /// Something inside a function that can be named and decorated.
@@ -109,15 +109,23 @@ impl Function {
     }
 
     /// Gives `to` the name of `from`, if `from` has one and `to` has none. A name of more than 256
-    /// bytes is not passed on, as the output would repeat it for each heir.
+    /// bytes is not passed on, as the output would repeat it for each heir. An `undef` inherits
+    /// none: it stands for no variable in particular.
     #[inline]
     pub fn inherit_name(&mut self, to: impl Into<Local>, from: impl Into<Local>) {
         let (to, span) = (to.into(), self.annotations.span(from.into()));
         if span != UNNAMED
             && span.1 - span.0 <= LONGEST_INHERITED
             && self.annotations.span(to) == UNNAMED
+            && !matches!(to, Local::Value(value) if self.defining_op(value) == Op::Undef)
         {
             self.annotations.set_span(to, span);
+        }
+    }
+
+    pub(super) fn forget_name(&mut self, local: Local) {
+        if self.annotations.span(local) != UNNAMED {
+            self.annotations.set_span(local, UNNAMED);
         }
     }
 

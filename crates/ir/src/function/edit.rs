@@ -98,7 +98,8 @@ impl Function {
         }
     }
 
-    /// Gives `inst` new contents, destination and flags included. Its place, value and annotations stay.
+    /// Gives `inst` new contents, destination and flags included. Its place, value and annotations stay,
+    /// except that what becomes an `undef` loses its name.
     pub fn replace(&mut self, inst: Inst, instruction: Instruction<'_>) {
         self.forget_uses(inst);
         let InstRecord { op, block, previous, next, removed, .. } = self.insts[inst];
@@ -106,6 +107,9 @@ impl Function {
             InstRecord { block, previous, next, removed, ..self.record(inst, instruction) };
         if block != NONE && next == NONE {
             self.refresh_targets(Block::from_raw(block));
+        }
+        if instruction.op == Op::Undef && op != Op::Undef {
+            self.forget_name(inst.into());
         }
         self.note_edit(op);
         self.note_edit(instruction.op);

@@ -117,6 +117,11 @@ impl<'a> Reader<'a> {
         if let Declared::Hidden = self.declared[global] {
             return Err(start.unknown("its type is not understood"));
         }
+        if !self.pinned.is_empty()
+            && let Some(id) = scratch.locals.iter().find(|id| self.pinned.contains_key(id))
+        {
+            return Err(start.unknown(format!("%{id} is named outside it")));
+        }
         let signature = self.signature_of(global);
         let mut function = Function::new(global, signature.parameters(), signature.result());
         // Labels and merges leave room for the constants. The rest is for the phis that passes add.
@@ -153,7 +158,10 @@ impl<'a> Reader<'a> {
 
         if size.blocks == 0 {
             scratch.locals.iter().try_for_each(|&id| self.check_notes(id))?;
-            for (position, &id) in (0..).zip(&scratch.locals) {
+            let is_parameter = |&id: &u32| self.ids.value(id).is_some();
+            let parameters: Vec<u32> =
+                scratch.locals.iter().copied().filter(is_parameter).collect();
+            for (position, id) in (0..).zip(parameters) {
                 self.annotate_global(id, global, Some(position))?;
             }
             return Ok(None);
@@ -191,6 +199,7 @@ impl Body<'_, '_> {
             let expected = self.function.parameters().get(count).copied();
             match (raw.opcode, expected) {
                 (op::LINE | op::NO_LINE, _) => self.read_instruction(raw)?,
+                _ if self.is_debug_info(raw)? => self.read_instruction(raw)?,
                 (op::FUNCTION_PARAMETER, Some(value))
                     if self.reader.ty(raw, raw.operands[0])? == self.function.type_of(value) =>
                 {

@@ -2,6 +2,7 @@
 
 use super::Reader;
 use super::args::{as_words, decode};
+use super::ids::Def;
 use super::outline::Outline;
 use super::raw::{Raw, Result, instructions};
 use crate::grammar::{self, Class, Layout, Set, op};
@@ -43,7 +44,9 @@ impl Reader<'_> {
                 Some(_) if outline.first_graph.is_some_and(|first| raw.offset >= first) => {
                     Err(raw.unknown("graphs are not modelled"))
                 }
-                Some(layout) => self.definition(raw, layout),
+                Some(layout) => {
+                    self.pin_named_locals(raw).and_then(|()| self.definition(raw, layout))
+                }
             };
             let (def, declared) = match understood {
                 Ok(def) => {
@@ -84,6 +87,40 @@ impl Reader<'_> {
             }
         }
         outline.directives.iter().try_for_each(|&at| self.directive(Raw::at(self.words, at)))
+    }
+
+    /// A non-semantic instruction at module level may name what is inside a function. It then
+    /// passes through, and so does that function, to keep the id.
+    fn pin_named_locals(&mut self, raw: Raw<'_>) -> Result<()> {
+        if !matches!(self.set_of(raw)?, Some((_, Set::NonSemantic | Set::ShaderDebugInfo))) {
+            return Ok(());
+        }
+        let mut outcome = Ok(());
+        for &id in raw.operands[4..].iter().filter(|&&id| self.ids.global(id).is_none()) {
+            self.pinned.entry(id).or_insert(raw.offset);
+            outcome = Err(raw.unknown(format!("it names %{id}, which is no global")));
+        }
+        outcome
+    }
+
+    /// Refuses a pinned id that nothing turned out to define, and keeps a group's.
+    pub(super) fn check_pinned(&mut self) -> Result<()> {
+        for (id, offset) in std::mem::take(&mut self.pinned) {
+            match self.ids.get(id) {
+                Def::Missing if !self.has_unseen_ids => {
+                    return Err(
+                        Raw::at(self.words, offset).invalid(format!("%{id} is not defined"))
+                    );
+                }
+                Def::Group => {
+                    let group =
+                        Carried::new(op::DECORATION_GROUP, Effects::empty(), vec![Arg::Word(id)]);
+                    self.globals.directives_mut().push(group);
+                }
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     fn directive(&mut self, raw: Raw<'_>) -> Result<()> {
@@ -227,10 +264,10 @@ impl Reader<'_> {
             (op::TYPE_FLOAT, &[bits]) => Type::scalar(Kind::Float, bits).map(TypeDef::Builtin),
             (op::TYPE_VECTOR, &[lane, count]) => {
                 let lane = self.ty(raw, lane)?;
-                if count < 2 || lane == Type::VOID || lane.lanes() > 1 {
-                    return Err(raw.invalid("a vector has two or more scalar components"));
+                if count == 0 || lane == Type::VOID || lane.lanes() > 1 {
+                    return Err(raw.invalid("a vector has one or more scalar components"));
                 }
-                let is_short = lane.is_numeric() && count <= 4;
+                let is_short = lane.is_numeric() && (2..=4).contains(&count);
                 is_short.then(|| TypeDef::Builtin(lane.with_lanes(count as usize)))
             }
             (op::TYPE_MATRIX, &[column, count]) => {

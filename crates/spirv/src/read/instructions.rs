@@ -5,6 +5,7 @@ use super::body::Body;
 use super::declarations::Declared;
 use super::effects;
 use super::ids::Def;
+use super::outline::declares_aliasing;
 use super::raw::{Raw, Result};
 use crate::arithmetic;
 use crate::grammar::{self, Class, Layout, MEMORY_ACCESS, Section, Slot, op};
@@ -41,7 +42,7 @@ impl Body<'_, '_> {
         Ok(())
     }
 
-    fn is_debug_info(&self, raw: Raw<'_>) -> Result<bool> {
+    pub fn is_debug_info(&self, raw: Raw<'_>) -> Result<bool> {
         Ok(self.reader.set_of(raw)?.is_some_and(|(_, set)| set.is_debug_info()))
     }
 
@@ -183,7 +184,11 @@ impl Body<'_, '_> {
             (_, Some((_, declared))) if is_debug || !matches!(declared, Declared::Value(_)) => {
                 self.reader.global_arg(raw, id)
             }
-            (Def::Void(_), _) if may_name_records(raw.opcode) => {
+            (Def::Group, _) if may_name_records(raw.opcode) => {
+                self.reader.pinned.insert(id, raw.offset);
+                Err(raw.unknown(format!("it names %{id}, which is a decoration group")))
+            }
+            (Def::Void(_) | Def::Block(_), _) if may_name_records(raw.opcode) => {
                 Err(raw.unknown(format!("it names %{id}, which has no value")))
             }
             (Def::Pending(_), _) if raw.opcode == op::EXT_INST_WITH_FORWARD_REFS_KHR => {
@@ -235,6 +240,5 @@ impl Body<'_, '_> {
 
 /// Whether an operand may be a local id that has no value.
 fn may_name_records(opcode: u16) -> bool {
-    matches!(opcode, op::EXT_INST | op::EXT_INST_WITH_FORWARD_REFS_KHR)
-        || (op::ALIAS_DOMAIN_DECL_INTEL..=op::ALIAS_SCOPE_LIST_DECL_INTEL).contains(&opcode)
+    matches!(opcode, op::EXT_INST | op::EXT_INST_WITH_FORWARD_REFS_KHR) || declares_aliasing(opcode)
 }

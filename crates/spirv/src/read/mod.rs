@@ -26,6 +26,7 @@ use outline::Outline;
 use phiweb_ir::{Global, Globals, Local, Module};
 use raw::{Fault, Result};
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 /// A gibibyte. Offsets must fit beside a tag in the table of ids.
 const MOST_WORDS: usize = 1 << 28;
@@ -119,6 +120,8 @@ struct Reader<'a> {
     has_unseen_ids: bool,
     /// Whether some type that the IR does not model has parts or is a number.
     has_exotic_types: bool,
+    /// Ids that are no globals but must stay as they are, each with an instruction that names it.
+    pinned: BTreeMap<u32, usize>,
     names_by_id: bool,
     search: Option<Search>,
 }
@@ -153,6 +156,7 @@ impl<'a> Reader<'a> {
             warnings: Vec::new(),
             has_unseen_ids: false,
             has_exotic_types: false,
+            pinned: BTreeMap::new(),
             names_by_id: false,
             search: None,
         };
@@ -179,6 +183,7 @@ impl<'a> Reader<'a> {
         for place in &outline.functions {
             functions.extend(self.read_body(&outline, place, &mut scratch)?);
         }
+        self.check_pinned()?;
         self.keep_stray_notes()?;
 
         let mut module = Module::new();

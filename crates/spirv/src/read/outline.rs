@@ -41,7 +41,17 @@ impl Outline {
             let layout = raw.layout()?;
             reader.has_unseen_ids |= layout.is_none();
             let home = match Section::of(raw.opcode) {
+                // These may follow the declarations that they name.
+                Some(home)
+                    if matches!(raw.opcode, op::DECORATE_ID | op::MEMBER_DECORATE_ID_EXT) =>
+                {
+                    section.clamp(home, Section::Declarations)
+                }
                 Some(home) => home,
+                // Their extension puts these before the decorations, and the validator after them.
+                None if declares_aliasing(raw.opcode) => {
+                    section.clamp(Section::Annotations, Section::Declarations)
+                }
                 None if raw.opcode == op::FUNCTION => Section::Functions,
                 None if layout.is_none() => section,
                 None if may_follow_functions(raw.opcode) || outline.first_graph.is_some() => {
@@ -60,7 +70,11 @@ impl Outline {
                 op::NO_LINE => line = None,
                 op::TYPE_FORWARD_POINTER => {}
                 op::DECORATION_GROUP => reader.ids.define(raw, raw.operands[0], Def::Group)?,
-                _ if layout.is_some() && matches!(home, Section::Names | Section::Annotations) => {
+                _ if matches!(
+                    Section::of(raw.opcode),
+                    Some(Section::Names | Section::Annotations)
+                ) =>
+                {
                     outline.notes.push(raw.offset);
                 }
                 _ if result.is_none()
@@ -90,6 +104,10 @@ impl Outline {
         }
         Ok(outline)
     }
+}
+
+pub fn declares_aliasing(opcode: u16) -> bool {
+    (op::ALIAS_DOMAIN_DECL_INTEL..=op::ALIAS_SCOPE_LIST_DECL_INTEL).contains(&opcode)
 }
 
 fn may_follow_functions(opcode: u16) -> bool {

@@ -15,7 +15,7 @@ fn distinct(decorations: &[Decoration]) -> impl Iterator<Item = &Decoration> {
 }
 
 impl Writer<'_> {
-    fn name(&mut self, id: u32, member: Option<u32>, name: &str) {
+    pub(super) fn name(&mut self, id: u32, member: Option<u32>, name: &str) {
         let mut words = std::mem::take(&mut self.shared.spare_words);
         words.clear();
         words.extend(member);
@@ -27,7 +27,9 @@ impl Writer<'_> {
 
     pub(super) fn decorate(&mut self, id: u32, member: Option<u32>, kind: u32, args: &[Arg]) {
         let takes_ids = args.iter().any(|arg| matches!(arg, Arg::Global(_) | Arg::Type(_)));
-        let takes_text = matches!(kind, decoration::USER_SEMANTIC | decoration::USER_TYPE_GOOGLE);
+        // Where `OpDecorateString` is missing, `OpDecorate` takes the text.
+        let takes_text = self.allows_string_decorations
+            && matches!(kind, decoration::USER_SEMANTIC | decoration::USER_TYPE_GOOGLE);
         let opcode = match (member, takes_ids, takes_text) {
             (None, true, _) => op::DECORATE_ID,
             (None, _, true) => op::DECORATE_STRING,
@@ -96,9 +98,12 @@ impl Writer<'_> {
         }
     }
 
-    fn decorate_local(&mut self, id: u32, mut flags: Flags, decorations: &[Decoration]) {
+    pub(super) fn decorate_local(&mut self, id: u32, mut flags: Flags, decorations: &[Decoration]) {
         if !self.is_shader() {
             flags -= Flags::RELAXED | Flags::EXACT;
+        }
+        if !self.allows_wrap_flags {
+            flags -= Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP;
         }
         if flags.contains(Flags::NON_UNIFORM) && self.globals.spirv_version().is_none() {
             self.require(capability::SHADER_NON_UNIFORM);

@@ -6,13 +6,13 @@ use super::on_demand::Words;
 use super::operands::{Nature, Written};
 use super::order::Order;
 use super::stream::Stream;
+use super::swizzles::Swizzles;
 use crate::grammar::{Section, op};
-use crate::numbers::{capability, decoration};
+use crate::numbers::decoration;
 use hashbrown::HashMap;
 use index_vec::IndexVec;
 use phiweb_ir::{
-    Block, Constant, Flags, Function, GlobalDef, Inst, Op, Register, StorageClass, Swizzle, Type,
-    TypeDef,
+    Block, Constant, Flags, Function, GlobalDef, Inst, Op, Register, StorageClass, Type, TypeDef,
 };
 use std::ops::Range;
 
@@ -21,6 +21,7 @@ pub struct BlockState {
     pub label: u32,
     /// The label that its successors' phis name.
     pub exit_label: u32,
+    pub after_phis: usize,
     /// The position just before its merge and terminator.
     pub end: usize,
 }
@@ -34,8 +35,7 @@ pub struct Scratch {
     /// The variable of each register.
     pub registers: IndexVec<Register, u32>,
     pub constants: Vec<Constant>,
-    /// Swizzles that stand where they dominate every use of their source.
-    pub swizzles: HashMap<(u32, Swizzle), Written>,
+    pub swizzles: Swizzles,
     /// The latest copy of each image or sampler, and its block.
     pub handles: HashMap<Inst, (Block, Written)>,
     pub phis: Vec<OpenPhi>,
@@ -71,7 +71,7 @@ pub fn write(writer: &mut Writer<'_>, scratch: &mut Scratch, function: &Function
     let order = std::mem::take(&mut scratch.order.blocks);
     for &block in &order {
         let label = writer.fresh_id();
-        scratch.blocks[block] = BlockState { label, exit_label: label, end: 0 };
+        scratch.blocks[block] = BlockState { label, exit_label: label, after_phis: 0, end: 0 };
     }
     let block = function.entry();
     let mut body = Body {
@@ -103,9 +103,8 @@ impl Scratch {
         self.values.resize(function.inst_bound(), Written::default());
         self.registers.resize(function.register_bound(), 0);
         self.constants.clear();
+        self.swizzles.reset(function);
         // Clearing costs the capacity, which one large function must not impose on the rest.
-        self.swizzles.shrink_to(function.inst_bound());
-        self.swizzles.clear();
         self.handles.shrink_to(function.inst_bound());
         self.handles.clear();
     }
@@ -224,10 +223,12 @@ impl Body<'_, '_> {
         self.code().push(op::LABEL, [label], &[]);
         self.writer.annotate_local(function, block.into(), Flags::empty(), label);
         (self.block, self.block_start) = (block, self.position());
+        self.scratch.swizzles.begin_block(function, block, self.block_start);
         if block == function.entry() {
             self.write_variables();
         }
         let mut next = self.open_phis();
+        self.scratch.blocks[block].after_phis = self.position();
         while let Some(inst) = next {
             if !self.write_common(inst) {
                 self.write_instruction(inst);
@@ -259,7 +260,7 @@ impl Body<'_, '_> {
             self.annotate(inst, variable.id);
             self.scratch.values[inst] = Written { nature: Nature::Variable, ..variable };
         }
-        if self.writer.shared.declares(capability::UNTYPED_POINTERS_KHR) {
+        if self.writer.has_untyped_pointers {
             // Inlining may have left them in any block.
             for inst in function.all_insts().filter(|&inst| is_untyped_variable(function, inst)) {
                 let variable = self.carried(inst);

@@ -41,6 +41,13 @@ fn has_memory_model(globals: &Globals) -> bool {
     globals.directives().iter().any(|directive| directive.opcode() == op::MEMORY_MODEL)
 }
 
+pub fn has_extension(globals: &Globals, name: &str) -> bool {
+    globals.directives().iter().any(|directive| {
+        directive.opcode() == op::EXTENSION
+            && matches!(directive.args(), [Arg::Text(text)] if &**text == name)
+    })
+}
+
 /// Where the module does not say, it is a kernel if it branches without the merges that shaders need.
 pub fn is_kernel(module: &Module) -> bool {
     let globals = module.globals();
@@ -62,12 +69,7 @@ pub fn is_kernel(module: &Module) -> bool {
 }
 
 impl Writer<'_> {
-    pub(super) fn note_capabilities(&mut self) {
-        for directive in self.globals.directives() {
-            if let (op::CAPABILITY, &[Arg::Word(number)]) = (directive.opcode(), directive.args()) {
-                self.shared.capabilities.insert(number);
-            }
-        }
+    pub(super) fn add_missing_memory_model(&mut self) {
         if !has_memory_model(self.globals) {
             let (needed, models): (&[u32], _) = match self.is_kernel {
                 true => (&[capability::KERNEL, capability::ADDRESSES], KERNEL_MODELS),
@@ -100,10 +102,19 @@ impl Writer<'_> {
         for added in std::mem::take(&mut self.shared.added_capabilities) {
             self.section(Section::Capabilities).push(op::CAPABILITY, [added], &[]);
             if let Some((_, extension)) = capability::EXTENSIONS.iter().find(|it| it.0 == added) {
-                words.clear();
-                push_text(&mut words, extension);
-                self.section(Section::Extensions).push(op::EXTENSION, [], &words);
+                self.add_extension(extension);
             }
+        }
+        if self.shared.has_forward_references {
+            self.add_extension("SPV_KHR_relaxed_extended_instruction");
+        }
+    }
+
+    fn add_extension(&mut self, name: &str) {
+        if !has_extension(self.globals, name) {
+            let mut words = Vec::new();
+            push_text(&mut words, name);
+            self.section(Section::Extensions).push(op::EXTENSION, [], &words);
         }
     }
 

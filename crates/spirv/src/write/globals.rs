@@ -43,7 +43,7 @@ impl<'m> Writer<'m> {
     /// Writes all that comes before the functions, and returns the other globals.
     pub(super) fn write_declarations(&mut self) -> Vec<Global> {
         let globals = self.globals;
-        self.note_capabilities();
+        self.add_missing_memory_model();
         for (_, def) in globals.iter() {
             if let GlobalDef::Variable(ty, Some(initializer)) = *def {
                 let class = globals.pointer(ty).map(|(class, _)| class);
@@ -93,7 +93,12 @@ impl<'m> Writer<'m> {
             }
             GlobalDef::Constant(constant) => {
                 let id = self.begin_global(global, section);
-                return self.declare_constant(*constant, id);
+                self.declare_constant(*constant, id);
+                // A decoration, such as `BuiltIn WorkgroupSize`, says nothing of equal constants.
+                if self.has_no_marks(global) {
+                    self.share_constant(*constant, id);
+                }
+                return;
             }
             GlobalDef::Composite(ty, parts) => {
                 words.extend(parts.iter().map(|&part| self.global_id(part)));
@@ -115,12 +120,14 @@ impl<'m> Writer<'m> {
             }
             GlobalDef::Carried(None, wrapped) if wrapped.opcode() == op::NOP => {
                 self.push_args(wrapped, &mut words);
+                let section =
+                    words.first().and_then(|&head| Section::of(head as u16)).unwrap_or(section);
                 self.begin_global(global, section);
                 return self.section(section).words.extend(words);
             }
             GlobalDef::Carried(ty, carried) => {
                 self.push_args(carried, &mut words);
-                (carried.opcode(), *ty)
+                (self.carried_opcode(carried.opcode(), carried.args().iter().cloned()), *ty)
             }
             _ => return self.fail("this kind of global has no SPIR-V form"),
         };
@@ -190,9 +197,7 @@ impl<'m> Writer<'m> {
     fn type_operands(&mut self, def: &TypeDef, words: &mut Vec<u32>) -> u16 {
         let (opcode, operands): (u16, &[u32]) = match def {
             TypeDef::Matrix(column, count) => {
-                if !self.shared.declares(capability::SHADER)
-                    && self.globals.spirv_version().is_none()
-                {
+                if !self.declares(capability::SHADER) && self.globals.spirv_version().is_none() {
                     self.require(capability::MATRIX);
                 }
                 (op::TYPE_MATRIX, &[self.part_id(*column), *count])
@@ -249,6 +254,26 @@ impl<'m> Writer<'m> {
             GlobalDef::Carried(_, import) => Some((global, Set::imported_by(import))),
             _ => None,
         }
+    }
+
+    /// A non-semantic instruction has one opcode if it names a global that is still to come, and
+    /// another if it does not. Inlining and removing globals can change which is right.
+    pub(super) fn carried_opcode(
+        &mut self,
+        opcode: u16,
+        mut args: impl Iterator<Item = Arg>,
+    ) -> u16 {
+        let set = self.set_of(opcode, args.next().as_ref());
+        if !matches!(set, Some((_, Set::NonSemantic | Set::ShaderDebugInfo))) {
+            return opcode;
+        }
+        let is_to_come =
+            |it: Global| self.globals.get(it).is_some() && !self.states[it].is_declared;
+        if !args.filter_map(|arg| arg.global()).any(is_to_come) {
+            return op::EXT_INST;
+        }
+        self.shared.has_forward_references = true;
+        op::EXT_INST_WITH_FORWARD_REFS_KHR
     }
 
     pub(super) fn push_args(&mut self, carried: &Carried, words: &mut Vec<u32>) {

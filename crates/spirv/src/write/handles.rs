@@ -3,7 +3,7 @@
 use super::body::Body;
 use super::operands::{Nature, Written};
 use crate::grammar::op;
-use phiweb_ir::{Flags, Inst, Op, StorageClass, TypeDef};
+use phiweb_ir::{Arg, Flags, Inst, Op, StorageClass, Type, TypeDef};
 
 impl Body<'_, '_> {
     /// Whether `inst` makes an image or sampler, and can be repeated wherever its result is used.
@@ -15,9 +15,12 @@ impl Body<'_, '_> {
         };
         let operands = function.operands(inst);
         let is_repeatable = match function.op(inst) {
-            Op::Load => globals
-                .pointer(function.type_of(operands[0]))
-                .is_some_and(|(class, _)| class == StorageClass::UNIFORM_CONSTANT),
+            Op::Load => self.is_resource_pointer(function.type_of(operands[0])),
+            // A load through an untyped pointer.
+            Op::Carried if function.carried_opcode(inst) == Some(op::LOAD) => {
+                operands.first().is_some_and(|&it| self.is_resource_pointer(function.type_of(it)))
+                    && operands.iter().all(|&it| !self.is_handle_type(function.type_of(it)))
+            }
             // Without this test of its operands, handles could nest without limit.
             Op::Carried => {
                 function.carried_opcode(inst) == Some(op::SAMPLED_IMAGE)
@@ -35,12 +38,31 @@ impl Body<'_, '_> {
             _ => false,
         };
         is_repeatable
-            && matches!(def.opcode(), op::TYPE_IMAGE..=op::TYPE_SAMPLED_IMAGE)
+            && self.is_handle_type(function.result_type(inst))
             && function.destination(inst).is_none()
             && operands.iter().all(|operand| operand.value().is_some())
     }
 
-    fn is_sampled_image(&self, ty: phiweb_ir::Type) -> bool {
+    /// Whether `ty` points to bound resources, which no instruction can change.
+    fn is_resource_pointer(&self, ty: Type) -> bool {
+        match self.writer.globals.type_def(ty) {
+            Some(TypeDef::Pointer(class, _)) => *class == StorageClass::UNIFORM_CONSTANT,
+            Some(TypeDef::Carried(def)) => {
+                def.opcode() == op::TYPE_UNTYPED_POINTER_KHR
+                    && def.args() == [Arg::Word(StorageClass::UNIFORM_CONSTANT.number())]
+            }
+            _ => false,
+        }
+    }
+
+    fn is_handle_type(&self, ty: Type) -> bool {
+        matches!(
+            self.writer.globals.type_def(ty),
+            Some(TypeDef::Carried(def)) if (op::TYPE_IMAGE..=op::TYPE_SAMPLED_IMAGE).contains(&def.opcode())
+        )
+    }
+
+    fn is_sampled_image(&self, ty: Type) -> bool {
         let def = self.writer.globals.type_def(ty);
         matches!(def, Some(TypeDef::Carried(def)) if def.opcode() == op::TYPE_SAMPLED_IMAGE)
     }

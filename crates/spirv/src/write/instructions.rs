@@ -64,13 +64,20 @@ impl Body<'_, '_> {
             || !self.function.flags(inst).is_empty()
     }
 
-    /// Any other is hoisted and shared.
+    /// Any other is hoisted and shared. SPIRV-Cross declares every `OpUndef` at module level under
+    /// its name, so of those that inlining has copied only the first keeps it.
     fn keep_marked_undef(&mut self, inst: Inst) {
         if self.is_marked(inst) {
-            let ty = self.function.result_type(inst);
+            let (function, ty) = (self.function, self.function.result_type(inst));
             self.locate(inst);
             let undefined = self.emit(op::UNDEF, ty, &[]);
-            self.annotate(inst, undefined.id);
+            let name = function.name(inst);
+            if let Some(name) = name.filter(|&it| self.writer.shared.undef_names.insert(it.into()))
+            {
+                self.writer.name(undefined.id, None, name);
+            }
+            let flags = function.flags(inst) & (Flags::RELAXED | Flags::NON_UNIFORM);
+            self.writer.decorate_local(undefined.id, flags, function.decorations(inst));
             self.scratch.values[inst] = Written { nature: Nature::Undefined(ty), ..undefined };
         }
     }
@@ -80,7 +87,11 @@ impl Body<'_, '_> {
         let function = self.function;
         let must_mark = function.flags(inst).contains(Flags::NON_UNIFORM)
             || !function.decorations(inst).is_empty();
-        if !must_mark && (!self.is_marked(inst) || function.destination(inst).is_some()) {
+        // A constant or an undefined value is shared by the whole module, and inherits no name.
+        let is_shared = result.is_constant() || matches!(result.nature, Nature::Undefined(_));
+        if !must_mark
+            && (is_shared || !self.is_marked(inst) || function.destination(inst).is_some())
+        {
             return result;
         }
         let id = self.id_of(result);
@@ -244,7 +255,7 @@ impl Body<'_, '_> {
     }
 
     /// The same bits as another type.
-    fn cast(&mut self, value: Written, from: Type, to: Type) -> Written {
+    pub fn cast(&mut self, value: Written, from: Type, to: Type) -> Written {
         match value.nature {
             _ if self.writer.canonical(from) == self.writer.canonical(to) => value,
             Nature::Undefined(_) => Written::undefined(to),
@@ -328,11 +339,14 @@ impl Body<'_, '_> {
     pub fn carried(&mut self, inst: Inst) -> Written {
         let function = self.function;
         let (ty, opcode) = (function.result_type(inst), function.carried_opcode(inst).unwrap_or(0));
-        let mut operands = function.operands(inst).iter();
+        let mut operands = function.operands(inst).iter().enumerate();
+        let first_index = first_chain_index(opcode).unwrap_or(usize::MAX);
         let mut words = self.take_words();
         for arg in function.carried_args(inst) {
             match arg {
-                Arg::Operand => words.extend(operands.next().map(|&operand| self.id(operand))),
+                Arg::Operand => words.extend(operands.next().map(|(position, &operand)| {
+                    if position < first_index { self.id(operand) } else { self.index_id(operand) }
+                })),
                 Arg::Global(global) if function.op(inst) != Op::Debug => {
                     self.writer.usage.note(function.global(), global);
                     words.push(self.writer.global_id(global));
@@ -340,6 +354,12 @@ impl Body<'_, '_> {
                 _ => self.writer.push_arg(&arg, &mut words),
             }
         }
+        let opcode = match opcode {
+            op::EXT_INST | op::EXT_INST_WITH_FORWARD_REFS_KHR => {
+                self.writer.carried_opcode(opcode, function.carried_args(inst))
+            }
+            _ => opcode,
+        };
         let shape = grammar::layout(opcode).map(|layout| (layout.has_type, layout.has_result));
         let mut result = Written::default();
         match shape.unwrap_or((ty != Type::VOID, ty != Type::VOID)) {
@@ -375,6 +395,21 @@ impl Body<'_, '_> {
             }
             _ => true,
         }
+    }
+}
+
+/// For an access chain, how many operands come before its indices.
+fn first_chain_index(opcode: u16) -> Option<usize> {
+    match opcode {
+        op::ACCESS_CHAIN
+        | op::IN_BOUNDS_ACCESS_CHAIN
+        | op::UNTYPED_ACCESS_CHAIN_KHR
+        | op::UNTYPED_IN_BOUNDS_ACCESS_CHAIN_KHR => Some(1),
+        op::PTR_ACCESS_CHAIN
+        | op::IN_BOUNDS_PTR_ACCESS_CHAIN
+        | op::UNTYPED_PTR_ACCESS_CHAIN_KHR
+        | op::UNTYPED_IN_BOUNDS_PTR_ACCESS_CHAIN_KHR => Some(2),
+        _ => None,
     }
 }
 

@@ -14,6 +14,7 @@ mod operands;
 mod order;
 mod plain_types;
 mod stream;
+mod swizzles;
 
 use crate::WriteError;
 use crate::grammar::{Section, op};
@@ -72,6 +73,9 @@ struct Writer<'m> {
     version: (u8, u8),
     /// Kernels have no signed types, and no decorations for precision.
     is_kernel: bool,
+    allows_string_decorations: bool,
+    allows_wrap_flags: bool,
+    has_untyped_pointers: bool,
     next_id: u32,
     states: IndexVec<Global, GlobalState>,
     sections: [Stream; Section::COUNT],
@@ -90,6 +94,17 @@ impl<'m> Writer<'m> {
             globals,
             version: globals.spirv_version().unwrap_or(DEFAULT_VERSION),
             is_kernel: directives::is_kernel(module),
+            allows_string_decorations: has_feature(
+                globals,
+                (1, 4),
+                &["SPV_GOOGLE_decorate_string", "SPV_GOOGLE_hlsl_functionality1"],
+            ),
+            allows_wrap_flags: has_feature(
+                globals,
+                (1, 4),
+                &["SPV_KHR_no_integer_wrap_decoration"],
+            ),
+            has_untyped_pointers: globals.has_capability(capability::UNTYPED_POINTERS_KHR),
             next_id: globals.hidden_id_bound().unwrap_or(1).max(1),
             states: IndexVec::from_vec(vec![GlobalState::default(); globals.bound()]),
             sections: Default::default(),
@@ -182,6 +197,18 @@ impl<'m> Writer<'m> {
     }
 
     fn is_shader(&self) -> bool {
-        !self.is_kernel || self.shared.declares(capability::SHADER)
+        !self.is_kernel || self.declares(capability::SHADER)
     }
+
+    /// Whether the module has a capability: listed, implied by another, or added by the writer.
+    fn declares(&self, capability: u32) -> bool {
+        self.shared.added_capabilities.contains(&capability)
+            || self.globals.has_capability(capability)
+    }
+}
+
+/// Whether the module may use what SPIR-V has from `version`, and before it in these extensions.
+fn has_feature(globals: &Globals, version: (u8, u8), extensions: &[&str]) -> bool {
+    globals.spirv_version().unwrap_or(DEFAULT_VERSION) >= version
+        || extensions.iter().any(|name| directives::has_extension(globals, name))
 }

@@ -21,10 +21,11 @@ pub struct Shared {
     by_words: HashMap<Words, u32>,
     /// What [`Writer::variable_type`] gave for structs and arrays.
     pub twins: HashMap<Type, u32>,
-    pub capabilities: HashSet<u32>,
     /// What the module lacked.
     pub added_capabilities: Vec<u32>,
     pub imports: Vec<(Set, u32)>,
+    pub has_forward_references: bool,
+    pub undef_names: HashSet<Box<str>>,
     /// Saves an allocation for each name and decoration.
     pub spare_words: Vec<u32>,
 }
@@ -34,10 +35,6 @@ impl Shared {
     pub fn builtin(&mut self, ty: Type) -> &mut u32 {
         let kind = ty.kind().map_or(0, |kind| kind as usize);
         &mut self.builtins[kind][ty.bits().max(1).ilog2() as usize][ty.lanes() - 1]
-    }
-
-    pub fn declares(&self, capability: u32) -> bool {
-        self.capabilities.contains(&capability)
     }
 
     fn key(opcode: u16, operands: &[u32]) -> Words {
@@ -102,7 +99,7 @@ impl Writer<'_> {
             _ => None,
         };
         let is_stored_only = ty.bits() < 32
-            && capability::NARROW_STORAGE.iter().any(|&storage| self.shared.declares(storage));
+            && capability::NARROW_STORAGE.iter().any(|&storage| self.declares(storage));
         if let Some(needed) = needed.filter(|_| ty.lanes() == 1 && !is_stored_only) {
             self.require(needed);
         }
@@ -126,7 +123,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn require(&mut self, capability: u32) {
-        if self.shared.capabilities.insert(capability) {
+        if !self.declares(capability) {
             self.shared.added_capabilities.push(capability);
         }
     }
@@ -175,6 +172,7 @@ impl Writer<'_> {
             || {
                 let id = self.fresh_id();
                 self.declare_constant(constant, id);
+                self.share_constant(constant, id);
                 id
             },
         )
@@ -200,7 +198,11 @@ impl Writer<'_> {
             ),
         };
         self.section(Section::Declarations).push(opcode, [type_id, id], &operands);
-        self.shared.constants.entry(constant).or_insert(id);
+    }
+
+    /// Lets later needs use `id`, unless an equal constant came first.
+    pub(super) fn share_constant(&mut self, constant: Constant, id: u32) {
+        self.shared.constants.entry(self.canonical_constant(constant)).or_insert(id);
     }
 
     /// The import of the set that has this module's fused multiply-add, and that instruction's number.

@@ -5,7 +5,8 @@ use super::lanes::{Lane, Lanes};
 use super::on_demand::unsigned;
 use crate::grammar::op;
 use phiweb_ir::{
-    Constant, Destination, GlobalDef, Index, Inst, Mask, Op, Operand, Source, Swizzle, Type,
+    Constant, Destination, GlobalDef, Index, Inst, Mask, Op, Operand, Register, Source, Swizzle,
+    Type,
 };
 
 /// A value as SPIR-V has it.
@@ -69,13 +70,17 @@ impl Body<'_, '_> {
     /// An access chain's index. The validator refuses a negative constant, even where it never runs.
     #[inline]
     pub fn index_id(&mut self, index: Operand) -> u32 {
-        match self.function.constant(index).filter(|constant| constant.signed(0) < 0) {
-            Some(negative) => {
-                let bits = negative.lanes()[0];
-                self.writer.constant_id(Constant::splat(unsigned(negative.ty()), bits))
-            }
-            None => self.id(index),
+        let written = self.operand(index);
+        if let Nature::Constant(number) = written.nature
+            && let constant = self.scratch.constants[number as usize]
+            && constant.ty().is_int()
+            && constant.signed(0) < 0
+        {
+            let bits = constant.lanes()[0];
+            return self.writer.constant_id(Constant::splat(unsigned(constant.ty()), bits));
         }
+        // `id` remembers a constant's id, but would load a register again.
+        if index.whole_value().is_some() { self.id(index) } else { self.id_of(written) }
     }
 
     #[inline(never)]
@@ -143,7 +148,7 @@ impl Body<'_, '_> {
         match operand.source() {
             Source::Value(value) => self.value(Inst::defining(value)),
             Source::Register(register) => {
-                let pointer = self.register_pointer(operand);
+                let pointer = self.pointer_for_reading(register, operand);
                 self.load(pointer, self.function.register_type(register))
             }
         }
@@ -172,12 +177,44 @@ impl Body<'_, '_> {
     /// The address of a register, or of the element that `place` names.
     pub fn register_pointer(&mut self, place: Operand) -> u32 {
         let Some(register) = place.register() else { return 0 };
-        let variable = self.scratch.registers[register];
         let index = match place.index() {
-            None => return variable,
+            None => return self.scratch.registers[register],
             Some(Index::Number(number)) => self.writer.constant_id(number.into()),
             Some(Index::Dynamic(index)) => self.index_id(index),
         };
+        self.element_pointer(register, index)
+    }
+
+    /// Reading past the end of an array register gives any value, but loading there is undefined
+    /// behaviour. So the index is taken modulo the length. Unlike a comparison and a select, that
+    /// reads the index once, and so holds for an undefined one too.
+    fn pointer_for_reading(&mut self, register: Register, place: Operand) -> u32 {
+        let (Some(Index::Dynamic(index)), Some(length)) =
+            (place.index(), self.function.array_length(register))
+        else {
+            return self.register_pointer(place);
+        };
+        let (written, ty) = (self.operand(index), self.function.type_of(index));
+        let in_range = match written.nature {
+            Nature::Undefined(_) => self.writer.constant_id(0u32.into()),
+            Nature::Constant(number) => {
+                let bits = self.scratch.constants[number as usize].lanes()[0];
+                self.writer.constant_id(((bits % u64::from(length)) as u32).into())
+            }
+            _ => {
+                let word = match ty.bits() {
+                    32 => self.cast(written, ty, Type::U32),
+                    _ => self.emit(op::U_CONVERT, Type::U32, &[written.id]),
+                };
+                let operands = [word.id, self.writer.constant_id(length.into())];
+                self.emit(op::U_MOD, Type::U32, &operands).id
+            }
+        };
+        self.element_pointer(register, in_range)
+    }
+
+    fn element_pointer(&mut self, register: Register, index: u32) -> u32 {
+        let variable = self.scratch.registers[register];
         let element = self.writer.variable_type(self.function.register_type(register));
         let pointer = self.writer.local_pointer_type(element);
         self.emit_typed(op::ACCESS_CHAIN, pointer, &[variable, index]).id

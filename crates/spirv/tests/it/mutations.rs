@@ -1,6 +1,8 @@
-//! Damaged modules never cause a panic, and what is accepted can be written.
+//! Damaged modules never cause a panic, and what is accepted can be written and read again.
 
 use crate::round_trips::modules;
+use phiweb_ir::Module;
+use std::error::Error;
 
 struct Random(u64);
 
@@ -24,6 +26,11 @@ fn mutate(words: &mut Vec<u32>, random: &mut Random) {
     }
 }
 
+fn write_and_read(module: &Module) -> Result<(), Box<dyn Error>> {
+    let (again, _) = phiweb_spirv::read_words(&phiweb_spirv::write(module)?)?;
+    Ok(phiweb_check::verify(&again)?)
+}
+
 #[test]
 fn seeded_mutations() {
     let rounds = std::env::var("PHIWEB_MUTATIONS").map_or(1500, |rounds| rounds.parse().unwrap());
@@ -38,7 +45,9 @@ fn seeded_mutations() {
                     refused += 1;
                 }
                 Ok((module, _)) if phiweb_check::verify(&module).is_ok() => {
-                    written += usize::from(phiweb_spirv::write(&module).is_ok());
+                    write_and_read(&module)
+                        .unwrap_or_else(|error| panic!("{name} {round}: {error}"));
+                    written += 1;
                 }
                 Ok(_) => {}
             }

@@ -1,6 +1,6 @@
 //! What the grammar does not know passes through, and the rest of the module is still modelled.
 
-use crate::assembly::{all, assemble, histogram, instructions};
+use crate::assembly::{all, assemble, histogram, instructions, validate};
 
 /// A module with `declaration` and `decoration` added, and `instruction` in its first function.
 fn source(decoration: &str, declaration: &str, instruction: &str) -> String {
@@ -59,4 +59,39 @@ fn at_module_level() {
         "60000 %new %int; OpTypePointer %to_new Private %new; OpVariable %to_new %v Private";
     passes_through(&source("OpDecorate %v Flat", declaration, ""), 2);
     passes_through(&source("", declaration, "OpLoad %new %b %v"), 1);
+}
+
+/// A module with a non-semantic instruction that names `id`, in a function or after it.
+fn naming(id: &str, is_inside: bool) -> Vec<u32> {
+    let note = format!("OpExtInst %void %note %notes 1 {id}");
+    let (inside, after) = if is_inside { (&*note, "") } else { ("", &*note) };
+    let source = format!(
+        "OpCapability Shader; OpCapability Linkage; OpExtInstImport %notes \"NonSemantic.Notes\"
+         OpMemoryModel 0 1; OpDecorationGroup %group
+         OpTypeVoid %void; OpTypeInt %int 32 1; OpTypeFunction %action %void; OpConstant %int %one 1
+         OpFunction %void %f 0 %action; OpLabel %start; OpIAdd %int %a %one %one; {inside}
+         OpReturn; OpFunctionEnd; {after}"
+    );
+    assemble(6, &source)
+}
+
+#[test]
+fn a_non_semantic_instruction_may_name_any_id() {
+    let places =
+        [("%start", true), ("%group", true), ("%start", false), ("%a", false), ("%group", false)];
+    for (id, is_inside) in places {
+        let words = naming(id, is_inside);
+        validate(&words);
+        let (module, _) = phiweb_spirv::read_words(&words).unwrap();
+        let written = phiweb_spirv::write(&module).unwrap();
+        validate(&written);
+        assert_eq!(all(&written, "OpExtInst"), all(&words, "OpExtInst"));
+        let named = all(&words, "OpExtInst")[0][4];
+        for (name, place) in [("OpLabel", 0), ("OpIAdd", 1), ("OpDecorationGroup", 0)] {
+            let defines = |words| all(words, name).iter().any(|operands| operands[place] == named);
+            assert_eq!(defines(&written), defines(&words), "{id} {is_inside}");
+        }
+    }
+    let error = phiweb_spirv::read_words(&naming("%nothing", false)).unwrap_err();
+    assert!(error.to_string().ends_with("is not defined"), "{error}");
 }

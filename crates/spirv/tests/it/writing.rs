@@ -238,3 +238,93 @@ fn what_spirv_cannot_say_is_an_error() {
     let wide = error(&format!("fn @f(%x: i32) {{\na:\nswitch %x, b{cases}\nb:\nret\n}}"));
     assert!(wide.contains("OpSwitch would be longer than SPIR-V's limit"), "{wide}");
 }
+
+#[test]
+fn a_loop_header_holds_only_the_swizzles_that_its_test_reads() {
+    let body = |test: &str| {
+        format!(
+            "entry:; jump head; head: !loop(after, step); %v: f32x4 = phi [entry: %a], [step: %v.yxzw]
+             {test}%t: bool = flt %v.x, %s; br %t, body, after
+             body:; %0: f32 = fadd %v.x, %v.y; jump step; step:; %1: f32 = fneg %v.y; jump head
+             after:; %2: f32 = fadd %v.y, %v.y"
+        )
+    };
+    let rest = "CompositeExtract FOrdLessThan@ BranchConditional \
+        Label VectorShuffle CompositeExtract FAdd Branch Label FNegate Branch \
+        Label CompositeExtract FAdd";
+    assert_eq!(lowered(&body("")), format!("Branch Label Phi {}", rest.replace('@', " LoopMerge")));
+    assert_eq!(
+        lowered(&body("jump test; test:; ")),
+        format!(
+            "Branch Label Phi CompositeExtract LoopMerge Branch Label {}",
+            &rest[17..].replace('@', "")
+        )
+    );
+}
+
+#[test]
+fn a_read_of_an_array_register_stays_in_range() {
+    let read =
+        |index: &str| lowered(&format!("reg $t: f32[3]; entry:; {index}; %1: f32 = fneg $t[%0]"));
+    assert_eq!(read("%0: u32 = f2u %s"), "Variable ConvertFToU UMod AccessChain Load FNegate");
+    assert_eq!(
+        read("%0: i16 = f2i %s"),
+        "Variable ConvertFToS UConvert UMod AccessChain Load FNegate"
+    );
+    let words = write("fn @f() -> f32 {\nreg $t: f32[3]\nb:\n%0: i32 = const 7\nret $t[%0]\n}");
+    let index = all(&words, "OpAccessChain")[0][3];
+    assert!(all(&words, "OpConstant").iter().any(|constant| constant[1..] == [index, 1]));
+}
+
+#[test]
+fn a_decorated_constant_is_not_shared() {
+    let words = write(&format!(
+        "{}@one: u32 = const 1 !RelaxedPrecision\n@size: u32x3 = const 1, 1, 1 !BuiltIn(WorkgroupSize)
+         fn @f() -> u32x3 {{\nb:\n%0: u32x3 = const 1, 1, 1\nret %0\n}}",
+        header("1.3")
+    ));
+    let decorated: Vec<u32> =
+        all(&words, "OpDecorate").iter().map(|operands| operands[0]).collect();
+    assert!(!decorated.contains(&all(&words, "OpReturnValue")[0][0]));
+    assert!(all(&words, "OpConstantComposite").iter().all(|it| !decorated.contains(&it[2])));
+}
+
+#[test]
+fn a_version_gets_only_the_decorations_that_it_has() {
+    let extensions = "OpExtension \"SPV_GOOGLE_decorate_string\"
+        OpExtension \"SPV_KHR_no_integer_wrap_decoration\"";
+    for (version, more, expected) in
+        [("1.3", "", [0, 1]), ("1.3", extensions, [1, 1]), ("1.4", "", [1, 1])]
+    {
+        let words = write(&format!(
+            "{}OpExtension \"SPV_GOOGLE_user_type\"\n{more}
+             @p = type pointer Private, i32\n@v: @p = variable !UserTypeGOOGLE(\"t\")
+             fn @f(%x: i32) {{\nb:\n%0: i32 = ineg %x !no_signed_wrap\nret\n}}",
+            header(version)
+        ));
+        assert_eq!(["OpDecorateString", "OpDecorate"].map(|it| all(&words, it).len()), expected);
+    }
+}
+
+#[test]
+fn constants_get_no_name_and_undefs_none_twice() {
+    let function = "{\nb:\n%u: i32 = undef\n%0: i32 = const 1\n%k: i32 = mov %0\n%1: i32 = iadd %u, %k\nret\n}";
+    let words = write(&format!("{}fn @0() {function}\nfn @1() {function}", header("1.3")));
+    assert_eq!(code(&words), "Undef IAdd Return");
+    let is_named = |undef: &&[u32]| all(&words, "OpName").iter().any(|name| name[0] == undef[1]);
+    assert!(all(&words, "OpUndef").iter().map(is_named).eq([true, false]));
+}
+
+#[test]
+fn only_an_instruction_that_names_a_later_id_says_so() {
+    let function = |opcode: &str| format!("() {{\nb:\nspirv {opcode} @notes, 1, @middle\nret\n}}");
+    let words = write(&format!(
+        "{}@notes = OpExtInstImport \"NonSemantic.Notes\"
+         fn @early{}\nfn @middle() {{\nb:\nret\n}}\nfn @late{}",
+        header("1.6"),
+        function("OpExtInst"),
+        function("OpExtInstWithForwardRefsKHR")
+    ));
+    assert_eq!(code(&words), "ExtInstWithForwardRefsKHR Return");
+    assert_eq!(all(&words, "OpExtInst").len(), 1);
+}
