@@ -37,10 +37,8 @@ pub fn seconds<T>(job: impl FnOnce() -> T) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
-/// The least of each figure over `runs` rounds. Contestants in one round meet the same machine.
-pub fn best_of<const N: usize>(runs: usize, mut round: impl FnMut() -> [f64; N]) -> [f64; N] {
-    (1..runs).fold(round(), |best, _| {
-        let next = round();
-        std::array::from_fn(|index| best[index].min(next[index]))
-    })
+/// Each contestant's figure in each of `count` turns. Those in one turn meet the same machine.
+pub fn in_turns<const N: usize>(count: usize, turn: impl FnMut() -> [f64; N]) -> [Vec<f64>; N] {
+    let turns: Vec<[f64; N]> = std::iter::repeat_with(turn).take(count).collect();
+    std::array::from_fn(|contestant| turns.iter().map(|turn| turn[contestant]).collect())
 }

@@ -7,19 +7,20 @@
 pub struct Shape {
     /// What it is called in the tables.
     pub name: &'static str,
-    /// The blocks that each step in size adds.
+    /// The blocks that each step in size adds, or 0 if it adds phis or edges instead.
     pub blocks_per_step: usize,
     body: fn(usize) -> String,
 }
 
 /// Every shape.
-pub const ALL: [Shape; 6] = [
+pub const ALL: [Shape; 7] = [
     Shape { name: "diamonds", blocks_per_step: 3, body: diamonds },
     Shape { name: "long-lived", blocks_per_step: 2, body: long_lived },
     Shape { name: "ladder", blocks_per_step: 2, body: ladder },
     Shape { name: "guards", blocks_per_step: 1, body: guards },
     Shape { name: "dispatch", blocks_per_step: 1, body: dispatch },
     Shape { name: "rotation", blocks_per_step: 0, body: rotation },
+    Shape { name: "threaded", blocks_per_step: 0, body: threaded },
 ];
 
 impl Shape {
@@ -104,12 +105,30 @@ fn rotation(n: usize) -> String {
         + "  $x = iadd %p0, %n\n  %c: bool = ilt $x, %n\n  br %c, loop, exit\nexit:\n  ret $x\n"
 }
 
+/// A threaded interpreter: each handler can jump to every other, so n edges carry eight phi sources.
+fn threaded(n: usize) -> String {
+    let table = each(n.isqrt(), |k| format!(", [{k}: h{k}]"));
+    let handler = |k: usize| {
+        let (a, b) = (k % 7, (3 * k + 1) % 7);
+        format!("h{k}:\n  %t{k}: i32 = mov $r{a}\n  $r{a} = iadd $r{b}, $x\n  $r{b} = mov %t{k}\n")
+            + &format!("  $x = iadd $x, %one\n  switch $x, exit{table}\n")
+    };
+    each(7, |k| format!("  reg $r{k}: i32\n"))
+        + "entry:\n  $x = mov %n\n  %one: i32 = const 1\n"
+        + &each(7, |k| format!("  $r{k} = const {k}\n"))
+        + "  jump h0\n"
+        + &each(n.isqrt(), handler)
+        + "exit:\n"
+        + &each(7, |k| format!("  emit $r{k}\n"))
+        + "  ret $x\n"
+}
+
 #[cfg(test)]
 mod tests {
     #[test]
     fn every_shape_is_valid_and_grows_as_it_says() {
         for shape in super::ALL {
-            let [small, large] = [1, 11].map(|size| {
+            let [small, large] = [25, 35].map(|size| {
                 let module = phiweb_ir::parse(&shape.text(size)).unwrap();
                 phiweb_check::verify(&module).unwrap();
                 module.functions()[0].blocks().count()

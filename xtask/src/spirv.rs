@@ -64,6 +64,10 @@ struct Function {
     callees: Vec<u32>,
 }
 
+pub fn write(path: &Path, words: &[u32]) -> Result<()> {
+    files::write(path, words.iter().copied().flat_map(u32::to_le_bytes).collect::<Vec<u8>>())
+}
+
 pub fn count(path: &Path) -> Result<Counts> {
     let bytes = files::read(path)?;
     let words: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();

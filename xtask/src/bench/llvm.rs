@@ -1,4 +1,4 @@
-//! Times LLVM's dominators and mem2reg, through a small C program that links its library.
+//! Times LLVM's dominators and mem2reg, through a small C++ program that calls its library.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,61 +8,45 @@ use anyhow::{Context, Result};
 use crate::process::Run;
 use crate::{files, tools};
 
+const SOURCE: &str = include_str!("time-mem2reg.cpp");
+
 pub struct Llvm {
     timer: PathBuf,
 }
 
 #[derive(Clone, Copy)]
 pub struct Promotion {
-    gross: f64,
-    /// What the pass manager takes to run an empty pass on every function.
-    overhead: f64,
+    pub seconds: f64,
     pub phis_added: f64,
-}
-
-impl Promotion {
-    pub fn seconds(self) -> f64 {
-        self.gross - self.overhead
-    }
-
-    pub fn min(self, other: Self) -> Self {
-        Self {
-            gross: self.gross.min(other.gross),
-            overhead: self.overhead.min(other.overhead),
-            ..self
-        }
-    }
 }
 
 impl Llvm {
     /// Links the library that clang uses, so that it can read what clang wrote.
-    pub fn build(work: &Path) -> Result<Self> {
+    pub fn build() -> Result<Self> {
         let clang = tools::CLANG.find()?;
         let version = Command::new(&clang).arg("-dumpversion").read()?;
-        let version: Vec<&str> = version.split('.').take(2).collect();
+        let key = files::sha256(version + SOURCE);
+        let timer = files::cache().join("programs").join(format!("time-mem2reg-{}", &key[..12]));
+        if timer.exists() {
+            return Ok(Self { timer });
+        }
         let resources = Command::new(&clang).arg("-print-resource-dir").read()?;
         let libraries = format!("{}/../..", resources.trim());
-
-        let (source, timer) = (work.join("time-mem2reg.c"), work.join("time-mem2reg"));
-        files::write(&source, include_str!("time-mem2reg.c"))?;
-        let library = format!("libLLVM.so.{}", version.join("."));
+        let source = timer.with_extension("cpp");
+        files::write(&source, SOURCE)?;
         Command::new(clang)
+            .args(["--driver-mode=g++", "-O2", "-DNDEBUG", &format!("-I{libraries}/../include")])
             .arg(source)
-            .args([
-                format!("-L{libraries}"),
-                format!("-Wl,-rpath,{libraries}"),
-                format!("-l:{library}"),
-            ])
-            .arg("-o")
+            .args([&format!("-L{libraries}"), &format!("-Wl,-rpath,{libraries}"), "-lLLVM", "-o"])
             .arg(&timer)
             .read()
-            .with_context(|| format!("{library} is missing: install llvm-22"))?;
+            .context("LLVM's headers or library are missing: install llvm-22-dev")?;
         Ok(Self { timer })
     }
 
     pub fn promote(&self, llvm_ir: &Path) -> Result<Promotion> {
         let printed = Command::new(&self.timer).arg(llvm_ir).read()?;
-        let (gross, overhead, phis_added) = serde_json::from_str(&printed)?;
-        Ok(Promotion { gross, overhead, phis_added })
+        let (seconds, phis_added) = serde_json::from_str(&printed)?;
+        Ok(Promotion { seconds, phis_added })
     }
 }

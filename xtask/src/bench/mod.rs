@@ -4,6 +4,7 @@
 //! the rest still runs.
 
 mod copies;
+mod docs;
 mod llvm;
 mod one_core;
 mod optimise;
@@ -12,30 +13,36 @@ mod plot;
 mod programs;
 mod report;
 mod scaling;
+mod shader_shapes;
 mod skeleton;
 mod ssa;
 mod stats;
+mod turns;
 pub mod usage;
+mod whole_process;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use serde_json::Value;
 
+use self::one_core::on_one_core;
+use self::programs::Workload;
 use self::report::Report;
+use self::turns::Turns;
+use crate::files;
 use crate::process::{Run, binary, cargo};
-use crate::{corpus, files};
 
 #[derive(clap::Args)]
 pub struct Options {
     /// Run only these sections
     sections: Vec<Section>,
-    /// How often to repeat each measurement; the best counts
-    #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
+    /// How many turns the contestants take; slow ones take fewer
+    #[arg(long, default_value_t = 9, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
     /// Use only workloads and shapes whose name contains this, such as `sqlite` or `ladder`
     #[arg(long, default_value = "", hide_default_value = true)]
@@ -46,15 +53,17 @@ pub struct Options {
     /// Measure the binaries as they were last built
     #[arg(long)]
     no_build: bool,
-    /// Put the tables and the plot into docs/performance.md
+    /// Put the tables and the plot into docs/performance.md, and the headlines into the README
     #[arg(long, conflicts_with_all = ["only", "profile", "no_build"])]
     write_docs: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Section {
-    /// Time, phis and copies beside LLVM's mem2reg and spirv-opt
+    /// Time, phis and copies beside LLVM's mem2reg and NIR
     Ssa,
+    /// The whole process of going into SSA, beside spirv-opt
+    Process,
     /// Copies on small programs, beside the exact optimum
     Copies,
     /// -O beside spirv-opt -O
@@ -65,16 +74,8 @@ enum Section {
     Scaling,
     /// A million blocks on a small stack
     Stack,
-    /// Our own criterion benchmarks
+    /// Our own criterion benchmarks, which run only if named
     Criterion,
-}
-
-/// Real code: SPIR-V modules that are measured together.
-struct Workload {
-    name: &'static str,
-    modules: Vec<PathBuf>,
-    /// The LLVM IR that poses the same problem.
-    llvm_ir: Option<PathBuf>,
 }
 
 /// What the sections share.
@@ -87,41 +88,54 @@ struct Bench<'a> {
 pub fn run(options: &Options) -> Result<()> {
     let bench = Bench { options, work: files::target().join("bench"), missing: RefCell::default() };
     files::fresh_folder(&bench.work)?;
-    let sections = match &options.sections[..] {
-        [] => Section::value_variants(),
-        chosen => chosen,
-    };
+    let mut sections = options.sections.clone();
+    if sections.is_empty() {
+        sections.extend(Section::value_variants().iter().filter(|&&it| it != Section::Criterion));
+    }
     bench.build(&["--package", "phiweb", "--package", "phiweb-benches"])?;
+    if sections.contains(&Section::Peers) {
+        // Now, while every core may be used. The section reports a failure.
+        _ = bench.build_peers();
+    }
 
-    let mut reports = vec![("machine".to_owned(), report::machine(options))];
-    println!("\n{}", reports[0].1);
-    for &section in sections {
+    let (machine, mut unwritten) = (report::machine(options), Vec::new());
+    println!("\n{machine}");
+    for section in sections {
         let name = section.to_possible_value().expect("none is hidden").get_name().to_owned();
         eprintln!("measuring {name} ...");
-        let report = match section {
-            Section::Ssa => ssa::measure(&bench)?,
-            Section::Copies => copies::measure(&bench)?,
-            Section::Optimise => optimise::measure(&bench)?,
-            Section::Peers => peers::measure(&bench)?,
-            Section::Scaling => scaling::measure(&bench)?,
-            Section::Stack => scaling::small_stack(&bench)?,
-            Section::Criterion => criterion(options)?,
-        };
+        let report = on_one_core(|| section.measure(&bench))?;
         if !report.is_empty() {
             println!("\n## {name}\n\n{report}");
-            reports.push((name, report.to_string()));
+        }
+        let missing = bench.missing.take();
+        missing.iter().for_each(|what| println!("Not measured: {what}"));
+        if !missing.is_empty() || !report.is_steady() {
+            unwritten.push(name);
+        } else if options.write_docs && !report.is_empty() {
+            docs::write(&name, &report, &machine, &bench.work)?;
         }
     }
-
-    let missing = bench.missing.take();
-    for what in &missing {
-        println!("Not measured: {what}");
-    }
-    if options.write_docs {
-        ensure!(missing.is_empty(), "docs/performance.md stays as it is: the tables have gaps");
-        report::write_docs(&reports, &bench.work)?;
-    }
+    ensure!(
+        !options.write_docs || unwritten.is_empty(),
+        "sections with gaps or unsteady turns were not written; try `cargo xtask bench --write-docs {}`",
+        unwritten.join(" ")
+    );
     Ok(())
+}
+
+impl Section {
+    fn measure(self, bench: &Bench) -> Result<Report> {
+        match self {
+            Self::Ssa => ssa::measure(bench),
+            Self::Process => whole_process::measure(bench),
+            Self::Copies => copies::measure(bench),
+            Self::Optimise => optimise::measure(bench),
+            Self::Peers => peers::measure(bench),
+            Self::Scaling => scaling::measure(bench),
+            Self::Stack => scaling::small_stack(bench),
+            Self::Criterion => criterion(bench.options),
+        }
+    }
 }
 
 /// Criterion prints its own results.
@@ -141,18 +155,22 @@ impl Bench<'_> {
         cargo().args(["build", "--profile", &self.options.profile]).args(what).run()
     }
 
+    fn build_peers(&self) -> Result<()> {
+        self.build(&["--package", "phiweb-benches", "--features", "peers", "--bin", "peers"])
+    }
+
     /// One of the binaries under test.
     fn command(&self, name: &str) -> Command {
         Command::new(binary(&self.options.profile, name))
     }
 
     /// Asks one of the benches package's binaries, which answer in JSON.
-    fn ask(&self, binary: &str, question: &str, modules: &[PathBuf]) -> Result<Value> {
+    fn ask(&self, binary: &str, question: &str, modules: &[&Path]) -> Result<Value> {
         self.ask_with_runs(binary, question, self.options.runs, modules)
     }
 
     /// For a loop of milliseconds. In few rounds, one contestant can catch a quiet spell alone.
-    fn ask_often(&self, binary: &str, question: &str, modules: &[PathBuf]) -> Result<Value> {
+    fn ask_often(&self, binary: &str, question: &str, modules: &[&Path]) -> Result<Value> {
         self.ask_with_runs(binary, question, self.options.runs.saturating_mul(10), modules)
     }
 
@@ -161,16 +179,20 @@ impl Bench<'_> {
         binary: &str,
         question: &str,
         runs: u32,
-        modules: &[PathBuf],
+        modules: &[&Path],
     ) -> Result<Value> {
         let answer =
             self.command(binary).args([question, &runs.to_string()]).args(modules).read()?;
         Ok(serde_json::from_str(&answer)?)
     }
 
-    /// Measurements that take seconds are repeated less.
-    fn slow_runs(&self) -> u32 {
-        self.options.runs.div_ceil(4)
+    fn turns(&self) -> u32 {
+        self.options.runs
+    }
+
+    /// For turns that take seconds.
+    fn slow_turns(&self) -> u32 {
+        self.options.runs.div_ceil(2)
     }
 
     /// Notes why `what` cannot be had, to say so at the end.
@@ -188,15 +210,15 @@ impl Bench<'_> {
         let wanted = programs::ALL.iter().filter(|program| self.wants(program.name));
         wanted.filter_map(|program| self.optional(program.name, program.workload())).collect()
     }
-
-    fn corpus(&self) -> Option<Workload> {
-        let modules = self.wants("corpus").then(corpus::modules)?;
-        let modules = self.optional("the corpus", modules)?.into_iter().map(|module| module.path);
-        Some(Workload { name: "Corpus", modules: modules.collect(), llvm_ir: None })
-    }
 }
 
 /// A figure from an answer of the benches package.
 fn figure(answer: &Value, name: &str) -> Option<f64> {
     Some(answer[name].as_f64().unwrap_or_else(|| panic!("no {name} in {answer}")))
+}
+
+/// A figure for each turn from such an answer.
+fn turns_in(answer: &Value, name: &str) -> Turns {
+    let turns = answer[name].as_array().unwrap_or_else(|| panic!("no {name} in {answer}"));
+    turns.iter().filter_map(Value::as_f64).collect()
 }

@@ -13,7 +13,8 @@ pub struct Curve {
 }
 
 /// Okabe and Ito's colours, which readers with colour blindness can tell apart.
-const COLOURS: [&str; 6] = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"];
+const COLOURS: [&str; 7] =
+    ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000"];
 
 /// Whole powers of ten, spread between two pixel positions.
 struct Axis {

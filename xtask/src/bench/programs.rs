@@ -5,19 +5,32 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::{Workload, skeleton};
+use super::skeleton::{self, OwnPhis};
+use super::ssa::Nir;
 use crate::corpus::fetch;
 use crate::process::Run;
-use crate::{files, tools};
+use crate::{files, spirv, tools};
 
 pub struct Program {
     pub name: &'static str,
     /// Fetches the source into a folder, and returns one C file that holds all of it.
     source: fn(&Path) -> Result<PathBuf>,
+    nir: Nir,
 }
 
-pub const ALL: [Program; 2] =
-    [Program { name: "SQLite", source: sqlite }, Program { name: "Lua", source: lua }];
+/// A program in the forms that the contestants read.
+pub struct Workload {
+    pub name: &'static str,
+    pub llvm_ir: PathBuf,
+    pub skeleton: PathBuf,
+    pub without_phis: PathBuf,
+    pub nir: Nir,
+}
+
+pub const ALL: [Program; 2] = [
+    Program { name: "SQLite", source: sqlite, nir: Nir { time_over_mem2reg: 1.48, copies: 494.0 } },
+    Program { name: "Lua", source: lua, nir: Nir { time_over_mem2reg: 2.3, copies: 137.0 } },
+];
 
 fn sqlite(work: &Path) -> Result<PathBuf> {
     Ok(fetch::crate_source(work, "libsqlite3-sys", "0.41.0")?.join("sqlite3/sqlite3.c"))
@@ -35,11 +48,11 @@ fn lua(work: &Path) -> Result<PathBuf> {
 }
 
 impl Program {
-    /// Builds the program's two forms, unless they are there.
+    /// Builds the program's forms, unless they are there.
     pub(super) fn workload(&self) -> Result<Workload> {
         let stem = files::cache().join("programs").join(self.name.to_lowercase());
-        let (llvm_ir, spirv) = (stem.with_extension("ll"), stem.with_extension("spv"));
-        if !(llvm_ir.exists() && spirv.exists()) {
+        let llvm_ir = stem.with_extension("ll");
+        if !llvm_ir.exists() {
             let (clang, work) = (tools::CLANG.find()?, tempfile::tempdir()?);
             eprintln!("compiling {}", self.name);
             files::create_parent(&llvm_ir)?;
@@ -56,12 +69,20 @@ impl Program {
                 .arg("-o")
                 .arg(&llvm_ir)
                 .read()?;
-            let words = skeleton::translate(&files::read_text(&llvm_ir)?)?;
-            files::write(
-                &spirv,
-                words.into_iter().flat_map(u32::to_le_bytes).collect::<Vec<u8>>(),
-            )?;
         }
-        Ok(Workload { name: self.name, modules: vec![spirv], llvm_ir: Some(llvm_ir) })
+        let skeleton = |extension: &str, own_phis| {
+            let path = stem.with_extension(extension);
+            if !path.exists() {
+                spirv::write(&path, &skeleton::translate(&files::read_text(&llvm_ir)?, own_phis)?)?;
+            }
+            anyhow::Ok(path)
+        };
+        Ok(Workload {
+            name: self.name,
+            skeleton: skeleton("spv", OwnPhis::Kept)?,
+            without_phis: skeleton("no-phis.spv", OwnPhis::Dropped)?,
+            llvm_ir,
+            nir: self.nir,
+        })
     }
 }

@@ -1,14 +1,11 @@
 //! Markdown tables of figures, with the goals that they meet or miss.
 
 use std::fmt;
-use std::path::Path;
 use std::process::Command;
 use std::{fs, thread};
 
-use anyhow::{Context, Result};
-
-use super::{Options, plot};
-use crate::files;
+use super::Options;
+use super::turns::Turns;
 use crate::process::Run;
 
 /// A figure, unless it could not be measured.
@@ -16,6 +13,46 @@ pub type Figure = Option<f64>;
 
 pub fn ratio(a: Figure, b: Figure) -> Figure {
     Some(a? / b?).filter(|ratio| ratio.is_finite())
+}
+
+/// Some figures to two digits, for a sentence: "4.2 and 36".
+pub fn listed<T>(columns: &[T], figure: impl Fn(&T) -> Figure) -> String {
+    let show = |figure: f64| format!("{figure:.0$}", usize::from(figure < 9.95));
+    columns.iter().filter_map(figure).map(show).collect::<Vec<_>>().join(" and ")
+}
+
+/// What a cell shows: a [`Figure`], or the median of some [`Turns`] with their range.
+pub struct Entry {
+    figure: Figure,
+    range: Option<(f64, f64)>,
+    is_steady: bool,
+}
+
+impl From<Figure> for Entry {
+    fn from(figure: Figure) -> Self {
+        Self { figure, range: None, is_steady: true }
+    }
+}
+
+impl From<Turns> for Entry {
+    fn from(turns: Turns) -> Self {
+        Self { figure: turns.median(), range: turns.range(), is_steady: turns.agree() }
+    }
+}
+
+const UNSTEADY: &str = " (unsteady)";
+
+impl Entry {
+    fn show(&self, unit: Unit, goal: Option<Goal>) -> String {
+        let mut text = unit.show(self.figure);
+        if let Some((least, most)) = self.range {
+            text += &format!(" ({}–{})", unit.number(least), unit.number(most));
+        }
+        if goal.zip(self.figure).is_some_and(|(goal, figure)| goal.is_missed_by(figure)) {
+            text += " (missed)";
+        }
+        text + if self.is_steady { "" } else { UNSTEADY }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -37,11 +74,21 @@ pub enum Goal {
 impl Unit {
     pub fn show(self, figure: Figure) -> String {
         let Some(figure) = figure else { return "-".into() };
+        self.number(figure)
+            + match self {
+                Unit::Count => "",
+                Unit::Milliseconds => " ms",
+                Unit::Mebibytes => " MiB",
+                Unit::Times => "x",
+            }
+    }
+
+    fn number(self, figure: f64) -> String {
         match self {
             Unit::Count => grouped(figure),
-            Unit::Milliseconds => format!("{} ms", significant(figure * 1e3)),
-            Unit::Mebibytes => format!("{} MiB", significant(figure / f64::from(1 << 20))),
-            Unit::Times => format!("{}x", significant(figure)),
+            Unit::Milliseconds => significant(figure * 1e3),
+            Unit::Mebibytes => significant(figure / f64::from(1 << 20)),
+            Unit::Times => significant(figure),
         }
     }
 }
@@ -67,13 +114,11 @@ fn grouped(figure: f64) -> String {
 }
 
 impl Goal {
-    /// The figure, marked if it misses the goal.
-    fn judge(self, unit: Unit, figure: Figure) -> String {
-        let missed = figure.is_some_and(|figure| match self {
+    fn is_missed_by(self, figure: f64) -> bool {
+        match self {
             Goal::AtLeast(least) => figure < least,
             Goal::AtMost(most) => figure > most,
-        });
-        unit.show(figure) + if missed { " (missed)" } else { "" }
+        }
     }
 
     fn show(self, unit: Unit) -> String {
@@ -92,6 +137,7 @@ impl Goal {
 #[derive(Default)]
 pub struct Report {
     rows: Vec<Vec<String>>,
+    headlines: Vec<(&'static str, String)>,
 }
 
 /// Fills a report from a list of measurements, one for each column.
@@ -117,32 +163,41 @@ impl<'a, T> Columns<'a, T> {
         self.report.rows.push([label.to_owned()].into_iter().chain(cells).collect());
     }
 
-    pub fn row(&mut self, label: &str, unit: Unit, figure: impl Fn(&T) -> Figure) {
-        self.text(label, |column| unit.show(figure(column)));
+    pub fn row<E: Into<Entry>>(&mut self, label: &str, unit: Unit, entry: impl Fn(&T) -> E) {
+        self.text(label, |column| entry(column).into().show(unit, None));
     }
 
-    pub fn goal(&mut self, label: &str, unit: Unit, goal: Goal, figure: impl Fn(&T) -> Figure) {
+    pub fn goal<E: Into<Entry>>(
+        &mut self,
+        label: &str,
+        unit: Unit,
+        goal: Goal,
+        entry: impl Fn(&T) -> E,
+    ) {
         let label = format!("{label} (goal {})", goal.show(unit));
-        self.text(&label, |column| goal.judge(unit, figure(column)));
+        self.text(&label, |column| entry(column).into().show(unit, Some(goal)));
     }
 
     /// A row with goals for only some columns, which are named.
-    pub fn goals(
+    pub fn goals<E: Into<Entry>>(
         &mut self,
         label: &str,
         unit: Unit,
         goals: &[(&str, Goal)],
-        figure: impl Fn(&T) -> Figure,
+        entry: impl Fn(&T) -> E,
     ) {
         let shown: Vec<String> =
             goals.iter().map(|(name, goal)| format!("{name} {}", goal.show(unit))).collect();
         let name_of = self.name;
         self.text(&format!("{label} (goal: {})", shown.join(", ")), |column| {
-            match goals.iter().find(|(name, _)| *name == name_of(column)) {
-                Some((_, goal)) => goal.judge(unit, figure(column)),
-                None => unit.show(figure(column)),
-            }
+            let goal = goals.iter().find(|(name, _)| *name == name_of(column));
+            entry(column).into().show(unit, goal.map(|(_, goal)| *goal))
         });
+    }
+
+    /// Text for the README, where it stands between `<!-- NAME -->` and `<!-- /NAME -->`.
+    pub fn headline(&mut self, name: &'static str, text: String) {
+        self.report.headlines.push((name, text));
     }
 
     pub fn finish(self) -> Report {
@@ -153,6 +208,22 @@ impl<'a, T> Columns<'a, T> {
 impl Report {
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty()
+    }
+
+    /// Whether the turns agree in every cell.
+    pub fn is_steady(&self) -> bool {
+        !self.rows.iter().flatten().any(|cell| cell.ends_with(UNSTEADY))
+    }
+
+    pub fn headlines(&self) -> &[(&'static str, String)] {
+        &self.headlines
+    }
+
+    /// With a row for each workload, for when there are many.
+    pub fn transposed(self) -> Self {
+        let columns = 0..self.rows.first().map_or(0, Vec::len);
+        let rows = columns.map(|column| self.rows.iter().map(|row| row[column].clone()).collect());
+        Self { rows: rows.collect(), ..self }
     }
 }
 
@@ -194,29 +265,6 @@ pub fn machine(options: &Options) -> String {
     )
 }
 
-/// Replaces what stands between `<!-- NAME -->` and `<!-- /NAME -->` for each section.
-pub fn write_docs(sections: &[(String, String)], work: &Path) -> Result<()> {
-    let docs = files::root().join("docs");
-    let page = docs.join("performance.md");
-    let mut text = files::read_text(&page)?;
-    for (name, contents) in sections {
-        text = replace_section(&text, name, contents)?;
-    }
-    if work.join(plot::FILE).exists() {
-        files::write(&docs.join(plot::FILE), files::read(&work.join(plot::FILE))?)?;
-    }
-    println!("wrote {}", page.display());
-    files::write(&page, text)
-}
-
-fn replace_section(page: &str, name: &str, contents: &str) -> Result<String> {
-    let (open, close) = (format!("<!-- {name} -->"), format!("<!-- /{name} -->"));
-    let (before, rest) =
-        page.split_once(&open).with_context(|| format!("the page has no {open}"))?;
-    let (_, after) = rest.split_once(&close).with_context(|| format!("the page has no {close}"))?;
-    Ok(format!("{before}{open}\n\n{contents}\n{close}{after}"))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -235,10 +283,14 @@ mod tests {
     }
 
     #[test]
-    fn only_the_named_section_is_replaced() {
-        let page = "a<!-- x -->old<!-- /x -->b<!-- y -->old<!-- /y -->";
-        let expected = "a<!-- x -->\n\nnew\n\n<!-- /x -->b<!-- y -->old<!-- /y -->";
-        assert_eq!(replace_section(page, "x", "new\n").unwrap(), expected);
-        assert!(replace_section(page, "z", "").is_err());
+    fn turns_show_their_median_and_range_and_whether_they_agree() {
+        let report = |figures: [f64; 3]| {
+            let mut table = Columns::new(&["a"], |name| name);
+            table.row("ratio", Unit::Times, |_| Turns::from_iter(figures));
+            table.finish()
+        };
+        let (steady, unsteady) = (report([4.0, 9.0, 4.1]), report([4.0, 9.0, 6.0]));
+        assert!(steady.is_steady() && steady.to_string().contains("| 4.10x (4.00–9.00) |"));
+        assert!(!unsteady.is_steady() && unsteady.to_string().contains("9.00) (unsteady) |"));
     }
 }

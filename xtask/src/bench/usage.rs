@@ -30,15 +30,6 @@ impl Usage {
         let (cpu, memory) = serde_json::from_str(&between.read()?)?;
         Ok(Self { cpu, memory })
     }
-
-    pub fn min(self, other: Self) -> Self {
-        Self { cpu: self.cpu.min(other.cpu), memory: self.memory.min(other.memory) }
-    }
-
-    /// One process, and then another.
-    pub fn then(self, other: Self) -> Self {
-        Self { cpu: self.cpu + other.cpu, memory: self.memory.max(other.memory) }
-    }
 }
 
 /// The process in between.

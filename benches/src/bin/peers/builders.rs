@@ -12,7 +12,7 @@ use cranelift_codegen::ir::{Block, Function, InstBuilder, JumpTable, JumpTableDa
 use cranelift_codegen::isa::{CallConv, TargetFrontendConfig};
 use cranelift_codegen::{settings, verify_function};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
-use phiweb_benches::harness::{best_of, seconds};
+use phiweb_benches::harness::{in_turns, seconds};
 use phiweb_construct::{self as phiweb, Definition, SsaBuilder};
 use phiweb_ir::Module;
 use serde_json::json;
@@ -46,7 +46,7 @@ pub fn race(runs: usize, module: &Module) -> Result<serde_json::Value> {
                 function.layout.blocks().map(|b| function.dfg.num_block_params(b)).sum::<usize>();
         }
     }
-    let [emission, ours, cranelift] = best_of(runs, || {
+    let [emission, ours, cranelift] = in_turns(runs, || {
         methods.map(|method| {
             seconds(|| streams.iter().for_each(|s| method(&mut emitter, s, &mut function)))
         })

@@ -9,7 +9,7 @@ use cranelift_codegen::flowgraph::ControlFlowGraph;
 use cranelift_codegen::ir;
 use petgraph::algo::dominators::simple_fast;
 use petgraph::graph::{DiGraph, NodeIndex};
-use phiweb_benches::harness::{best_of, seconds};
+use phiweb_benches::harness::{in_turns, seconds};
 use phiweb_cfg::{Block, Cfg, Dominators, Graph, Program};
 use phiweb_ir::Module;
 use serde_json::{Value, json};
@@ -38,9 +38,8 @@ pub fn race(runs: usize, module: &Module) -> Result<Value> {
     // It makes its own predecessor sets, and has no way to keep memory between calls.
     let petgraph =
         || graphs.iter().for_each(|graph| drop(black_box(simple_fast(graph, NodeIndex::new(0)))));
-    let [bundled, on_cranelift, cranelift, on_petgraph, petgraph] = best_of(runs, || {
+    let [on_cranelift, cranelift, on_petgraph, petgraph] = in_turns(runs, || {
         [
-            second_run(|| module.functions().iter().for_each(|function| ours.compute(function))),
             second_run(|| {
                 cranelift_functions.iter().for_each(|f| ours.compute(&CraneliftGraph(f)))
             }),
@@ -50,7 +49,7 @@ pub fn race(runs: usize, module: &Module) -> Result<Value> {
         ]
     });
     Ok(json!({
-        "bundled": bundled, "on_cranelift": on_cranelift, "cranelift": cranelift,
+        "on_cranelift": on_cranelift, "cranelift": cranelift,
         "on_petgraph": on_petgraph, "petgraph": petgraph,
     }))
 }

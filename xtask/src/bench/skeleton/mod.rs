@@ -19,8 +19,18 @@ const INT: u32 = 3;
 const POINTER: u32 = 4;
 const FUNCTION_STORAGE: u32 = 7;
 
+/// What becomes of the phis that the LLVM IR has already.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum OwnPhis {
+    #[default]
+    Kept,
+    /// Each becomes a sum of constants, as in the input on which NIR's copies were counted.
+    Dropped,
+}
+
 #[derive(Default)]
 struct Writer<'a> {
+    own_phis: OwnPhis,
     last_id: u32,
     code: Vec<u32>,
     /// The function type for each number of parameters.
@@ -32,9 +42,9 @@ struct Writer<'a> {
     labels: HashMap<String, u32>,
 }
 
-pub fn translate(llvm_ir: &str) -> Result<Vec<u32>> {
+pub fn translate(llvm_ir: &str, own_phis: OwnPhis) -> Result<Vec<u32>> {
     let text = llvm_ir::join_switches(llvm_ir);
-    let mut writer = Writer { last_id: POINTER, ..Writer::default() };
+    let mut writer = Writer { own_phis, last_id: POINTER, ..Writer::default() };
     for function in llvm_ir::functions(&text) {
         writer.function(&function?);
     }
@@ -106,6 +116,9 @@ impl<'a> Writer<'a> {
                 Some(stored) => self.emit(op::STORE, &[pointer, stored]),
                 None => self.emit(op::LOAD, &[INT, result.expect("a load is named"), pointer]),
             }
+        } else if self.own_phis == OwnPhis::Dropped && instruction.phi_sources().is_some() {
+            let [zero, one] = ["0", "1"].map(|text| self.value(text));
+            self.emit(op::I_ADD, &[INT, result.expect("a phi is named"), zero, one]);
         } else if let Some(sources) = instruction.phi_sources() {
             let mut entries: Vec<[u32; 2]> = Vec::new();
             for (text, predecessor) in sources {
@@ -221,7 +234,7 @@ define i32 @f(i32 noundef %0, ptr byval(%struct.Pair) %1) {
   ret i32 %9
 }
 ";
-        let counts = count_words(&super::translate(text).unwrap()).unwrap();
+        let counts = count_words(&super::translate(text, super::OwnPhis::Kept).unwrap()).unwrap();
         assert_eq!((counts.live_loads_and_stores, counts.phis), (2, 1));
     }
 }
