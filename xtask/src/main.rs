@@ -13,6 +13,7 @@ mod soak;
 mod spirv;
 mod tidy;
 mod tools;
+mod wasm;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -37,12 +38,14 @@ enum Task {
     Corpus(corpus::Options),
     /// Generate the SPIR-V tables from the JSON grammar of Khronos
     Grammar(grammar::Options),
-    /// Install spirv-tools, glslang and lavapipe from conda-forge, with micromamba
+    /// Install spirv-tools, glslang, lavapipe, Node.js and binaryen from conda-forge, with micromamba
     InstallTools,
     /// Run a million generated programs through every pass
     Soak(soak::Options),
     /// Check which crate depends on which
     Tidy,
+    /// Run real WebAssembly programs before and after phiweb-example-wasm
+    Wasm(wasm::Options),
     /// Print the CPU time and peak memory of a program, for `bench`
     #[command(hide = true)]
     Usage { program: OsString, arguments: Vec<OsString> },
@@ -59,6 +62,7 @@ fn main() -> ExitCode {
         Task::InstallTools => install_tools::run(),
         Task::Soak(options) => soak::run(&options),
         Task::Tidy => tidy::run(),
+        Task::Wasm(options) => wasm::run(&options),
         Task::Usage { program, arguments } => bench::usage::run(&program, &arguments),
     };
     match outcome {

@@ -27,6 +27,8 @@ pub const SPIRV_DIS: Tool = Tool { names: &["spirv-dis"], remedy: FROM_CONDA };
 pub const SPIRV_OPT: Tool = Tool { names: &["spirv-opt"], remedy: FROM_CONDA };
 pub const SPIRV_VAL: Tool = Tool { names: &["spirv-val"], remedy: FROM_CONDA };
 pub const GLSLANG: Tool = Tool { names: &["glslang", "glslangValidator"], remedy: FROM_CONDA };
+pub const NODE: Tool = Tool { names: &["node"], remedy: FROM_CONDA };
+pub const NPM: Tool = Tool { names: &["npm"], remedy: FROM_CONDA };
 pub const CC: Tool = Tool { names: &["cc"], remedy: "install a C compiler" };
 pub const CLANG: Tool = Tool { names: &["clang-22", "clang"], remedy: "install clang-22" };
 pub const CPP: Tool = Tool { names: &["cpp"], remedy: "install a C preprocessor" };
@@ -38,9 +40,7 @@ pub const MICROMAMBA: Tool =
 impl Tool {
     /// The tool's path, or an error that names it and says how to get it.
     pub fn find(self) -> Result<PathBuf> {
-        let path = env::var_os("PATH").unwrap_or_default();
-        let folders: Vec<PathBuf> =
-            [installed().join("bin")].into_iter().chain(env::split_paths(&path)).collect();
+        let folders: Vec<PathBuf> = env::split_paths(&path()?).collect();
         let names = self.names.iter().map(|name| format!("{name}{}", env::consts::EXE_SUFFIX));
         names
             .flat_map(|name| folders.iter().map(move |folder| folder.join(&name)))
@@ -49,7 +49,19 @@ impl Tool {
     }
 }
 
-/// The conda environment of `cargo xtask install-tools`.
+/// PATH, with the installed tools first.
+pub fn path() -> Result<OsString> {
+    let installed = [installed(), installed_for_wasm()].map(|prefix| prefix.join("bin"));
+    let path = env::var_os("PATH").unwrap_or_default();
+    Ok(env::join_paths(installed.into_iter().chain(env::split_paths(&path)))?)
+}
+
+/// The conda environment with the tools for WebAssembly.
+pub fn installed_for_wasm() -> PathBuf {
+    files::cache().join("wasm/tools")
+}
+
+/// The conda environment with the tools for SPIR-V.
 pub fn installed() -> PathBuf {
     files::cache().join("khronos")
 }
