@@ -1,0 +1,9 @@
+//! Tests of the structurizer and its checker, on plain graphs.
+
+mod checker;
+#[path = "../../../cfg/tests/it/graphs.rs"]
+mod graphs;
+mod plans;
+mod properties;
+mod run;
+mod shapes;
