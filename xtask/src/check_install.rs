@@ -1,7 +1,8 @@
 //! `cargo xtask check-install`: gets phiweb as its users do, outside the checkout.
 //!
-//! A new project builds against `phiweb-destruct` alone through a git URL, and the binary runs the
-//! main job after it is installed from that URL and from the packaged crates.
+//! New projects build against `phiweb-destruct` alone and `phiweb-structure` alone through a git
+//! URL, and the binary runs the main job after it is installed from that URL and from the
+//! packaged crates.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -18,7 +19,8 @@ pub fn run() -> Result<()> {
     let outside = outside.path();
     eprintln!("using the crates from a git URL ...");
     let url = snapshot(&outside.join("repository"))?;
-    depend_on_one_crate(outside, &url)?;
+    depend_on_one_crate(outside, &url, "destruct")?;
+    depend_on_one_crate(outside, &url, "structure")?;
 
     let from_git = outside.join("from-git");
     install(outside, &from_git).args(["--git", &url, "phiweb"]).run()?;
@@ -28,7 +30,7 @@ pub fn run() -> Result<()> {
     let from_packages = outside.join("from-packages");
     install_from_packages(outside, &from_packages)?;
     run_main_job(&from_packages).context("installed from the packaged crates")?;
-    println!("check-install: 3 passed, 0 failed");
+    println!("check-install: 4 passed, 0 failed");
     Ok(())
 }
 
@@ -69,15 +71,15 @@ fn snapshot(repository: &Path) -> Result<String> {
     Ok(format!("file://{}", repository.display()))
 }
 
-/// Builds and runs the example on `phiweb-destruct`'s front page as a project of its own.
-fn depend_on_one_crate(outside: &Path, url: &str) -> Result<()> {
-    let project = &outside.join("project");
+/// Builds and runs the example on the front page of `crates/{folder}` as a project of its own.
+fn depend_on_one_crate(outside: &Path, url: &str, folder: &str) -> Result<()> {
+    let project = &outside.join(format!("uses-{folder}"));
     let manifest = format!(
-        "[package]\nname = \"user\"\nedition = \"2024\"\n[workspace]\n\
-         [dependencies]\nphiweb-destruct = {{ git = {url:?} }}\n"
+        "[package]\nname = \"uses-{folder}\"\nedition = \"2024\"\n[workspace]\n\
+         [dependencies]\nphiweb-{folder} = {{ git = {url:?} }}\n"
     );
     files::write(&project.join("Cargo.toml"), manifest)?;
-    let front_page = files::read_text(&files::root().join("crates/destruct/src/lib.rs"))?;
+    let front_page = files::read_text(&files::root().join(format!("crates/{folder}/src/lib.rs")))?;
     let example = front_page.split("//! ```").nth(1).context("the front page has no example")?;
     let code = |line| str::trim_start_matches(line, "//!").trim_start().trim_start_matches("# ");
     let example: Vec<&str> = example.lines().map(code).collect();
@@ -87,7 +89,7 @@ fn depend_on_one_crate(outside: &Path, url: &str) -> Result<()> {
     cargo_in(outside, project).args(["run", "--quiet"]).run()?;
 
     let tree = cargo_in(outside, project).args(["tree", "--edges", "normal"]).read()?;
-    ensure!(!tree.contains("phiweb-ir"), "phiweb-destruct brings in the bundled IR:\n{tree}");
+    ensure!(!tree.contains("phiweb-ir"), "phiweb-{folder} brings in the bundled IR:\n{tree}");
     Ok(())
 }
 

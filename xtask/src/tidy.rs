@@ -17,15 +17,30 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("phi", &["core", "cfg"]),
     ("construct", &["core", "cfg", "phi"]),
     ("destruct", &["core", "cfg"]),
+    ("structure", &["core", "cfg"]),
     ("check", &["core", "ir", "cfg"]),
-    ("passes", &["core", "ir", "cfg", "phi", "construct", "destruct", "check"]),
+    ("passes", &["core", "ir", "cfg", "phi", "construct", "destruct", "structure", "check"]),
     ("spirv", &["core", "ir", "cfg"]),
     ("testkit", &["core", "ir", "cfg", "check"]),
-    ("phiweb", &["core", "ir", "cfg", "phi", "construct", "destruct", "check", "passes", "spirv"]),
+    (
+        "phiweb",
+        &[
+            "core",
+            "ir",
+            "cfg",
+            "phi",
+            "construct",
+            "destruct",
+            "structure",
+            "check",
+            "passes",
+            "spirv",
+        ],
+    ),
 ];
 
 /// The `no_std` crates that work on anyone's IR, and the only outside packages they may use.
-const GENERIC: [&str; 5] = ["core", "cfg", "phi", "construct", "destruct"];
+const GENERIC: [&str; 6] = ["core", "cfg", "phi", "construct", "destruct", "structure"];
 const GENERIC_MAY_USE: [&str; 3] = ["index_vec", "hashbrown", "bitflags"];
 
 /// What every published crate's folder holds.

@@ -54,5 +54,5 @@ pub use warning::Warning;
 pub use {
     phiweb_cfg as cfg, phiweb_check as check, phiweb_construct as construct, phiweb_core as core,
     phiweb_destruct as destruct, phiweb_ir as ir, phiweb_passes as passes, phiweb_phi as phi,
-    phiweb_spirv as spirv,
+    phiweb_spirv as spirv, phiweb_structure as structure,
 };
