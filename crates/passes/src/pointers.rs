@@ -1,8 +1,10 @@
 //! Following a variable's address to the loads and stores that use it.
 
+use hashbrown::HashMap;
 use phiweb_ir::numbers::memory_access;
 use phiweb_ir::{
-    Builder, Cursor, Effects, Function, Globals, Inst, Instruction, Op, Operand, Type, Value,
+    Builder, Cursor, Effects, Function, GlobalDef, Globals, Inst, Instruction, Op, Operand,
+    StorageClass, Type, TypeDef, Value,
 };
 
 /// All that is done with one address and with the pointers derived from it.
@@ -128,4 +130,24 @@ pub(crate) fn expand_copy(function: &mut Function, globals: &Globals, copy: Inst
         copy,
         Instruction::new(Op::Store, Type::VOID, &[target, loaded.into()]).words(for_target),
     );
+}
+
+/// Finds the type of a pointer, or declares it.
+pub(crate) struct PointerTypes(HashMap<(StorageClass, Type), Type>);
+
+impl PointerTypes {
+    pub fn new(globals: &Globals) -> Self {
+        let known = globals.iter().rev().filter_map(|(global, def)| match *def {
+            GlobalDef::Type(TypeDef::Pointer(class, held)) => {
+                Some(((class, held), Type::declared_by(global)))
+            }
+            _ => None,
+        });
+        Self(known.collect())
+    }
+
+    pub fn get(&mut self, globals: &mut Globals, class: StorageClass, held: Type) -> Type {
+        let declare = || globals.add_type(TypeDef::Pointer(class, held));
+        *self.0.entry((class, held)).or_insert_with(declare)
+    }
 }

@@ -7,11 +7,11 @@
 use super::call_graph::CallGraph;
 use crate::Context;
 use crate::opt::references::{self, Mention};
-use hashbrown::HashMap;
+use crate::pointers::{PointerTypes, pointee};
 use index_vec::{IndexVec, index_vec};
 use phiweb_ir::{
     Builder, Cursor, Decoration, Flags, Function, Global, GlobalDef, Globals, Inst, Module, Op,
-    Operand, StorageClass, Type, TypeDef,
+    Operand, StorageClass, Type,
 };
 
 /// Who uses a global.
@@ -33,7 +33,7 @@ pub(super) fn make_locals(module: &mut Module, graph: &CallGraph, context: &mut 
     let (users, runs_once) =
         (find_users(module, &candidates), find_run_once(module, graph, context));
     let (globals, functions) = module.parts_mut();
-    let mut types = LocalPointers::new(globals);
+    let mut types = PointerTypes::new(globals);
     let mut changed = false;
     for global in candidates {
         if let Users::One(user, addresses) = &users[global]
@@ -42,8 +42,10 @@ pub(super) fn make_locals(module: &mut Module, graph: &CallGraph, context: &mut 
         {
             let function = &mut functions[*user];
             for &pointer in addresses.iter().chain(&derived) {
-                function
-                    .set_result_type(pointer, types.like(globals, function.result_type(pointer)));
+                if let Some(held) = pointee(function, globals, pointer.value()) {
+                    function
+                        .set_result_type(pointer, types.get(globals, StorageClass::FUNCTION, held));
+                }
             }
             let variable =
                 declare_local(function, globals, global, function.result_type(addresses[0]));
@@ -150,26 +152,4 @@ fn declare_local(function: &mut Function, globals: &Globals, global: Global, ty:
         }
     }
     variable
-}
-
-/// The `Function` pointer type for each type pointed to.
-struct LocalPointers(HashMap<Type, Type>);
-
-impl LocalPointers {
-    fn new(globals: &Globals) -> Self {
-        let known = globals.iter().rev().filter_map(|(global, def)| match def {
-            GlobalDef::Type(TypeDef::Pointer(StorageClass::FUNCTION, held)) => {
-                Some((*held, Type::declared_by(global)))
-            }
-            _ => None,
-        });
-        Self(known.collect())
-    }
-
-    /// The one that points to what `pointer` does.
-    fn like(&mut self, globals: &mut Globals, pointer: Type) -> Type {
-        let Some((_, held)) = globals.pointer(pointer) else { return pointer };
-        let declare = || globals.add_type(TypeDef::Pointer(StorageClass::FUNCTION, held));
-        *self.0.entry(held).or_insert_with(declare)
-    }
 }
