@@ -28,8 +28,7 @@ pub enum Error {
         /// The argument.
         site: Site,
     },
-    /// These must share a register, but they differ in class, or they or the values tied to them
-    /// are live together or must never share.
+    /// These must share a register, but they or the values tied to them are live together.
     CannotShare(Value, Value),
     /// This value must never share a register with itself.
     CannotSeparate(Value),
@@ -42,6 +41,10 @@ pub enum Error {
         /// The argument that the edge passes to it.
         site: Site,
     },
+    /// These must share a register, but they differ in class.
+    ClassesDiffer(Value, Value),
+    /// These must share a register, but they or the values tied to them must never share one.
+    KeptApart(Value, Value),
 }
 
 impl fmt::Display for Error {
@@ -57,8 +60,16 @@ impl fmt::Display for Error {
             }
             Self::CannotShare(a, b) => write!(
                 f,
-                "{a} and {b} must share a register, but they differ in class, are live together \
-                 or are to be kept apart"
+                "{a} and {b} must share a register, but they or the values tied to them are live \
+                 together"
+            ),
+            Self::ClassesDiffer(a, b) => {
+                write!(f, "{a} and {b} must share a register, but they differ in class")
+            }
+            Self::KeptApart(a, b) => write!(
+                f,
+                "{a} and {b} must share a register, but `never_share` keeps them or the values \
+                 tied to them apart"
             ),
             Self::CannotSeparate(value) => write!(f, "{value} cannot be kept apart from itself"),
             Self::CannotSplit { edge, phi, site } => write!(

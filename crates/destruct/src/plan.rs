@@ -4,10 +4,9 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::ops::Range;
 
-use index_vec::IndexVec;
+use phiweb_core::tables::{IndexVec, Packed, indices, refill};
 use phiweb_core::{Block, Edge, Site, Value};
 
-use crate::tables::{NONE, refill};
 use crate::{Class, Register, Source};
 
 /// Where a sequence of moves goes.
@@ -56,7 +55,7 @@ pub struct Move {
 /// A plan can also be built or edited by hand, and [`check`](crate::check) will judge it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Plan {
-    assigned: Vec<u32>,
+    assigned: IndexVec<Value, Packed<Register>>,
     registers: IndexVec<Register, (Class, Value)>,
     /// Sorted by place.
     sequences: Vec<(Place, Range<usize>)>,
@@ -68,26 +67,31 @@ impl Plan {
     /// The register that replaces `value`, or `None` if it stays a value.
     #[inline]
     pub fn register(&self, value: Value) -> Option<Register> {
-        let raw = *self.assigned.get(value.index())?;
-        (raw != NONE).then(|| Register::from_raw(raw))
+        self.assigned.get(value)?.get()
     }
 
     /// Every register, temporaries included, in the order of their ids.
     pub fn registers(&self) -> impl ExactSizeIterator<Item = Register> + use<> {
-        (0..self.registers.len()).map(Register::new)
+        indices(self.registers.len())
     }
 
     /// The class of `register`.
+    ///
+    /// # Panics
+    /// If the plan has no such register.
     #[inline]
     pub fn class(&self, register: Register) -> Class {
-        self.registers[register].0
+        self.declared(register, "Plan::class").0
     }
 
     /// A value of the register's class to take its type and name from. Several registers may have
     /// the same one.
+    ///
+    /// # Panics
+    /// If the plan has no such register.
     #[inline]
     pub fn representative(&self, register: Register) -> Value {
-        self.registers[register].1
+        self.declared(register, "Plan::representative").1
     }
 
     /// Every place that has moves, in order, with its moves.
@@ -122,9 +126,9 @@ impl Plan {
     #[inline]
     pub fn set_register(&mut self, value: Value, register: Register) {
         if value.index() >= self.assigned.len() {
-            self.assigned.resize(value.index() + 1, NONE);
+            self.assigned.resize(value.index() + 1, Packed::NONE);
         }
-        self.assigned[value.index()] = register.raw();
+        self.assigned[value] = register.into();
     }
 
     /// Replaces the moves at `place`. This is quickest when places are set in their order.
@@ -144,6 +148,13 @@ impl Plan {
         self.lost_debug_reads.push(site);
     }
 
+    #[inline]
+    fn declared(&self, register: Register, method: &str) -> (Class, Value) {
+        *self.registers.get(register).unwrap_or_else(|| {
+            panic!("`{method}` was given {register}, but it must be one of `Plan::registers`")
+        })
+    }
+
     fn search(&self, place: Place) -> Result<usize, usize> {
         if self.sequences.last().is_none_or(|last| last.0 < place) {
             return Err(self.sequences.len());
@@ -152,7 +163,7 @@ impl Plan {
     }
 
     pub(crate) fn reset(&mut self, value_bound: usize) {
-        refill(&mut self.assigned, value_bound, NONE);
+        refill(&mut self.assigned, value_bound, Packed::NONE);
         self.registers.clear();
         self.sequences.clear();
         self.moves.clear();

@@ -84,6 +84,12 @@ impl<T: Copy> Lists<T> {
         Some(item)
     }
 
+    /// The items of all lists together, latest first, to change them.
+    #[inline]
+    pub fn latest_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.links.iter_mut().rev().map(|(item, _)| item)
+    }
+
     /// The items of `list`, latest first.
     #[inline]
     pub fn iter(&self, mut list: List) -> impl Iterator<Item = T> + Clone {

@@ -2,6 +2,7 @@
 
 use core::fmt;
 
+use phiweb_cfg::AdapterError;
 use phiweb_core::{Site, Value};
 
 use crate::{Place, Register};
@@ -50,6 +51,8 @@ pub enum CheckError {
     NotShared(Value, Value),
     /// These must never share a register, and do.
     Shared(Value, Value),
+    /// The function is not reported as the traits demand, so no plan for it can be trusted.
+    Adapter(AdapterError),
 }
 
 impl fmt::Display for Found {
@@ -77,6 +80,7 @@ impl fmt::Display for CheckError {
             }
             Self::NotShared(a, b) => write!(f, "{a} and {b} must share a register, and do not"),
             Self::Shared(a, b) => write!(f, "{a} and {b} must never share a register, and do"),
+            Self::Adapter(error) => error.fmt(f),
         }
     }
 }

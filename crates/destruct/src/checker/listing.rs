@@ -8,13 +8,22 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use hashbrown::{HashMap, HashSet};
+use index_vec::index_vec;
 use phiweb_cfg::Cfg;
+use phiweb_core::tables::{Groups, IndexVec, indices};
 use phiweb_core::{Argument, Block, Edge, Site, Ssa, SsaVisitor, Value};
 
-use crate::{Place, Plan, Source};
+use crate::{Place, Plan, Register, Source};
 
-pub(super) type Cell = usize;
-pub(super) type Time = usize;
+phiweb_core::index_types! {
+    /// The plan's registers come first, and then a home for each value.
+    pub(super) struct Cell;
+    /// One step. Each stretch has a run of times to itself.
+    pub(super) struct Time;
+}
+
+/// When the parameters are written.
+const ARRIVAL: Time = Time::from_raw_unchecked(0);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Effect {
@@ -25,7 +34,6 @@ pub(super) enum Effect {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Write {
-    pub cell: Cell,
     pub time: Time,
     pub effect: Effect,
     /// The block that the write is in, or that its stretch leads to.
@@ -61,38 +69,36 @@ pub(super) enum Way {
 
 #[derive(Default)]
 pub(super) struct Listing {
-    /// Sorted by cell, then by time.
-    writes: Vec<Write>,
-    /// By cell: where its writes start.
-    first_write: Vec<usize>,
+    /// Each cell's are in the order of their times.
+    writes: Groups<Cell, Write>,
     pub reads: Vec<Read>,
-    pub origins: Vec<Origin>,
+    pub origins: IndexVec<Value, Origin>,
     pub phis: Vec<Value>,
     pub arguments: HashMap<(Value, Way), Argument>,
     pub arrival: Range<Time>,
-    pub blocks: Vec<Range<Time>>,
+    pub blocks: IndexVec<Block, Range<Time>>,
     pub edges: HashMap<Edge, Range<Time>>,
 }
 
 impl Listing {
     pub fn new(ssa: &impl Ssa, cfg: &Cfg, plan: &Plan) -> Self {
         let listing = Self {
-            origins: vec![Origin::Unknown; ssa.value_bound()],
-            blocks: vec![0..0; ssa.block_bound()],
+            origins: index_vec![Origin::Unknown; ssa.value_bound()],
+            blocks: index_vec![Range::default(); ssa.block_bound()],
             ..Self::default()
         };
         let lost = plan.lost_debug_reads().iter().copied().collect();
-        let mut lister = Lister { listing, plan, lost, block: cfg.entry(), now: 0, ended: false };
-        // Parameters are written at time 0.
+        let mut lister =
+            Lister { listing, plan, lost, block: cfg.entry(), now: ARRIVAL, ended: false };
         lister.add_moves(Place::Arrival);
-        lister.listing.arrival = 0..lister.now + 1;
+        lister.listing.arrival = ARRIVAL..lister.now + 1;
         for &block in cfg.preorder() {
             let start = lister.begin(block, Place::Start(block));
             ssa.scan_block(block, &mut lister);
             if !lister.ended {
                 lister.terminator();
             }
-            lister.listing.blocks[block.index()] = start..lister.now + 1;
+            lister.listing.blocks[block] = start..lister.now + 1;
         }
         for edge in plan.split_edges().filter(|edge| cfg.is_reachable(edge.from())) {
             let start = lister.begin(cfg.target(edge), Place::Edge(edge));
@@ -102,29 +108,30 @@ impl Listing {
         for &block in cfg.unreachable() {
             ssa.scan_block(block, &mut PhiLister(&mut listing.phis));
         }
-        listing.index_writes(plan.registers().len() + ssa.value_bound());
+        let cell_count = plan.registers().len() + ssa.value_bound();
+        listing.writes.sort(cell_count);
+        // Parameters are written first, but reported after the moves that start the function.
+        for cell in indices(cell_count) {
+            listing.writes.get_mut(cell).sort_by_key(|write| write.time);
+        }
         listing
     }
 
-    fn index_writes(&mut self, cell_count: usize) {
-        self.writes.sort_by_key(|write| (write.cell, write.time));
-        for (index, write) in self.writes.iter().enumerate() {
-            self.first_write.resize(write.cell + 1, index);
-        }
-        self.first_write.resize(cell_count + 1, self.writes.len());
-    }
-
     pub fn writes(&self, cell: Cell) -> &[Write] {
-        &self.writes[self.first_write[cell]..self.first_write[cell + 1]]
+        self.writes.get(cell)
     }
 
     /// The value that `value` is a copy of, or else `value`.
     pub fn original(&self, value: Value) -> Value {
-        match self.origins[value.index()] {
+        match self.origins[value] {
             Origin::Copy(_, original) => original,
             _ => value,
         }
     }
+}
+
+fn cell_of(register: Register) -> Cell {
+    Cell::new(register.index())
 }
 
 struct Lister<'a> {
@@ -150,24 +157,24 @@ impl Lister<'_> {
         for step in self.plan.moves(place) {
             self.now += 1;
             let effect = match step.source {
-                Source::Location(register) => Effect::Move(register.index()),
+                Source::Location(register) => Effect::Move(cell_of(register)),
                 Source::Constant(number) => Effect::Constant(number),
             };
-            self.write(step.destination.index(), self.now, effect);
+            self.write(cell_of(step.destination), self.now, effect);
         }
     }
 
     fn cell(&self, value: Value) -> Cell {
-        let private = self.plan.registers().len() + value.index();
-        self.plan.register(value).map_or(private, |register| register.index())
+        let private = Cell::new(self.plan.registers().len() + value.index());
+        self.plan.register(value).map_or(private, cell_of)
     }
 
     fn write(&mut self, cell: Cell, time: Time, effect: Effect) {
-        self.listing.writes.push(Write { cell, time, effect, block: self.block });
+        self.listing.writes.push(cell, Write { time, effect, block: self.block });
     }
 
     fn define_at(&mut self, value: Value, time: Time) {
-        self.listing.origins[value.index()] = Origin::Defined(time, self.block);
+        self.listing.origins[value] = Origin::Defined(time, self.block);
         self.write(self.cell(value), time, Effect::Define(value));
     }
 
@@ -180,11 +187,11 @@ impl Lister<'_> {
 
 impl SsaVisitor for Lister<'_> {
     fn parameter(&mut self, value: Value) {
-        self.define_at(value, 0);
+        self.define_at(value, ARRIVAL);
     }
 
     fn phi(&mut self, value: Value) {
-        self.listing.origins[value.index()] = Origin::Phi(self.block);
+        self.listing.origins[value] = Origin::Phi(self.block);
         self.listing.phis.push(value);
     }
 
@@ -205,7 +212,7 @@ impl SsaVisitor for Lister<'_> {
         self.read(source, site);
         // Blocks are listed in preorder, so the source's own origin is known by now.
         let origin = Origin::Copy(self.now, self.listing.original(source));
-        self.listing.origins[destination.index()] = origin;
+        self.listing.origins[destination] = origin;
         self.write(self.cell(destination), self.now, Effect::Move(self.cell(source)));
     }
 

@@ -7,7 +7,7 @@ mod listing;
 mod rules;
 mod trace;
 
-use phiweb_cfg::Cfg;
+use phiweb_cfg::{Cfg, Rules};
 use phiweb_core::Ssa;
 
 use crate::{Constraints, Plan};
@@ -16,18 +16,17 @@ pub use error::{CheckError, Found};
 /// Proves that, once `plan` is applied, every read gets the same value as before on every path, and
 /// that the plan meets `constraints`. Debug reads count unless the plan gives them up.
 ///
-/// `ssa` must be in strict SSA form: each definition dominates its reachable uses.
+/// It first checks `ssa` itself, as [`validate_ssa`](phiweb_cfg::validate_ssa) does, but lets a
+/// terminator go unreported and a value be read that nothing defines.
 ///
 /// # Errors
 /// The first fault that is found.
-///
-/// # Panics
-/// If `ssa` or `constraints` names a block or a value at or past the bounds that `ssa` gives.
 pub fn check(
     ssa: &impl Ssa,
     constraints: &impl Constraints,
     plan: &Plan,
 ) -> Result<(), CheckError> {
+    Rules::Dominance.validate_ssa(ssa).map_err(CheckError::Adapter)?;
     let cfg = Cfg::of_program(ssa);
     rules::check_shape(&cfg, ssa.value_bound(), plan, constraints)?;
     let listing = listing::Listing::new(ssa, &cfg, plan);

@@ -46,8 +46,7 @@ pub(super) fn check_reads(listing: &Listing, cfg: &Cfg) -> Result<(), CheckError
     let mut tracer = Tracer { listing, cfg, landmarks, open: Vec::new(), seen: HashSet::new() };
     for &Read { value, cell, block, time, site } in &listing.reads {
         // A copy that alone writes its cell is as right as its own read.
-        if let (Origin::Copy(written, _), [only]) =
-            (listing.origins[value.index()], listing.writes(cell))
+        if let (Origin::Copy(written, _), [only]) = (listing.origins[value], listing.writes(cell))
             && only.time == written
         {
             continue;
@@ -69,7 +68,7 @@ impl Tracer<'_> {
     fn times(&self, stretch: Stretch) -> Range<Time> {
         match stretch {
             Stretch::Arrival => self.listing.arrival.clone(),
-            Stretch::Block(block) => self.listing.blocks[block.index()].clone(),
+            Stretch::Block(block) => self.listing.blocks[block].clone(),
             Stretch::Edge(edge) => self.listing.edges[&edge].clone(),
         }
     }
@@ -90,7 +89,7 @@ impl Tracer<'_> {
         let earlier = &writes[..writes.partition_point(|write| write.time < claim.time)];
         let last = earlier.last().filter(|write| write.time >= start);
         if let Argument::Value(value) = claim.expected
-            && let Origin::Defined(time, _) = self.listing.origins[value.index()]
+            && let Origin::Defined(time, _) = self.listing.origins[value]
             && (last.map_or(start, |write| write.time + 1)..claim.time).contains(&time)
         {
             // The value is newer than the cell's contents.
@@ -141,7 +140,7 @@ impl Tracer<'_> {
     /// The nearest dominator of `block`, or itself, where `cell` or `expected` may change.
     fn next_stop(&mut self, block: Block, cell: Cell, expected: Argument) -> Block {
         let origin = match expected {
-            Argument::Value(value) => self.listing.origins[value.index()],
+            Argument::Value(value) => self.listing.origins[value],
             _ => Origin::Unknown,
         };
         let home = match origin {
@@ -167,7 +166,7 @@ impl Tracer<'_> {
     fn claim_on_every_edge(&mut self, block: Block, cell: Cell, expected: Argument) {
         let (listing, cfg) = (self.listing, self.cfg);
         let before = |ways: &[Way]| match expected {
-            Argument::Value(phi) if matches!(listing.origins[phi.index()], Origin::Phi(at) if at == block) => {
+            Argument::Value(phi) if matches!(listing.origins[phi], Origin::Phi(at) if at == block) => {
                 match *ways.iter().find_map(|&way| listing.arguments.get(&(phi, way)))? {
                     Argument::Value(value) => Some(Argument::Value(listing.original(value))),
                     Argument::Undefined => None,

@@ -1,153 +1,109 @@
 //! Divides one web into sets that can each live in one register.
 //!
-//! Two nodes interfere if their live ranges overlap with different contents. Most webs have no such
-//! overlap and are done after one sweep. In the others, only the ranges that take part in one are
-//! kept, and sets are merged along the copies, costliest first, wherever they do not interfere.
+//! Two members *interfere* if they are live at the same point with different contents. An
+//! [`Affinity`] is what it costs to give two members different registers. The coalescer starts with
+//! each member in a set of its own. It takes the affinities heaviest first, and merges the two sets
+//! of each, unless a member of one interferes with a member of the other.
+//!
+//! ```text
+//! point    0  1  2  3  4  5  6      affinities
+//! a        [-----)                  a, b: 16    merged
+//! b              [--------)         b, c: 4     left, as b and c overlap
+//! c                    [-----)      a, c: 1     left, as a is now in b's set
+//! ```
+//!
+//! Most webs have no interference at all, and [`contested`] shows that in one sweep. For the others,
+//! [`search`] chooses the order of merging, and asks [`masks`] or [`trees`] what interferes.
 
+mod contested;
 mod masks;
 mod search;
 mod trees;
 
 use alloc::vec::Vec;
-use core::cmp::Reverse;
 
-use crate::tables::{Sets, refill};
+use crate::ids::Member;
+use crate::range::LiveRange;
 
-/// Half-open points at which a node holds `content`.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Range {
-    pub start: u32,
-    pub end: u32,
-    pub node: u32,
-    pub content: u32,
-}
-
-/// Two nodes, and what it costs to give them different registers.
+/// Two members, and what it costs to give them different registers.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Affinity {
-    nodes: [u32; 2],
-    weight: u64,
+    /// The lower one first.
+    pub members: [Member; 2],
+    pub weight: u64,
 }
 
 impl Affinity {
-    pub fn new([a, b]: [u32; 2], weight: u64) -> Self {
-        Self { nodes: [a.min(b), a.max(b)], weight }
+    pub fn new([a, b]: [Member; 2], weight: u64) -> Self {
+        Self { members: [a.min(b), a.max(b)], weight }
     }
 }
 
-/// What the sets of one web occupy. Sets are named by their roots.
+/// Knows where the sets of one web are live. A set is named by one of its members, its root.
 trait Interference {
-    /// How many more orders the search can afford to try.
+    /// How many more orders of merging the search can afford to try.
     const ATTEMPTS: usize;
-    /// How many copies must be left between two sets to be worth an attempt.
+    /// How many affinities must be left between two sets to be worth an attempt.
     const SMALLEST_GROUP: usize;
 
-    /// Makes each of `count` nodes a set of its own.
-    fn separate(&mut self, count: usize, ranges: &[Range]);
+    /// Makes each of `count` members a set of its own.
+    fn separate(&mut self, count: usize, ranges: &[LiveRange<Member>]);
 
-    fn interfere(&mut self, a: u32, b: u32) -> bool;
+    /// Whether the sets with these roots interfere.
+    fn interfere(&mut self, a: Member, b: Member) -> bool;
 
-    /// Returns the root that stays and the one that goes.
-    fn join(&mut self, a: u32, b: u32) -> [u32; 2];
-
-    /// Joins the sets of two nodes unless they interfere. Returns whether they are now one.
-    #[inline]
-    fn merge(&mut self, sets: &mut Sets, nodes: [u32; 2]) -> bool {
-        let (a, b) = (sets.root(nodes[0]), sets.root(nodes[1]));
-        if a != b {
-            if self.interfere(a, b) {
-                return false;
-            }
-            let [root, child] = self.join(a, b);
-            sets.link(root, child);
-        }
-        true
-    }
+    /// Joins two sets that do not interfere. Returns the root that stays, then the one that goes.
+    fn join(&mut self, a: Member, b: Member) -> [Member; 2];
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Coalescer {
-    /// The web's live ranges, for the caller to fill.
-    pub ranges: Vec<Range>,
-    /// The web's affinities, likewise.
-    pub affinities: Vec<Affinity>,
-    contested: Vec<bool>,
-    ties: Vec<[u32; 2]>,
+    contested: contested::Contested,
+    ties: Vec<[Member; 2]>,
     search: search::Search,
     masks: masks::Masks,
     trees: trees::Trees,
 }
 
 impl Coalescer {
-    /// Sorts the ranges and drops those that overlap no other content. Returns whether any is left.
-    pub fn keep_contested_ranges(&mut self) -> bool {
-        self.ranges.sort_unstable_by_key(|range| range.start);
-        let mut reach = Furthest::default();
-        let mut overlaps_earlier = |range: &Range| {
-            let overlaps = reach.without(range.content) > range.start;
-            reach.add(range.end, range.content);
-            overlaps
-        };
-        let Some(first) = self.ranges.iter().position(&mut overlaps_earlier) else { return false };
-        refill(&mut self.contested, first, false);
-        self.contested.push(true);
-        self.contested.extend(self.ranges[first + 1..].iter().map(overlaps_earlier));
-        // The same from the other side, with the points inverted.
-        let mut reach = Furthest::default();
-        for (range, contested) in self.ranges.iter().zip(&mut self.contested).rev() {
-            *contested |= reach.without(range.content) > !range.end;
-            reach.add(!range.start, range.content);
-        }
-        let mut contested = self.contested.iter();
-        self.ranges.retain(|_| contested.next() == Some(&true));
-        true
+    /// Starts on a web, and says whether it is free of interference. If not, [`divide`] comes next.
+    /// `ranges` and then `barriers` are in the order of their starts.
+    ///
+    /// [`divide`]: Self::divide
+    #[inline]
+    pub fn fits_one_register(
+        &mut self,
+        ranges: &[LiveRange<Member>],
+        barriers: &[LiveRange<Member>],
+    ) -> bool {
+        self.contested.find(ranges);
+        self.contested.ranges.extend_from_slice(barriers);
+        self.contested.ranges.is_empty()
     }
 
-    /// Divides nodes `0..count`. Fails with the index of a pair in `ties` that cannot share.
-    pub fn run(&mut self, count: usize, ties: impl Iterator<Item = [u32; 2]>) -> Result<(), usize> {
-        self.affinities.sort_unstable_by_key(|affinity| affinity.nodes);
-        self.affinities.dedup_by(|later, earlier| {
-            let same = later.nodes == earlier.nodes;
-            if same {
-                earlier.weight = earlier.weight.saturating_add(later.weight);
-            }
-            same
-        });
-        self.affinities.sort_unstable_by_key(|affinity| (Reverse(affinity.weight), affinity.nodes));
+    /// Divides the web's `count` members, given its affinities with the heaviest first. Fails with
+    /// the position of the first pair in `ties` that cannot share.
+    pub fn divide(
+        &mut self,
+        count: usize,
+        ties: impl Iterator<Item = [Member; 2]>,
+        affinities: &[Affinity],
+    ) -> Result<(), usize> {
         self.ties.clear();
         self.ties.extend(ties);
-        let Self { ranges, ties, affinities, .. } = self;
-        let web = &mut search::Web { count, ranges, ties, affinities };
+        let web = &search::Problem { count, ranges: &self.contested.ranges, ties: &self.ties };
         match self.masks.load(count, web.ranges) {
-            true => self.search.run(&mut self.masks, web),
-            false => self.search.run(&mut self.trees, web),
+            true => self.search.run(&mut self.masks, web, affinities),
+            false => self.search.run(&mut self.trees, web, affinities),
         }
     }
 
-    /// After [`run`](Self::run): the same node for all the members of a set.
-    pub fn leader(&mut self, node: u32) -> u32 {
-        self.search.best.root(node)
-    }
-}
-
-/// The furthest point seen so far, and the furthest with any other content than that one's.
-#[derive(Default)]
-struct Furthest {
-    point: u32,
-    content: u32,
-    runner_up: u32,
-}
-
-impl Furthest {
-    fn without(&self, content: u32) -> u32 {
-        if content == self.content { self.runner_up } else { self.point }
-    }
-
-    fn add(&mut self, point: u32, content: u32) {
-        if point > self.point {
-            *self = Self { point, content, runner_up: self.without(content) };
-        } else if content != self.content {
-            self.runner_up = self.runner_up.max(point);
+    /// The same member for all those of one set.
+    #[inline]
+    pub fn leader(&mut self, member: Member) -> Member {
+        match self.contested.ranges.is_empty() {
+            true => Member::new(0),
+            false => self.search.best.root(member),
         }
     }
 }

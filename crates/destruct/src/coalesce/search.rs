@@ -1,160 +1,225 @@
-//! Chooses which affinities to merge.
+//! Chooses the order in which affinities are merged.
 //!
-//! Merging in order of weight can keep one copy out at the price of many others. So the copies that
-//! are left between two sets, or around one, get a turn at going first, the costliest group first,
-//! and the cheaper outcome is kept. A fixed number of attempts keeps this linear.
+//! Heaviest first is a good start, but one early merge can keep many copies in:
+//!
+//! ```text
+//! affinities    a, p: 5     b, p: 4     c, p: 4       a interferes with b and with c
+//! ```
+//!
+//! Merging `a` with `p` leaves the other two, at a cost of 8. Had those gone first, only the 5 would
+//! be left. So the search groups the affinities that are left, lets the heaviest group go first in
+//! a fresh attempt, and keeps the cheaper outcome. A fixed number of attempts keeps this linear.
+//!
+//! A group is all that is left between two sets, or all that is left around one set.
 
 use alloc::vec::Vec;
 use core::cmp::Reverse;
+use core::ops::Range;
 
-use super::{Affinity, Interference, Range};
-use crate::tables::{Sets, refill};
+use phiweb_core::tables::{IndexVec, UnionFind, refill};
 
-/// The weight of the affinities that are left, then their number.
-type Cost = (u128, usize);
+use super::{Affinity, Interference};
+use crate::ids::Member;
+use crate::range::LiveRange;
 
-/// How often an affinity may go first before something has been gained.
+/// How often one affinity may lead a group before something has been gained.
 const TURNS: u8 = 3;
 
-/// One web's problem.
-pub(super) struct Web<'a> {
+phiweb_core::index_types! {
+    /// An affinity that the ties leave open. They are numbered heaviest first.
+    struct Choice;
+}
+
+/// What stays the same in every attempt on a web.
+pub(super) struct Problem<'a> {
+    /// How many members it has.
     pub count: usize,
-    pub ranges: &'a [Range],
-    pub ties: &'a [[u32; 2]],
-    /// Costliest first.
-    pub affinities: &'a mut Vec<Affinity>,
+    pub ranges: &'a [LiveRange<Member>],
+    pub ties: &'a [[Member; 2]],
+}
+
+/// What the affinities that an outcome leaves cost. Weight counts first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Cost {
+    weight: u128,
+    count: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct ChoiceData {
+    affinity: Affinity,
+    /// Whether the best outcome merges it.
+    is_merged: bool,
+    /// How often it has led a group since the last gain.
+    turns: u8,
+}
+
+/// An affinity that is left, as an entry of one group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Entry {
+    /// The roots of the two sets that the group lies between, or twice the one that it is around.
+    roots: [Member; 2],
+    choice: Choice,
+}
+
+#[derive(Clone, Debug)]
+struct Group {
+    weight: u128,
+    /// Its part of `Search::entries`.
+    entries: Range<usize>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Search {
-    /// The best outcome so far.
-    pub best: Sets,
-    latest: Sets,
-    /// The affinities that the best outcome leaves: under the two roots that they lie between,
-    /// and under each of those doubled.
-    left: Vec<([u32; 2], usize)>,
-    /// Runs of `left`, each with its weight.
-    groups: Vec<(Reverse<u128>, usize, usize)>,
-    /// By affinity.
-    turns: Vec<u8>,
-    /// By affinity: whether the best outcome merges it.
-    merged: Vec<bool>,
-    /// By node: whether it is in an affinity that goes first.
-    is_near: Vec<bool>,
+    /// The sets of the best outcome so far.
+    pub best: UnionFind<Member>,
+    /// Those of the attempt in hand.
+    latest: UnionFind<Member>,
+    choices: IndexVec<Choice, ChoiceData>,
+    /// Sorted, so that each group stands together.
+    entries: Vec<Entry>,
+    /// The groups of the best outcome that have not been tried, the heaviest last.
+    groups: Vec<Group>,
+    /// Whether an affinity of the group that goes first names the member.
+    is_near: IndexVec<Member, bool>,
 }
 
 impl Search {
-    /// Fails with the index of a tie that cannot be met.
+    /// Leaves the outcome in `best`, or fails with the position of a tie that cannot be met.
     pub fn run<I: Interference>(
         &mut self,
-        interference: &mut I,
-        web: &mut Web,
+        sets: &mut I,
+        web: &Problem,
+        affinities: &[Affinity],
     ) -> Result<(), usize> {
-        self.start(interference, web)?;
-        web.affinities.retain(|affinity| {
-            let [a, b] = affinity.nodes.map(|node| self.latest.root(node));
-            a != b && !interference.interfere(a, b)
-        });
-        web.affinities
-            .iter()
-            .for_each(|affinity| _ = interference.merge(&mut self.latest, affinity.nodes));
-        let mut cost = self.cost(web);
-        refill(&mut self.turns, web.affinities.len(), 0);
-        self.accept::<I>(web);
+        self.start_attempt(sets, web)?;
+        // What the ties have merged or ruled out is the same in every attempt.
+        self.choices.clear();
+        for &affinity in affinities {
+            let [a, b] = affinity.members.map(|member| self.latest.root(member));
+            if a != b && !sets.interfere(a, b) {
+                self.choices.push(ChoiceData { affinity, is_merged: false, turns: 0 });
+            }
+        }
+        for choice in &self.choices {
+            merge(sets, &mut self.latest, choice.affinity.members);
+        }
+        let mut best_cost = self.latest_cost();
+        self.accept_latest(I::SMALLEST_GROUP);
+
         for _ in 0..I::ATTEMPTS {
             let Some(group) = self.next_group() else { break };
-            self.start(interference, web)?;
-            self.attempt(interference, web, group);
-            let new_cost = self.cost(web);
-            if new_cost < cost {
-                self.turns.fill(0);
+            self.start_attempt(sets, web)?;
+            self.merge_starting_with(group, sets, web);
+            let cost = self.latest_cost();
+            if cost < best_cost {
+                self.choices.iter_mut().for_each(|choice| choice.turns = 0);
             }
             // An equal outcome is taken too: the next gain may be a step away from it.
-            if new_cost <= cost {
-                cost = new_cost;
-                self.accept::<I>(web);
+            if cost <= best_cost {
+                best_cost = cost;
+                self.accept_latest(I::SMALLEST_GROUP);
             }
         }
         Ok(())
     }
 
-    fn start(&mut self, interference: &mut impl Interference, web: &Web) -> Result<(), usize> {
-        interference.separate(web.count, web.ranges);
+    /// Separates all members, and merges those that are tied.
+    fn start_attempt(&mut self, sets: &mut impl Interference, web: &Problem) -> Result<(), usize> {
+        sets.separate(web.count, web.ranges);
         self.latest.reset(web.count);
-        let refused = web.ties.iter().position(|&tie| !interference.merge(&mut self.latest, tie));
+        let refused = web.ties.iter().position(|&tie| !merge(sets, &mut self.latest, tie));
         refused.map_or(Ok(()), Err)
     }
 
-    fn cost(&mut self, web: &Web) -> Cost {
-        let is_left =
-            |it: &&Affinity| self.latest.root(it.nodes[0]) != self.latest.root(it.nodes[1]);
-        let left = web.affinities.iter().filter(is_left);
-        left.fold((0, 0), |cost, affinity| (cost.0 + u128::from(affinity.weight), cost.1 + 1))
+    /// Merges the group, and then rebuilds as much of the best outcome as still fits.
+    fn merge_starting_with(&mut self, group: Group, sets: &mut impl Interference, web: &Problem) {
+        refill(&mut self.is_near, web.count, false);
+        for entry in &self.entries[group.entries] {
+            let members = self.choices[entry.choice].affinity.members;
+            merge(sets, &mut self.latest, members);
+            members.iter().for_each(|&member| self.is_near[member] = true);
+        }
+        let is_near = |it: &ChoiceData| it.affinity.members.iter().any(|&end| self.is_near[end]);
+        let mut merge_where = |is_due: &dyn Fn(&ChoiceData) -> bool| {
+            for choice in self.choices.iter().filter(|choice| is_due(choice)) {
+                merge(sets, &mut self.latest, choice.affinity.members);
+            }
+        };
+        // From the group outwards, so that what it displaces gives way further off.
+        merge_where(&|choice| choice.is_merged && is_near(choice));
+        merge_where(&|choice| choice.is_merged && !is_near(choice));
+        merge_where(&|choice| !choice.is_merged);
     }
 
-    /// Makes the latest outcome the best, and groups what it leaves.
-    fn accept<I: Interference>(&mut self, web: &Web) {
+    fn latest_cost(&mut self) -> Cost {
+        let mut cost = Cost::default();
+        for ChoiceData { affinity: Affinity { members: [a, b], weight }, .. } in &self.choices {
+            if self.latest.root(*a) != self.latest.root(*b) {
+                cost.weight += u128::from(*weight);
+                cost.count += 1;
+            }
+        }
+        cost
+    }
+
+    /// Makes the latest outcome the best, and groups the affinities that it leaves.
+    fn accept_latest(&mut self, smallest_group: usize) {
         core::mem::swap(&mut self.best, &mut self.latest);
-        self.left.clear();
-        self.merged.clear();
-        for (index, affinity) in web.affinities.iter().enumerate() {
-            let [a, b] = affinity.nodes.map(|node| self.best.root(node));
-            self.merged.push(a == b);
+        self.entries.clear();
+        for (choice, data) in self.choices.iter_mut_enumerated() {
+            let [a, b] = data.affinity.members.map(|member| self.best.root(member));
+            data.is_merged = a == b;
             if a != b {
-                self.left.extend([[a.min(b), a.max(b)], [a, a], [b, b]].map(|key| (key, index)));
+                let groups = [[a.min(b), a.max(b)], [a, a], [b, b]];
+                self.entries.extend(groups.map(|roots| Entry { roots, choice }));
             }
         }
-        self.left.sort_unstable();
+        self.entries.sort_unstable();
+
         self.groups.clear();
-        let mut start = 0;
-        for group in self.left.chunk_by(|a, b| a.0 == b.0) {
-            let weight = group.iter().map(|left| u128::from(web.affinities[left.1].weight)).sum();
-            // Around one set, a group is new only if it has to do with several others.
-            let mut roots = group
-                .iter()
-                .map(|left| web.affinities[left.1].nodes.map(|node| self.best.root(node)));
-            let [a, b] = roots.next().unwrap_or_default();
-            let is_new = group[0].0[0] != group[0].0[1]
-                || roots.any(|pair| pair != [a, b] && pair != [b, a]);
-            if is_new && group.len() >= I::SMALLEST_GROUP {
-                self.groups.push((Reverse(weight), start, start + group.len()));
+        let mut end = 0;
+        for group in self.entries.chunk_by(|a, b| a.roots == b.roots) {
+            let start = end;
+            end += group.len();
+            let affinities = group.iter().map(|entry| self.choices[entry.choice].affinity);
+            // If all that is around a set leads to one other, that is the group between the two.
+            let mut ends = affinities.clone().map(|it| it.members.map(|end| self.best.root(end)));
+            let [a, b] = ends.next().unwrap_or_default();
+            let is_around = group[0].roots[0] == group[0].roots[1];
+            let is_duplicate = is_around && ends.all(|pair| pair == [a, b] || pair == [b, a]);
+            if !is_duplicate && group.len() >= smallest_group {
+                let weight = affinities.map(|affinity| u128::from(affinity.weight)).sum();
+                self.groups.push(Group { weight, entries: start..end });
             }
-            start += group.len();
         }
-        self.groups.sort_unstable_by(|a, b| b.cmp(a));
+        self.groups.sort_unstable_by_key(|group| (group.weight, Reverse(group.entries.start)));
     }
 
-    fn next_group(&mut self) -> Option<core::ops::Range<usize>> {
+    /// The heaviest untried group whose leading affinity has a turn left. Without the turns, two
+    /// equal outcomes could take over from each other until the attempts ran out.
+    fn next_group(&mut self) -> Option<Group> {
         loop {
-            let (_, start, end) = self.groups.pop()?;
-            let turns = &mut self.turns[self.left[start].1];
+            let group = self.groups.pop()?;
+            let turns = &mut self.choices[self.entries[group.entries.start].choice].turns;
             if *turns < TURNS {
                 *turns += 1;
-                return Some(start..end);
+                return Some(group);
             }
         }
     }
+}
 
-    /// Merges the group, then what the best outcome merges, from the group outwards, then the rest.
-    fn attempt(
-        &mut self,
-        interference: &mut impl Interference,
-        web: &Web,
-        group: core::ops::Range<usize>,
-    ) {
-        refill(&mut self.is_near, web.count, false);
-        for &(_, index) in &self.left[group] {
-            let nodes = web.affinities[index].nodes;
-            interference.merge(&mut self.latest, nodes);
-            nodes.iter().for_each(|&node| self.is_near[node as usize] = true);
+/// Joins the sets of two members unless they interfere. Returns whether they are now one.
+#[inline]
+fn merge(sets: &mut impl Interference, roots: &mut UnionFind<Member>, pair: [Member; 2]) -> bool {
+    let (a, b) = (roots.root(pair[0]), roots.root(pair[1]));
+    if a != b {
+        if sets.interfere(a, b) {
+            return false;
         }
-        for round in [0, 1, 2] {
-            for (affinity, &merged) in web.affinities.iter().zip(&self.merged) {
-                let is_near = affinity.nodes.iter().any(|&node| self.is_near[node as usize]);
-                if round == if merged { u8::from(!is_near) } else { 2 } {
-                    interference.merge(&mut self.latest, affinity.nodes);
-                }
-            }
-        }
+        let [root, child] = sets.join(a, b);
+        roots.link(root, child);
     }
+    true
 }

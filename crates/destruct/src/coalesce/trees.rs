@@ -4,27 +4,32 @@
 //! more than a logarithmic number of times, and no merge walks the larger set.
 
 use alloc::collections::BTreeMap;
-use alloc::vec::Vec;
 
 use hashbrown::HashSet;
+use phiweb_core::tables::{IndexVec, refill};
 
-use super::{Interference, Range};
-use crate::tables::refill;
+use super::Interference;
+use crate::ids::{Content, Member, Point};
+use crate::range::LiveRange;
 
 /// Disjoint ranges: by start, the end and the content.
 #[derive(Clone, Debug, Default)]
-struct Occupancy(BTreeMap<u32, (u32, u32)>);
+struct Occupancy(BTreeMap<Point, (Point, Content)>);
 
 impl Occupancy {
     /// The ranges that overlap `start..end`, last first.
-    fn overlapping(&self, start: u32, end: u32) -> impl Iterator<Item = (u32, u32, u32)> {
+    fn overlapping(
+        &self,
+        start: Point,
+        end: Point,
+    ) -> impl Iterator<Item = (Point, Point, Content)> {
         let earlier =
             self.0.range(..end).rev().map(|(&start, &(end, content))| (start, end, content));
         earlier.take_while(move |range| range.1 > start)
     }
 
     /// Adds a range, and joins it with those that it overlaps.
-    fn insert(&mut self, mut start: u32, mut end: u32, content: u32) {
+    fn insert(&mut self, mut start: Point, mut end: Point, content: Content) {
         loop {
             let Some(other) = self.overlapping(start, end).next() else { break };
             self.0.remove(&other.0);
@@ -37,15 +42,15 @@ impl Occupancy {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Trees {
     /// By root.
-    sets: Vec<Occupancy>,
+    sets: IndexVec<Member, Occupancy>,
     /// Roots that are known to interfere. Sets only grow, so that never changes.
-    refused: HashSet<[u32; 2]>,
+    refused: HashSet<[Member; 2]>,
 }
 
 impl Trees {
     /// The root with more ranges, then the other.
-    fn by_size(&self, a: u32, b: u32) -> [u32; 2] {
-        let size = |root: u32| self.sets[root as usize].0.len();
+    fn by_size(&self, a: Member, b: Member) -> [Member; 2] {
+        let size = |root: Member| self.sets[root].0.len();
         if size(a) >= size(b) { [a, b] } else { [b, a] }
     }
 }
@@ -54,16 +59,16 @@ impl Interference for Trees {
     const ATTEMPTS: usize = 6;
     const SMALLEST_GROUP: usize = 3;
 
-    fn separate(&mut self, count: usize, ranges: &[Range]) {
+    fn separate(&mut self, count: usize, ranges: &[LiveRange<Member>]) {
         refill(&mut self.sets, count, Occupancy::default());
         self.refused = HashSet::new();
         for range in ranges {
-            self.sets[range.node as usize].insert(range.start, range.end, range.content);
+            self.sets[range.owner].insert(range.start, range.end, range.content);
         }
     }
 
-    fn interfere(&mut self, a: u32, b: u32) -> bool {
-        let [large, small] = self.by_size(a, b).map(|root| &self.sets[root as usize]);
+    fn interfere(&mut self, a: Member, b: Member) -> bool {
+        let [large, small] = self.by_size(a, b).map(|root| &self.sets[root]);
         let (pair, is_costly) = ([a.min(b), a.max(b)], small.0.len() > 4);
         if is_costly && self.refused.contains(&pair) {
             return true;
@@ -77,10 +82,10 @@ impl Interference for Trees {
         interferes
     }
 
-    fn join(&mut self, a: u32, b: u32) -> [u32; 2] {
+    fn join(&mut self, a: Member, b: Member) -> [Member; 2] {
         let [large, small] = self.by_size(a, b);
-        for (start, (end, content)) in core::mem::take(&mut self.sets[small as usize].0) {
-            self.sets[large as usize].insert(start, end, content);
+        for (start, (end, content)) in core::mem::take(&mut self.sets[small].0) {
+            self.sets[large].insert(start, end, content);
         }
         [large, small]
     }

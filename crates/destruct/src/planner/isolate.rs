@@ -1,22 +1,31 @@
-//! Places the virtual copies that isolate each phi.
+//! Places the virtual copies into each phi's inbox.
 //!
-//! An argument is copied into its slot *early*, before the terminator, wherever that works. It is
-//! copied *late*, on the edge, if the terminator defines it or if another edge of that terminator
-//! has claimed the slot for something else. A late copy splits the edge only if it stays a move.
+//! An argument is copied *early*, before the terminator, wherever that works. The inbox is then
+//! written on the block's other edges too, which is harmless: only the phi's block reads it.
+//!
+//! It is copied *late*, on the edge, if the terminator defines it or if another edge of that
+//! terminator has claimed the inbox for something else. A late copy splits the edge only if it
+//! stays a move.
+//!
+//! ```text
+//! r = invoke f(), to next(r)      late: r does not exist before the terminator
+//! branch c, join(a), join(b)      a is early, and b is late
+//! ```
 
 use alloc::vec::Vec;
 
+use phiweb_core::tables::IndexVec;
 use phiweb_core::{Argument, Block, Edge, Site};
 
 use super::nodes::Nodes;
 use super::scan::{Code, Incoming, Position, Scan};
 use crate::Constraints;
-use crate::tables::NONE;
+use crate::ids::Phi;
 
-/// A virtual copy into a phi's slot.
+/// A virtual copy into a phi's inbox.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct SlotCopy {
-    pub slot: u32,
+pub(super) struct InboxCopy {
+    pub phi: Phi,
     /// Never undefined.
     pub argument: Argument,
     pub from: Block,
@@ -25,7 +34,7 @@ pub(super) struct SlotCopy {
 /// A virtual copy on an edge.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct LateCopy {
-    pub copy: SlotCopy,
+    pub copy: InboxCopy,
     pub edge: Edge,
     pub room: Room,
     pub site: Site,
@@ -42,26 +51,31 @@ pub(super) enum Room {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Isolation {
-    /// In the order of their slots.
-    pub early: Vec<SlotCopy>,
-    /// By slot: where its early copies start.
-    early_starts: Vec<u32>,
+    /// In the order of their phis.
+    pub early: Vec<InboxCopy>,
+    /// Where each phi's part of `early` starts, and last where they all end.
+    early_starts: IndexVec<Phi, u32>,
     pub late: Vec<LateCopy>,
-    /// Every edge with its source and target, sorted. Empty until it is needed.
-    edges: Vec<(Block, Block, Edge)>,
+    edges: EdgeIndex,
 }
 
 impl Isolation {
     pub fn build(&mut self, code: &Code, nodes: &Nodes, constraints: &dyn Constraints) {
         self.early.clear();
         self.late.clear();
-        self.edges.clear();
+        self.edges.0.clear();
         self.early_starts.clear();
         self.early_starts.push(0);
-        for slot in nodes.slots() {
-            if nodes[slot].needed {
-                for parallel in code.incoming.get(slot).chunk_by(|a, b| a.from == b.from) {
-                    self.place(slot, parallel, code, nodes, constraints);
+        for phi in code.phis.indices() {
+            if nodes.is_needed(phi) {
+                for repeated in code.incoming.get(phi).chunk_by(|a, b| a.from == b.from) {
+                    match *repeated {
+                        [Incoming { argument: Argument::Undefined, .. }] => {}
+                        [only @ Incoming { argument, from, .. }] if !is_born_late(&only, code) => {
+                            self.early.push(InboxCopy { phi, argument, from });
+                        }
+                        _ => self.place_contended(phi, repeated, code, nodes, constraints),
+                    }
                 }
             }
             self.early_starts.push(self.early.len() as u32);
@@ -69,14 +83,13 @@ impl Isolation {
     }
 
     #[inline]
-    pub fn early_into(&self, slot: u32) -> &[SlotCopy] {
-        let slot = slot as usize;
-        &self.early[self.early_starts[slot] as usize..self.early_starts[slot + 1] as usize]
+    pub fn early_into(&self, phi: Phi) -> &[InboxCopy] {
+        &self.early[self.early_starts[phi] as usize..self.early_starts[phi + 1] as usize]
     }
 
     /// Adds the reads that the copies make.
     pub fn add_reads(&self, scan: &mut Scan) {
-        let mut add = |copy: &SlotCopy, is_late: bool| {
+        let mut add = |copy: &InboxCopy, is_late: bool| {
             if let Argument::Value(value) = copy.argument {
                 let span = scan.span(copy.from);
                 let point = if is_late { span.end } else { span.exit_copy() };
@@ -87,76 +100,67 @@ impl Isolation {
         self.late.iter().for_each(|late| add(&late.copy, true));
     }
 
-    /// Places the copies for the `parallel` edges that lead from one block to one phi.
-    fn place(
+    /// Places the copies for the `repeated` edges that lead from one block to `phi`, where a single
+    /// early copy may not serve them all.
+    fn place_contended(
         &mut self,
-        slot: u32,
-        parallel: &[Incoming],
+        phi: Phi,
+        repeated: &[Incoming],
         code: &Code,
         nodes: &Nodes,
         constraints: &dyn Constraints,
     ) {
-        let from = parallel[0].from;
-        let from_terminator = |incoming: &Incoming| {
-            matches!(incoming.argument, Argument::Value(value)
-                if code.definition(value).point == code.span(from).terminator())
-        };
-        if let [only] = parallel
-            && !from_terminator(only)
-        {
-            let copy = SlotCopy { slot, argument: only.argument, from };
-            return self.early.extend((only.argument != Argument::Undefined).then_some(copy));
-        }
-        let defined = parallel.iter().filter(|incoming| incoming.argument != Argument::Undefined);
-        // An edge that may not be split has first claim to the slot.
-        let can_split = |incoming: &Incoming| {
-            incoming.slot != NONE && constraints.can_split(Edge::new(from, incoming.slot as usize))
-        };
-        let claim = defined.clone().min_by_key(|edge| (can_split(edge), from_terminator(edge)));
-        let early = claim.filter(|claim| !from_terminator(claim)).map(|claim| claim.argument);
-        if let Some(argument) = early {
-            self.early.push(SlotCopy { slot, argument, from });
-        }
-        let target = code.definition(nodes[slot].value).block;
-        let late = |incoming: &Incoming, edge: Edge| {
-            let room = if code.predecessors(target).len() == 1 && target != code.cfg.entry() {
-                Room::Target
-            } else if constraints.can_split(edge) {
-                Room::NewBlock
-            } else {
-                Room::Nowhere
+        let (from, target) = (repeated[0].from, code.home(phi));
+        let defined = repeated.iter().filter(|incoming| incoming.argument != Argument::Undefined);
+        // An edge that may not be split has first claim to the early copy.
+        let can_split = |it: &Incoming| it.edge().is_some_and(|edge| constraints.can_split(edge));
+        let claim = defined.clone().min_by_key(|it| (can_split(it), is_born_late(it, code)));
+        let early = claim.filter(|claim| !is_born_late(claim, code)).map(|claim| claim.argument);
+        self.early.extend(early.map(|argument| InboxCopy { phi, argument, from }));
+
+        let is_served =
+            |it: &Incoming| early.is_some_and(|early| nodes.are_equal(early, it.argument));
+        for incoming in defined.filter(|incoming| !is_served(incoming)) {
+            let late = |edge: Edge| {
+                let room = if code.predecessors(target).len() == 1 && target != code.cfg.entry() {
+                    Room::Target
+                } else if constraints.can_split(edge) {
+                    Room::NewBlock
+                } else {
+                    Room::Nowhere
+                };
+                let copy = InboxCopy { phi, argument: incoming.argument, from };
+                LateCopy { copy, edge, room, site: incoming.site }
             };
-            let copy = SlotCopy { slot, argument: incoming.argument, from };
-            LateCopy { copy, edge, room, site: incoming.site }
-        };
-        for incoming in
-            defined.filter(|edge| !early.is_some_and(|it| nodes.are_equal(it, edge.argument)))
-        {
-            if incoming.slot == NONE {
-                let edges = edges_between(&mut self.edges, code, from, target);
-                self.late.extend(edges.map(|edge| late(incoming, edge)));
-            } else {
-                self.late.push(late(incoming, Edge::new(from, incoming.slot as usize)));
+            match incoming.edge() {
+                Some(edge) => self.late.push(late(edge)),
+                None => self.late.extend(self.edges.between(from, target, code).map(late)),
             }
         }
     }
 }
 
-fn edges_between(
-    index: &mut Vec<(Block, Block, Edge)>,
-    code: &Code,
-    from: Block,
-    to: Block,
-) -> impl Iterator<Item = Edge> {
-    if index.is_empty() {
-        for &block in code.cfg.postorder() {
-            index.extend(code.predecessors(block).iter().map(|&edge| (edge.from(), block, edge)));
+/// Whether the argument is defined by the very terminator that passes it.
+#[inline]
+fn is_born_late(incoming: &Incoming, code: &Code) -> bool {
+    matches!(incoming.argument, Argument::Value(value)
+        if code.definition(value).point == code.span(incoming.from).terminator())
+}
+
+/// Every edge with its source and target, sorted. Empty until it is needed.
+#[derive(Clone, Debug, Default)]
+struct EdgeIndex(Vec<([Block; 2], Edge)>);
+
+impl EdgeIndex {
+    fn between(&mut self, from: Block, to: Block, code: &Code) -> impl Iterator<Item = Edge> {
+        if self.0.is_empty() {
+            for &block in code.cfg.postorder() {
+                let edges = code.predecessors(block).iter();
+                self.0.extend(edges.map(|&edge| ([edge.from(), block], edge)));
+            }
+            self.0.sort_unstable();
         }
-        index.sort_unstable();
+        let rest = &self.0[self.0.partition_point(|&(ends, _)| ends < [from, to])..];
+        rest.iter().take_while(move |&&(ends, _)| ends == [from, to]).map(|&(_, edge)| edge)
     }
-    let first = index.partition_point(|entry| (entry.0, entry.1) < (from, to));
-    index[first..]
-        .iter()
-        .take_while(move |entry| (entry.0, entry.1) == (from, to))
-        .map(|entry| entry.2)
 }

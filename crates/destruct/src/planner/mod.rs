@@ -1,5 +1,37 @@
-//! The planner: isolate the phis, coalesce each web, give each set a register, order the rest.
+//! The planner. Its steps, each in a file of its own, are best read in this order:
+//!
+//! | Step | What it does |
+//! |---|---|
+//! | [`scan`] | Lays the blocks out in a line, and notes where each value is defined and read |
+//! | [`nodes`] | Gives each phi an *inbox*, and finds the values that are provably equal |
+//! | [`isolate`] | Places a virtual copy into the inbox on each edge |
+//! | [`webs`] | Groups the values and inboxes that copies connect |
+//! | [`liveness`] | Finds where each member of a web is live |
+//! | [`affinities`] | Weighs a web's copies |
+//! | [`coalesce`](crate::coalesce) | Divides the web into sets, each of which gets a register |
+//! | [`moves`] | Turns the copies between different registers into sequences of moves |
+//! | [`debug`] | Finds the debug reads that no longer see their value |
+//!
+//! Take the "lost copy" loop, in which the old `x` is still needed once `y` exists:
+//!
+//! ```text
+//! in SSA form              isolated               planned
+//!
+//!                          inbox = 7              r0 = 7
+//! loop:                    loop:                  loop:
+//!   x = phi(7, y)            x = inbox              r1 = r0
+//!   y = f(x)                 y = f(x)               r0 = f(r1)
+//!                            inbox = y
+//!   branch y, loop, exit     branch y, ...          branch r0, ...
+//! exit:                    exit:                  exit:
+//!   return x                 return x               return r1
+//! ```
+//!
+//! The isolated form is right whatever registers are chosen, as long as no two things that are live
+//! together share one. Here `x` is live together with both `y` and the inbox, so it gets a register
+//! of its own. The other two share, which makes the copy between them vanish.
 
+mod affinities;
 mod debug;
 mod isolate;
 mod liveness;
@@ -10,19 +42,15 @@ mod webs;
 
 use alloc::vec::Vec;
 
-use phiweb_cfg::{Cfg, Loops};
-use phiweb_core::{Block, Ssa, Value};
+use phiweb_cfg::Cfg;
+use phiweb_core::tables::{IndexVec, Packed, indices, refill};
+use phiweb_core::{Ssa, Value};
 
-use crate::coalesce::{Affinity, Coalescer};
-use crate::tables::{NONE, refill};
+use crate::coalesce::Coalescer;
+use crate::ids::{Member, Node, Web};
+use crate::range::LiveRange;
 use crate::{Constraints, Error, Plan, Register, Scope};
 use scan::Code;
-use webs::Link;
-
-/// With no weights from the caller, each loop makes a move cost this many times more.
-const LOOP_WEIGHT: u64 = 4;
-
-const UNASSIGNED: Register = Register::from_raw_unchecked(NONE);
 
 /// Plans the way out of SSA form. Keep one and reuse it: a warm run allocates almost nothing.
 ///
@@ -36,27 +64,6 @@ pub struct Destructor {
     cfg: Cfg,
     scan: scan::Scan,
     planner: Planner,
-}
-
-/// All that follows the scan, which no longer depends on the caller's types.
-#[derive(Clone, Debug, Default)]
-struct Planner {
-    nodes: nodes::Nodes,
-    isolation: isolate::Isolation,
-    webs: webs::Webs,
-    liveness: liveness::Liveness,
-    loops: Loops,
-    has_loops: bool,
-    coalescer: Coalescer,
-    /// A web's early copies: the block, the source's content and the slot.
-    twins: Vec<(Block, u32, u32)>,
-    /// By node: its place among the members of its web.
-    member_index: Vec<u32>,
-    /// By node.
-    registers: Vec<Register>,
-    debug_reads: debug::DebugReads,
-    moves: moves::Moves,
-    plan: Plan,
 }
 
 impl Destructor {
@@ -99,6 +106,24 @@ impl Destructor {
     }
 }
 
+/// All that follows the scan, which no longer depends on the caller's types.
+#[derive(Clone, Debug, Default)]
+struct Planner {
+    nodes: nodes::Nodes,
+    isolation: isolate::Isolation,
+    webs: webs::Webs,
+    liveness: liveness::Liveness,
+    affinities: affinities::Affinities,
+    coalescer: Coalescer,
+    moves: moves::Moves,
+    /// The live ranges of the web in hand.
+    web_ranges: Vec<LiveRange<Member>>,
+    /// The live ranges of every register. Kept only if a later step needs them.
+    register_ranges: Vec<LiveRange<Register>>,
+    registers: IndexVec<Node, Packed<Register>>,
+    plan: Plan,
+}
+
 impl Planner {
     fn plan(
         &mut self,
@@ -112,103 +137,97 @@ impl Planner {
         self.isolation.add_reads(scan);
         let code = &Code { scan, cfg };
         self.webs.build(code, &mut self.nodes, &self.isolation, constraints, scope)?;
+
         self.liveness.reset(code);
-        self.has_loops = false;
-        self.debug_reads.ranges.clear();
-        self.plan.reset(code.definitions.len());
-        refill(&mut self.registers, self.nodes.list.len(), UNASSIGNED);
-        self.member_index.resize(self.nodes.list.len(), 0);
-        for web in 0..self.webs.count {
-            self.collect_ranges(web, code)?;
-            let is_divided = self.coalescer.keep_contested_ranges();
-            if is_divided {
-                self.divide(web, code, constraints)?;
+        self.affinities.reset();
+        self.register_ranges.clear();
+        self.plan.reset(code.value_bound());
+        refill(&mut self.registers, self.nodes.count(), Packed::NONE);
+        for web in indices(self.webs.count()) {
+            self.find_ranges(web, code)?;
+            self.coalesce(web, code, constraints)?;
+            self.assign_registers(web);
+            if !code.debug_reads.is_empty() {
+                self.keep_ranges(web);
             }
-            self.assign_web(web, is_divided);
         }
         self.assign_lone_values(code, constraints, scope);
+
         self.moves.emit(code, &self.nodes, &self.isolation, &self.registers, &mut self.plan);
-        self.debug_reads.judge(code, &self.nodes, &self.registers, &mut self.plan);
+        debug::find_lost_reads(code, &self.nodes, &mut self.register_ranges, &mut self.plan);
         Ok(&self.plan)
     }
 
-    fn collect_ranges(&mut self, web: u32, code: &Code) -> Result<(), Error> {
-        let ranges = &mut self.coalescer.ranges;
+    /// Fills `web_ranges`, in the order of their starts.
+    fn find_ranges(&mut self, web: Web, code: &Code) -> Result<(), Error> {
+        let (nodes, ranges) = (&self.nodes, &mut self.web_ranges);
         ranges.clear();
-        for &node in self.webs.members.get(web) {
-            if node < self.nodes.slots().end {
-                liveness::add_slot_ranges(node, code, &self.nodes, &self.isolation, ranges);
+        for (owner, &node) in self.webs.members(web).iter_enumerated() {
+            if let Some(phi) = nodes.phi_of_inbox(node) {
+                liveness::add_inbox_ranges(phi, owner, code, nodes, &self.isolation, ranges);
             } else {
-                self.liveness.add_ranges(node, code, &self.nodes, ranges)?;
+                let content = nodes.content(node);
+                let add = |start, end| ranges.push(LiveRange { start, end, owner, content });
+                self.liveness.find(nodes[node].value, nodes[node].is_tied, code, add)?;
             }
         }
-        if !code.debug_reads.is_empty() {
-            self.debug_reads.ranges.extend_from_slice(ranges);
-        }
-        ranges.extend(self.webs.barriers.get(web));
+        ranges.sort_unstable_by_key(|range| range.start);
         Ok(())
     }
 
-    /// Has the coalescer divide a web that does not fit one register.
-    fn divide(
+    /// Leaves the web's division into sets in the coalescer.
+    fn coalesce(
         &mut self,
-        web: u32,
+        web: Web,
         code: &Code,
         constraints: &dyn Constraints,
     ) -> Result<(), Error> {
-        let members = self.webs.members.get(web);
-        (0..).zip(members).for_each(|(index, &node)| self.member_index[node as usize] = index);
-        let index_of = |node: u32| self.member_index[node as usize];
-        let Coalescer { ranges, affinities, .. } = &mut self.coalescer;
-        ranges.iter_mut().for_each(|range| range.node = index_of(range.node));
-        affinities.clear();
-        let mut add = |Link { nodes, block }| {
-            let weight = if block == code.arrival() { Some(1) } else { constraints.weight(block) };
-            let weight = weight.unwrap_or_else(|| {
-                if !core::mem::replace(&mut self.has_loops, true) {
-                    self.loops.compute(code.cfg);
-                }
-                LOOP_WEIGHT.saturating_pow(self.loops.depth(block))
-            });
-            affinities.push(Affinity::new(nodes.map(index_of), weight));
-        };
-        self.twins.clear();
-        for &slot in members.iter().take_while(|&&node| node < self.nodes.slots().end) {
-            webs::slot_links(slot, code, &self.nodes, &self.isolation, &mut add);
-            self.twins.extend(self.isolation.early_into(slot).iter().filter_map(|copy| {
-                Some((copy.from, self.nodes.argument_content(slot, copy.argument)?, slot))
-            }));
+        let Self { nodes, isolation, webs, coalescer, .. } = self;
+        let member_count = webs.members(web).len();
+        if coalescer.fits_one_register(&self.web_ranges, webs.barriers(web)) {
+            return Ok(());
         }
-        self.webs.rare_links.get(web).iter().copied().for_each(add);
-        // Slots that get one content in one place need only one move if they share, which is worth
-        // having once all else is settled.
-        self.twins.sort_unstable();
-        let twins = self.twins.array_windows().filter(|[a, b]| (a.0, a.1) == (b.0, b.1));
-        affinities.extend(twins.map(|[a, b]| Affinity::new([index_of(a.2), index_of(b.2)], 0)));
-        let ties = self.webs.ties.get(web);
-        let tied = ties.iter().map(|tie| tie.nodes.map(index_of));
-        self.coalescer.run(members.len(), tied).map_err(|tie| ties[tie].otherwise)
+        let affinities = self.affinities.of_web(web, code, nodes, isolation, webs, constraints);
+        let ties = webs.ties(web).iter().map(|tie| tie.nodes.map(|node| webs.member(node)));
+        let Err(refused) = coalescer.divide(member_count, ties.clone(), affinities) else {
+            return Ok(());
+        };
+        // If the same tie holds once the barriers are gone, then `never_share` is to blame.
+        let is_live_together = !coalescer.fits_one_register(&self.web_ranges, &[])
+            && coalescer.divide(member_count, ties, affinities) == Err(refused);
+        Err(match webs.ties(web)[refused].otherwise {
+            Error::CannotShare(a, b) if !is_live_together => Error::KeptApart(a, b),
+            error => error,
+        })
     }
 
-    fn assign_web(&mut self, web: u32, is_divided: bool) {
-        let members = self.webs.members.get(web);
-        for (index, &node) in members.iter().enumerate() {
-            let leader = if is_divided { self.coalescer.leader(index as u32) } else { 0 };
-            let shared = &mut self.registers[members[leader as usize] as usize];
-            let nodes::Node { class, value, .. } = self.nodes[node];
-            if *shared == UNASSIGNED {
-                *shared = self.plan.add_register(class, value);
-            }
-            let register = *shared;
-            self.registers[node as usize] = register;
-            if node >= self.nodes.slots().end {
+    /// Gives each set of the web a new register.
+    fn assign_registers(&mut self, web: Web) {
+        let members = self.webs.members(web);
+        for (member, &node) in members.iter_enumerated() {
+            let nodes::NodeData { class, value, .. } = self.nodes[node];
+            let leader = members[self.coalescer.leader(member)];
+            let register = self.registers[leader].get();
+            let register = register.unwrap_or_else(|| self.plan.add_register(class, value));
+            self.registers[leader] = register.into();
+            self.registers[node] = register.into();
+            if self.nodes.phi_of_inbox(node).is_none() {
                 self.plan.set_register(value, register);
             }
         }
     }
 
+    /// Adds `web_ranges` to `register_ranges`.
+    fn keep_ranges(&mut self, web: Web) {
+        let members = self.webs.members(web);
+        self.register_ranges.extend(self.web_ranges.iter().map(|range| {
+            range.owned_by(self.registers[members[range.owner]].get().expect("it was assigned"))
+        }));
+    }
+
+    /// Gives a register of its own to each value that needs one and is in no web.
     fn assign_lone_values(&mut self, code: &Code, constraints: &dyn Constraints, scope: Scope) {
-        let mut assign = |value: Value| {
+        let assign = |value: Value| {
             if self.plan.register(value).is_none() {
                 let register = self.plan.add_register(constraints.class(value), value);
                 self.plan.set_register(value, register);
@@ -216,13 +235,7 @@ impl Planner {
         };
         match scope {
             Scope::PhiWebs => code.unreachable_phis.iter().copied().for_each(assign),
-            Scope::AllValues => {
-                for (index, definition) in code.definitions.iter().enumerate() {
-                    if definition.exists() {
-                        assign(Value::new(index));
-                    }
-                }
-            }
+            Scope::AllValues => code.defined_values().for_each(assign),
         }
     }
 }

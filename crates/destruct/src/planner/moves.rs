@@ -3,11 +3,13 @@
 use alloc::vec::Vec;
 
 use hashbrown::HashMap;
+use phiweb_core::tables::{IndexVec, Packed};
 use phiweb_core::{Argument, Value};
 
-use super::isolate::{Isolation, Room, SlotCopy};
+use super::isolate::{InboxCopy, Isolation, Room};
 use super::nodes::Nodes;
 use super::scan::Code;
+use crate::ids::Node;
 use crate::parallel::{Machine, ParallelCopy, Step};
 use crate::{Class, Move, Place, Plan, Register, Source};
 
@@ -15,8 +17,8 @@ use crate::{Class, Move, Place, Plan, Register, Source};
 #[derive(Clone, Copy, Debug)]
 struct Pending {
     place: Place,
-    /// At the start of a block, the copy out of the slots follows any late copy into them.
-    out_of_slot: bool,
+    /// At the start of a block, the copy out of the inboxes follows any late copy into them.
+    empties_inbox: bool,
     copy: Move,
 }
 
@@ -30,25 +32,24 @@ pub(super) struct Moves {
 }
 
 impl Moves {
-    /// `registers` is by node.
     pub fn emit(
         &mut self,
         code: &Code,
         nodes: &Nodes,
         isolation: &Isolation,
-        registers: &[Register],
+        registers: &IndexVec<Node, Packed<Register>>,
         plan: &mut Plan,
     ) {
         self.collect(code, nodes, isolation, registers);
         // Nodes that share a destination hold equal contents, so one copy serves them all.
         let key =
-            |pending: &Pending| (pending.place, pending.out_of_slot, pending.copy.destination);
+            |pending: &Pending| (pending.place, pending.empties_inbox, pending.copy.destination);
         self.pending.sort_unstable_by_key(key);
         self.pending.dedup_by_key(|pending| key(pending));
         self.temporaries.clear();
         for at_place in self.pending.chunk_by(|a, b| a.place == b.place) {
             self.sequence.clear();
-            for parallel in at_place.chunk_by(|a, b| a.out_of_slot == b.out_of_slot) {
+            for parallel in at_place.chunk_by(|a, b| a.empties_inbox == b.empties_inbox) {
                 for Pending { copy, .. } in parallel {
                     self.solver.add(copy.destination, copy.source);
                 }
@@ -69,40 +70,39 @@ impl Moves {
         code: &Code,
         nodes: &Nodes,
         isolation: &Isolation,
-        registers: &[Register],
+        registers: &IndexVec<Node, Packed<Register>>,
     ) {
         self.pending.clear();
+        let register = |node: Node| registers[node].get().expect("it is in a web");
+        let in_node = |node: Node| Source::Location(register(node));
         let mut add =
-            |place: Place, out_of_slot: bool, node: u32, source: Source<Register, u32>| {
-                let destination = registers[node as usize];
-                if source != Source::Location(destination) {
-                    self.pending.push(Pending {
-                        place,
-                        out_of_slot,
-                        copy: Move { destination, source },
-                    });
+            |place: Place, empties_inbox: bool, to: Node, source: Source<Register, u32>| {
+                if source != in_node(to) {
+                    let copy = Move { destination: register(to), source };
+                    self.pending.push(Pending { place, empties_inbox, copy });
                 }
             };
-        let in_node = |node: u32| Source::Location(registers[node as usize]);
-        let start_of = |slot: u32| Place::Start(code.definition(nodes[slot].value).block);
-        for slot in nodes.slots().filter(|&slot| nodes[slot].needed) {
-            add(start_of(slot), true, nodes.phi_node(slot), in_node(slot));
+        for phi in nodes.needed_phis() {
+            add(Place::Start(code.home(phi)), true, nodes.result(phi), in_node(nodes.inbox(phi)));
         }
-        let mut fill_slot = |place: Place, copy: &SlotCopy| match copy.argument {
-            Argument::Value(value) => add(place, false, copy.slot, in_node(nodes.of(value))),
-            Argument::Constant(number) => add(place, false, copy.slot, Source::Constant(number)),
-            Argument::Undefined => {}
+        let mut fill_inbox = |place: Place, copy: &InboxCopy| {
+            let source = match copy.argument {
+                Argument::Value(value) => in_node(nodes.of(value)),
+                Argument::Constant(number) => Source::Constant(number),
+                Argument::Undefined => return,
+            };
+            add(place, false, nodes.inbox(copy.phi), source);
         };
         for copy in &isolation.early {
             let arrives = copy.from == code.arrival();
-            fill_slot(if arrives { Place::Arrival } else { Place::End(copy.from) }, copy);
+            fill_inbox(if arrives { Place::Arrival } else { Place::End(copy.from) }, copy);
         }
         for late in &isolation.late {
             let place = match late.room {
-                Room::Target => start_of(late.copy.slot),
+                Room::Target => Place::Start(code.home(late.copy.phi)),
                 Room::NewBlock | Room::Nowhere => Place::Edge(late.edge),
             };
-            fill_slot(place, &late.copy);
+            fill_inbox(place, &late.copy);
         }
     }
 }

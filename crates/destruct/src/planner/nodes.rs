@@ -1,59 +1,61 @@
 //! The things that compete for registers, and which of them are provably equal.
 //!
-//! Isolating a phi gives it a *slot*: each edge copies its argument into the slot, and the block
-//! copies the slot into the phi's value. The copies stay virtual, and only those that coalescing
-//! cannot remove become moves. Node `n` is the slot of phi `n`; the nodes of values follow.
+//! A phi cannot simply share a register with its arguments, as they may be live together. So it
+//! gets an *inbox*: each edge copies its argument into the inbox, and the block copies the inbox
+//! into the phi's value. These copies stay virtual. Only those whose two ends get different
+//! registers become moves.
+//!
+//! A [`Node`] is an inbox, or a value that a phi, a copy or a constraint names. With `n` phis,
+//! nodes `0..n` are their inboxes, nodes `n..2n` their values, and the other values follow.
+//!
+//! Two nodes that are live together can still share a register if they hold the same thing. So each
+//! value has a [`Content`], named after the first value that it is known to equal:
+//!
+//! ```text
+//! a = f()               content a
+//! b = copy a            content a
+//! c = phi(a, b, c)      content a: the phi is trivial, as nothing else can reach it
+//! d = phi(a, 7)         content d
+//! ```
 
 use alloc::vec::Vec;
 
+use phiweb_core::tables::{IndexVec, Packed, indices, refill};
 use phiweb_core::{Argument, Block, Value};
 
 use super::scan::Code;
-use crate::tables::{NONE, refill};
+use crate::ids::{Content, Node, Phi};
 use crate::{Class, Constraints, Error};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Node {
-    /// The value, or for a slot its phi.
+pub(super) struct NodeData {
+    /// The value, or for an inbox its phi's.
     pub value: Value,
     pub class: Class,
-    /// The node of the first value that this one is known to equal.
-    equals: u32,
-    /// For a slot: something needs the phi. For a value: it needs a register in any scope.
-    pub needed: bool,
-    /// The node has no choice of register, so an estimate of its live range will not do.
-    pub tied: bool,
+    /// An earlier node that this one is known to equal, or else itself.
+    equals: Node,
+    /// It needs a register in any scope. An inbox does only if an instruction depends on its phi.
+    pub is_needed: bool,
+    /// It has no choice of register, so an estimate of where it is live will not do.
+    pub is_tied: bool,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Nodes {
-    pub list: Vec<Node>,
-    by_value: Vec<u32>,
-    phi_count: u32,
-    pending: Vec<u32>,
-    /// By block: the last slot that had an argument from it.
-    seen_by: Vec<u32>,
+    list: IndexVec<Node, NodeData>,
+    by_value: IndexVec<Value, Packed<Node>>,
+    phi_count: usize,
+    /// Phis that are known to be needed, and whose arguments are still to be visited.
+    unvisited: Vec<Phi>,
+    /// The last phi that was found to have an argument from each block.
+    last_fed: IndexVec<Block, Packed<Phi>>,
 }
 
 impl Nodes {
-    /// Makes the nodes of phis, of copies, and of the arguments of the phis that are needed.
+    /// Makes the nodes of phis, of the arguments of those that are needed, and of copies.
     pub fn build(&mut self, code: &Code, constraints: &dyn Constraints) -> Result<(), Error> {
-        refill(&mut self.by_value, code.definitions.len(), NONE);
-        self.phi_count = code.phis.len() as u32;
-        self.list.clear();
-        self.list.extend(code.phis.iter().map(|&value| Node {
-            value,
-            class: constraints.class(value),
-            equals: NONE,
-            needed: false,
-            tied: false,
-        }));
-        for slot in self.slots() {
-            let (node, equals) = (self[slot], self.phi_node(slot));
-            self.by_value[node.value.index()] = equals;
-            self.list.push(Node { equals, needed: true, ..node });
-        }
-        self.mark_needed_phis(code, constraints)?;
+        self.add_phis(code, constraints);
+        self.add_needed_arguments(code, constraints)?;
         for &(destination, source) in &code.copies {
             let source = self.intern(source, code, constraints)?;
             let destination = self.intern(destination, code, constraints)?;
@@ -63,65 +65,99 @@ impl Nodes {
         Ok(())
     }
 
-    pub fn slots(&self) -> core::ops::Range<u32> {
-        0..self.phi_count
-    }
-
-    /// The node of the value that the phi with this slot defines.
-    pub fn phi_node(&self, slot: u32) -> u32 {
-        self.phi_count + slot
-    }
-
-    /// The slot of the reachable phi that defines `value`.
-    pub fn slot_of(&self, value: Value) -> Option<u32> {
-        Some(self.by_value[value.index()] - self.phi_count).filter(|&slot| slot < self.phi_count)
+    pub fn count(&self) -> usize {
+        self.list.len()
     }
 
     #[inline]
-    pub fn find(&self, value: Value) -> Option<u32> {
-        Some(self.by_value[value.index()]).filter(|&node| node != NONE)
+    pub fn inbox(&self, phi: Phi) -> Node {
+        Node::new(phi.index())
     }
 
-    /// The node of a value that is known to have one.
-    pub fn of(&self, value: Value) -> u32 {
-        self.by_value[value.index()]
+    /// The node of the value that `phi` defines.
+    #[inline]
+    pub fn result(&self, phi: Phi) -> Node {
+        Node::new(self.phi_count + phi.index())
     }
 
+    /// The phi whose inbox `node` is, if it is an inbox.
+    #[inline]
+    pub fn phi_of_inbox(&self, node: Node) -> Option<Phi> {
+        (node < self.phi_count).then(|| Phi::new(node.index()))
+    }
+
+    /// The phi that defines `value`, if a reachable one does.
+    #[inline]
+    pub fn phi_defining(&self, value: Value) -> Option<Phi> {
+        let index = self.find(value)?.index() - self.phi_count;
+        (index < self.phi_count).then(|| Phi::new(index))
+    }
+
+    /// Whether an instruction depends on `phi`. If none does, the phi costs no moves.
+    #[inline]
+    pub fn is_needed(&self, phi: Phi) -> bool {
+        self[self.inbox(phi)].is_needed
+    }
+
+    pub fn needed_phis(&self) -> impl Iterator<Item = Phi> {
+        indices(self.phi_count).filter(|&phi| self.is_needed(phi))
+    }
+
+    #[inline]
+    pub fn find(&self, value: Value) -> Option<Node> {
+        self.by_value[value].get()
+    }
+
+    /// The node of an argument of a needed phi, or of either end of a copy.
+    #[inline]
+    pub fn of(&self, value: Value) -> Node {
+        self.find(value).expect("`build` gave it a node")
+    }
+
+    /// The node of `value`, which is made if it is new.
     #[inline]
     pub fn intern(
         &mut self,
         value: Value,
         code: &Code,
         constraints: &dyn Constraints,
-    ) -> Result<u32, Error> {
-        if let Some(node) = self.find(value) {
-            return Ok(node);
+    ) -> Result<Node, Error> {
+        match self.find(value) {
+            Some(node) => Ok(node),
+            None if !code.definition(value).exists() => Err(Error::NotDefined(value)),
+            None => {
+                let node = self.add(value, constraints.class(value), false);
+                self.by_value[value] = node.into();
+                Ok(node)
+            }
         }
-        if !code.definition(value).exists() {
-            return Err(Error::NotDefined(value));
-        }
-        let node = self.list.len() as u32;
-        let class = constraints.class(value);
-        self.list.push(Node { value, class, equals: node, needed: false, tied: false });
-        self.by_value[value.index()] = node;
-        Ok(node)
     }
 
-    /// A number that is the same for values that are equal wherever both are live.
-    pub fn content(&self, node: u32) -> u32 {
-        // A copy leads to its first source, and that, if it is a trivial phi, one step further.
-        self[self[node].equals].equals
-    }
-
-    /// The [`content`](Self::content) of an argument of a needed phi, unless it is undefined.
-    /// Constants count down from the top. One whose number is too large for that borrows the
-    /// number of `slot`, and so equals nothing that another slot gets.
     #[inline]
-    pub fn argument_content(&self, slot: u32, argument: Argument) -> Option<u32> {
+    fn add(&mut self, value: Value, class: Class, is_needed: bool) -> Node {
+        let equals = self.list.next_idx();
+        self.list.push(NodeData { value, class, equals, is_needed, is_tied: false })
+    }
+
+    /// What the node of a value holds.
+    #[inline]
+    pub fn content(&self, node: Node) -> Content {
+        // One step leads from a copy to the start of its chain, and a second from a trivial phi to
+        // its source. Stopping short of the very first value would only hide an equality.
+        Content::new(self[self[node].equals].equals.index())
+    }
+
+    /// What an argument of a needed phi holds, unless it is undefined.
+    #[inline]
+    pub fn argument_content(&self, phi: Phi, argument: Argument) -> Option<Content> {
+        // Nodes count up from 0, so constants count down from the top. One whose number is too
+        // large for that is named after the inbox. It then equals nothing that another phi gets,
+        // and no two arguments of one phi are in the inbox at the same point.
+        debug_assert!(self.count() <= 1 << 31);
         match argument {
             Argument::Value(value) => Some(self.content(self.of(value))),
-            Argument::Constant(number) if number < 1 << 31 => Some(!number),
-            Argument::Constant(_) => Some(slot),
+            Argument::Constant(number) if number < 1 << 31 => Some(Content::from_raw(!number)),
+            Argument::Constant(_) => Some(Content::new(self.inbox(phi).index())),
             Argument::Undefined => None,
         }
     }
@@ -136,22 +172,36 @@ impl Nodes {
         }
     }
 
-    /// A phi that no instruction depends on costs no moves.
-    fn mark_needed_phis(
+    fn add_phis(&mut self, code: &Code, constraints: &dyn Constraints) {
+        refill(&mut self.by_value, code.value_bound(), Packed::NONE);
+        self.phi_count = code.phis.len();
+        self.list.clear();
+        for &value in &code.phis {
+            self.add(value, constraints.class(value), false);
+        }
+        // Even a phi that nothing needs has to go, so its value needs a register.
+        for (phi, &value) in code.phis.iter_enumerated() {
+            self.by_value[value] = self.add(value, self[self.inbox(phi)].class, true).into();
+        }
+    }
+
+    /// A phi is needed if an instruction reads it, or a needed phi does.
+    fn add_needed_arguments(
         &mut self,
         code: &Code,
         constraints: &dyn Constraints,
     ) -> Result<(), Error> {
-        self.pending.clear();
-        for &phi in code.phis.iter().filter(|&&phi| code.reads(phi).next().is_some()) {
-            self.need(phi);
+        self.unvisited.clear();
+        for (phi, _) in code.phis.iter_enumerated().filter(|&(_, &value)| code.is_read(value)) {
+            self.mark_needed(phi);
         }
-        while let Some(slot) = self.pending.pop() {
-            for incoming in code.incoming.get(slot) {
-                if let Argument::Value(value) = incoming.argument {
-                    let node = self.intern(value, code, constraints)?;
-                    self[node].needed = true;
-                    self.need(value);
+        while let Some(phi) = self.unvisited.pop() {
+            for incoming in code.incoming.get(phi) {
+                let Argument::Value(value) = incoming.argument else { continue };
+                let node = self.intern(value, code, constraints)?;
+                self[node].is_needed = true;
+                if let Some(source) = self.phi_defining(value) {
+                    self.mark_needed(source);
                 }
             }
         }
@@ -159,69 +209,75 @@ impl Nodes {
     }
 
     #[inline]
-    fn need(&mut self, value: Value) {
-        if let Some(slot) = self.slot_of(value)
-            && !core::mem::replace(&mut self[slot].needed, true)
-        {
-            self.pending.push(slot);
+    fn mark_needed(&mut self, phi: Phi) {
+        let inbox = self.inbox(phi);
+        if !core::mem::replace(&mut self[inbox].is_needed, true) {
+            self.unvisited.push(phi);
         }
     }
 
     /// A phi that gets one value, or itself, on every edge equals that value.
+    ///
+    /// The value dominates the phi, so it cannot be computed anew while the phi is live. That fails
+    /// if an edge passes nothing, which includes the way into the entry from outside.
     fn equate_trivial_phis(&mut self, code: &Code) {
-        self.seen_by.clear();
+        self.last_fed.clear();
+        // The phis of a block stand together, so its predecessors are counted once.
         let (mut counted, mut predecessor_count) = (code.arrival(), 0);
-        for slot in self.slots() {
-            let Some(only) = self.only_source(slot, code) else { continue };
-            let block = code.definition(self[slot].value).block;
+        for phi in code.phis.indices() {
+            let Some(source) = self.only_source(phi, code) else { continue };
+            let (block, incoming) = (code.home(phi), code.incoming.get(phi));
             let edges = code.predecessors(block);
-            if counted != block {
-                counted = block;
+            if core::mem::replace(&mut counted, block) != block {
                 predecessor_count = edges.chunk_by(|a, b| a.from() == b.from()).count();
             }
-            let incoming = code.incoming.get(slot);
-            let every_edge = if incoming[0].slot == NONE {
-                self.seen_by.resize(code.arrival().index() + 1, NONE);
-                let mut is_new =
-                    |from: Block| core::mem::replace(&mut self.seen_by[from.index()], slot) != slot;
-                incoming.iter().filter(|incoming| is_new(incoming.from)).count()
-                    == predecessor_count
-            } else {
-                incoming.len() == edges.len()
+            let covers_every_edge = match incoming[0].edge() {
+                Some(_) => incoming.len() == edges.len(),
+                None => self.count_feeding_blocks(phi, code) == predecessor_count,
             };
-            if every_edge && block != code.cfg.entry() {
-                let node = self.phi_node(slot);
-                self[node].equals = only;
+            if covers_every_edge && block != code.cfg.entry() {
+                let result = self.result(phi);
+                self[result].equals = source;
             }
         }
     }
 
-    fn only_source(&self, slot: u32, code: &Code) -> Option<u32> {
-        if !self[slot].needed {
+    /// The one value, other than itself, that a needed phi gets.
+    fn only_source(&self, phi: Phi, code: &Code) -> Option<Node> {
+        if !self.is_needed(phi) {
             return None;
         }
-        let contents = code.incoming.get(slot).iter().map(|incoming| match incoming.argument {
-            Argument::Value(value) => Some(self.content(self.of(value))),
-            _ => None,
-        });
-        let mut others = contents.filter(|&content| content != Some(self.phi_node(slot)));
-        let first = others.next()??;
-        others.all(|other| other == Some(first)).then_some(first)
+        let mut only = None;
+        for incoming in code.incoming.get(phi) {
+            let Argument::Value(value) = incoming.argument else { return None };
+            let source = Node::new(self.content(self.of(value)).index());
+            if source != self.result(phi) && *only.get_or_insert(source) != source {
+                return None;
+            }
+        }
+        only
+    }
+
+    /// From how many different blocks `phi` has an argument.
+    fn count_feeding_blocks(&mut self, phi: Phi, code: &Code) -> usize {
+        self.last_fed.resize(code.arrival().index() + 1, Packed::NONE);
+        let sources = code.incoming.get(phi).iter();
+        sources.filter(|incoming| self.last_fed[incoming.from].replace(phi) != Some(phi)).count()
     }
 }
 
-impl core::ops::Index<u32> for Nodes {
-    type Output = Node;
+impl core::ops::Index<Node> for Nodes {
+    type Output = NodeData;
 
     #[inline]
-    fn index(&self, node: u32) -> &Node {
-        &self.list[node as usize]
+    fn index(&self, node: Node) -> &NodeData {
+        &self.list[node]
     }
 }
 
-impl core::ops::IndexMut<u32> for Nodes {
+impl core::ops::IndexMut<Node> for Nodes {
     #[inline]
-    fn index_mut(&mut self, node: u32) -> &mut Node {
-        &mut self.list[node as usize]
+    fn index_mut(&mut self, node: Node) -> &mut NodeData {
+        &mut self.list[node]
     }
 }

@@ -1,43 +1,55 @@
 //! One scan of the caller's IR into flat arrays.
 //!
 //! Blocks are laid out in reverse postorder, so a definition comes before all that it dominates,
-//! and every step of a block gets a point:
+//! and every step of a block gets a [`Point`]:
 //!
 //! | Point | Step |
 //! |---|---|
-//! | `start` | the phis' slots arrive |
-//! | `start + 1` | the parallel copy from the slots to the phis' values |
-//! | ... | the instructions |
-//! | `end - 2` | the parallel copy into the slots of the successors' phis |
-//! | `end - 1` | the terminator |
+//! | `start` | Control arrives, with the phis' inboxes filled |
+//! | `start + 1` | The *entry copy*: from the inboxes to the phis' values, all at once |
+//! | ... | The instructions |
+//! | `end - 2` | The *exit copy*: into the inboxes of the successors' phis, all at once |
+//! | `end - 1` | The terminator |
 //!
-//! What is written at one point and last read at another occupies the half-open range between
-//! them. Parameters and first arrivals belong to a block of their own, in front of the entry.
+//! The function starts in a made-up block in front of the entry, the *arrival*. It defines the
+//! parameters, and its exit copy fills the inboxes of the entry's phis.
 
 use alloc::vec::Vec;
 
 use phiweb_cfg::Cfg;
+use phiweb_core::tables::{Groups, IndexVec, List, Lists, Packed, refill};
 use phiweb_core::{Argument, Block, Edge, Site, Ssa, SsaVisitor, Value};
 
 use crate::Error;
-use crate::tables::{Groups, NONE, refill};
+use crate::ids::{Phi, Point};
+use crate::misuse::{require_block, require_value};
 
-/// The point of a definition in an unreachable block.
-const UNREACHABLE: u32 = NONE - 1;
+phiweb_core::index_types! {
+    /// A position among a block's successors.
+    struct Slot;
+}
 
-/// The points of a block.
-#[derive(Clone, Copy, Debug)]
+/// The points of a block: `start..end`.
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Span {
-    pub start: u32,
-    pub end: u32,
+    pub start: Point,
+    pub end: Point,
 }
 
 impl Span {
-    pub fn exit_copy(self) -> u32 {
+    /// The arrival has three points: the parameters, the exit copy and the jump to the entry.
+    const ARRIVAL: Self =
+        Self { start: Point::from_raw_unchecked(0), end: Point::from_raw_unchecked(3) };
+
+    pub fn entry_copy(self) -> Point {
+        self.start + 1
+    }
+
+    pub fn exit_copy(self) -> Point {
         self.end - 2
     }
 
-    pub fn terminator(self) -> u32 {
+    pub fn terminator(self) -> Point {
         self.end - 1
     }
 }
@@ -46,16 +58,22 @@ impl Span {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Position {
     pub block: Block,
-    pub point: u32,
+    pub point: Point,
 }
 
 impl Position {
+    /// For a value that nothing defines. Like `UNREACHABLE`, it is later than every real point, so
+    /// every read of the value comes too early.
+    const NOWHERE: Point = Point::from_raw_unchecked(u32::MAX);
+    /// For a definition in an unreachable block.
+    const UNREACHABLE: Point = Point::from_raw_unchecked(u32::MAX - 1);
+
     pub fn exists(self) -> bool {
-        self.point != NONE
+        self.point != Self::NOWHERE
     }
 
     pub fn is_reachable(self) -> bool {
-        self.point < UNREACHABLE
+        self.point < Self::UNREACHABLE
     }
 }
 
@@ -63,41 +81,50 @@ impl Position {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Incoming {
     pub from: Block,
-    /// The successor slot, or `NONE` for every edge to the phi's block.
-    pub slot: u32,
+    /// The successor slot, if only one edge is meant.
+    slot: Packed<Slot>,
     pub argument: Argument,
     pub site: Site,
+}
+
+impl Incoming {
+    /// The edge, or `None` for every edge from that block to the phi's.
+    pub fn edge(&self) -> Option<Edge> {
+        Some(Edge::new(self.from, self.slot.get()?.index()))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct ValueData {
+    definition: Position,
+    reads: List,
 }
 
 /// A function's definitions, and the reads in its reachable blocks.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Scan {
-    spans: Vec<Span>,
-    pub definitions: Vec<Position>,
-    /// By value: the index of its last read.
-    last_reads: Vec<u32>,
-    /// Each with the index of the same value's read before it.
-    reads: Vec<(Position, u32)>,
+    /// The arrival comes last.
+    spans: IndexVec<Block, Span>,
+    values: IndexVec<Value, ValueData>,
+    reads: Lists<Position>,
     pub debug_reads: Vec<(Value, Position, Site)>,
-    /// Destinations and sources, dominators first. The sources are among the reads too.
+    /// Destinations and sources, in the order of their points. The sources are among the reads too.
     pub copies: Vec<(Value, Value)>,
-    /// In the order of their points.
-    pub phis: Vec<Value>,
+    pub phis: IndexVec<Phi, Value>,
     pub unreachable_phis: Vec<Value>,
-    /// By index of the phi: what the reachable edges pass. Those from one block stand together.
-    pub incoming: Groups<Incoming>,
-    /// These name their phi by its value, and may come before it.
+    /// What the reachable edges pass. Those from one block stand together.
+    pub incoming: Groups<Phi, Incoming>,
+    /// These name their phi by its value, and may come before it, so they are filed at the end.
     edge_arguments: Vec<(Value, Incoming)>,
-    phi_indices: Vec<u32>,
+    phi_of: IndexVec<Value, Packed<Phi>>,
     /// One more than the last point.
-    pub point_bound: u32,
+    pub point_bound: Point,
 }
 
 impl Scan {
     pub fn run(&mut self, ssa: &impl Ssa, cfg: &Cfg) -> Result<(), Error> {
         self.reset(cfg.block_bound(), ssa.value_bound());
-        let here = Position { block: self.arrival(), point: self.point_bound };
-        let mut scanner = Scanner { code: self, cfg, here, terminated: false, defined_twice: None };
+        let mut scanner = Scanner::new(self, cfg);
         for block in cfg.reverse_postorder() {
             scanner.begin(block);
             ssa.scan_block(block, &mut scanner);
@@ -107,8 +134,11 @@ impl Scan {
             return Err(Error::DefinedTwice(value));
         }
         if cfg.postorder().len() < cfg.block_bound() {
-            for block in ssa.blocks().filter(|&block| !cfg.is_reachable(block)) {
-                ssa.scan_block(block, &mut DeadScanner { code: self, block });
+            for block in ssa.blocks() {
+                require_block(block, cfg.block_bound(), "Program::blocks");
+                if !cfg.is_reachable(block) {
+                    ssa.scan_block(block, &mut UnreachableScanner { scan: self, block });
+                }
             }
         }
         if !self.edge_arguments.is_empty() {
@@ -119,11 +149,11 @@ impl Scan {
     }
 
     fn reset(&mut self, block_bound: usize, value_bound: usize) {
-        self.point_bound = 3;
-        refill(&mut self.spans, block_bound, Span { start: NONE, end: NONE });
-        self.spans.push(Span { start: 0, end: self.point_bound });
-        refill(&mut self.definitions, value_bound, Position { block: Block::new(0), point: NONE });
-        refill(&mut self.last_reads, value_bound, NONE);
+        refill(&mut self.spans, block_bound, Span::default());
+        self.spans.push(Span::ARRIVAL);
+        self.point_bound = Span::ARRIVAL.end;
+        let definition = Position { block: Block::new(0), point: Position::NOWHERE };
+        refill(&mut self.values, value_bound, ValueData { definition, reads: List::EMPTY });
         self.reads.clear();
         self.debug_reads.clear();
         self.copies.clear();
@@ -134,15 +164,15 @@ impl Scan {
     }
 
     fn file_edge_arguments(&mut self, cfg: &Cfg) -> Result<(), Error> {
-        refill(&mut self.phi_indices, self.definitions.len(), NONE);
-        (0..).zip(&self.phis).for_each(|(index, phi)| self.phi_indices[phi.index()] = index);
+        refill(&mut self.phi_of, self.values.len(), Packed::NONE);
+        self.phis.iter_enumerated().for_each(|(phi, &value)| self.phi_of[value] = phi.into());
         for &(value, incoming) in &self.edge_arguments {
-            let target = cfg.successors(incoming.from).get(incoming.slot as usize);
-            let index = self.phi_indices[value.index()];
-            if index == NONE || target != Some(&self.definitions[value.index()].block) {
+            let target = incoming.edge().and_then(|it| cfg.successors(it.from()).get(it.slot()));
+            let home = self.values[value].definition.block;
+            let Some(phi) = self.phi_of[value].get().filter(|_| target == Some(&home)) else {
                 return Err(Error::NotAParameter { value, site: incoming.site });
-            }
-            self.incoming.push(index, incoming);
+            };
+            self.incoming.push(phi, incoming);
         }
         Ok(())
     }
@@ -150,34 +180,49 @@ impl Scan {
     /// The block in front of the entry.
     #[inline]
     pub fn arrival(&self) -> Block {
-        Block::new(self.spans.len() - 1)
+        Block::from_usize_unchecked(self.spans.len() - 1)
     }
 
     #[inline]
     pub fn span(&self, block: Block) -> Span {
-        self.spans[block.index()]
+        self.spans[block]
+    }
+
+    #[inline]
+    pub fn value_bound(&self) -> usize {
+        self.values.len()
+    }
+
+    /// The values that any block defines, reachable or not.
+    pub fn defined_values(&self) -> impl Iterator<Item = Value> {
+        let values = self.values.iter_enumerated();
+        values.filter(|(_, data)| data.definition.exists()).map(|(value, _)| value)
     }
 
     #[inline]
     pub fn definition(&self, value: Value) -> Position {
-        self.definitions[value.index()]
+        self.values[value].definition
+    }
+
+    /// The block that `phi` is in.
+    #[inline]
+    pub fn home(&self, phi: Phi) -> Block {
+        self.definition(self.phis[phi]).block
     }
 
     #[inline]
     pub fn add_read(&mut self, value: Value, position: Position) {
-        let last = &mut self.last_reads[value.index()];
-        self.reads.push((position, *last));
-        *last = self.reads.len() as u32 - 1;
+        self.reads.push(&mut self.values[value].reads, position);
+    }
+
+    #[inline]
+    pub fn is_read(&self, value: Value) -> bool {
+        !self.values[value].reads.is_empty()
     }
 
     #[inline]
     pub fn reads(&self, value: Value) -> impl Iterator<Item = Position> {
-        let mut next = self.last_reads[value.index()];
-        core::iter::from_fn(move || {
-            let position;
-            (position, next) = *self.reads.get(next as usize)?;
-            Some(position)
-        })
+        self.reads.iter(self.values[value].reads)
     }
 }
 
@@ -190,7 +235,7 @@ pub(super) struct Code<'a> {
 
 impl Code<'_> {
     /// The edges into `block` from reachable blocks.
-    #[inline]
+    #[inline(always)]
     pub fn predecessors(&self, block: Block) -> &[Edge] {
         let edges = self.cfg.predecessors(block);
         if self.cfg.unreachable().is_empty() {
@@ -209,41 +254,70 @@ impl core::ops::Deref for Code<'_> {
     }
 }
 
+/// Visits the reachable blocks.
 struct Scanner<'a> {
-    code: &'a mut Scan,
+    scan: &'a mut Scan,
     cfg: &'a Cfg,
     here: Position,
-    terminated: bool,
+    is_terminated: bool,
+    /// Where the latest instruction with a result is.
+    last_result: Point,
     defined_twice: Option<Value>,
 }
 
-impl Scanner<'_> {
+impl<'a> Scanner<'a> {
+    fn new(scan: &'a mut Scan, cfg: &'a Cfg) -> Self {
+        let here = Position { block: scan.arrival(), point: Span::ARRIVAL.start };
+        Self { scan, cfg, here, is_terminated: false, last_result: here.point, defined_twice: None }
+    }
+
+    /// Goes to the entry copy of `block`.
     #[inline]
     fn begin(&mut self, block: Block) {
-        self.here = Position { block, point: self.code.point_bound + 1 };
-        self.terminated = false;
+        self.here = Position { block, point: self.scan.point_bound + 1 };
+        self.is_terminated = false;
     }
 
     #[inline]
     fn finish(&mut self) {
-        if !self.terminated {
-            self.terminator();
+        if !self.is_terminated {
+            self.add_missing_terminator();
         }
-        let span = Span { start: self.code.point_bound, end: self.here.point + 1 };
-        self.code.spans[self.here.block.index()] = span;
-        self.code.point_bound = span.end;
+        let span = Span { start: self.scan.point_bound, end: self.here.point + 1 };
+        self.scan.spans[self.here.block] = span;
+        self.scan.point_bound = span.end;
+    }
+
+    /// A terminator that reads nothing need not be reported. But where a block forks, its last
+    /// instruction may be a branch that was reported as an ordinary one by mistake. So its operands
+    /// are kept until after the exit copy, which is safe on either reading.
+    fn add_missing_terminator(&mut self) {
+        let last = self.here.point;
+        self.terminator();
+        if self.cfg.successors(self.here.block).len() > 1 && self.last_result != last {
+            let operands = self.scan.reads.latest_mut().take_while(|read| read.point == last);
+            operands.for_each(|read| read.point = self.here.point);
+        }
+    }
+
+    #[inline]
+    fn require_argument(&self, argument: Argument, method: &str) {
+        if let Argument::Value(value) = argument {
+            require_value(value, self.scan.value_bound(), method);
+        }
     }
 
     #[inline]
     fn pass_to_latest_phi(&mut self, from: Block, argument: Argument, site: Site) {
-        if let Some(index) = self.code.phis.len().checked_sub(1) {
-            self.code.incoming.push(index as u32, Incoming { from, slot: NONE, argument, site });
+        if let Some(phi) = self.scan.phis.len().checked_sub(1).map(Phi::new) {
+            self.scan.incoming.push(phi, Incoming { from, slot: Packed::NONE, argument, site });
         }
     }
 
     #[inline]
-    fn define_at(&mut self, value: Value, position: Position) {
-        if core::mem::replace(&mut self.code.definitions[value.index()], position).exists() {
+    fn define_at(&mut self, value: Value, position: Position, method: &str) {
+        require_value(value, self.scan.value_bound(), method);
+        if core::mem::replace(&mut self.scan.values[value].definition, position).exists() {
             self.defined_twice = Some(value);
         }
     }
@@ -252,28 +326,30 @@ impl Scanner<'_> {
 impl SsaVisitor for Scanner<'_> {
     #[inline]
     fn parameter(&mut self, value: Value) {
-        self.define_at(value, Position { block: self.code.arrival(), point: 0 });
+        let position = Position { block: self.scan.arrival(), point: Span::ARRIVAL.start };
+        self.define_at(value, position, "SsaVisitor::parameter");
     }
 
     #[inline]
     fn phi(&mut self, value: Value) {
-        self.define_at(
-            value,
-            Position { block: self.here.block, point: self.code.point_bound + 1 },
-        );
-        self.code.phis.push(value);
+        let entry_copy = Position { block: self.here.block, point: self.scan.point_bound + 1 };
+        self.define_at(value, entry_copy, "SsaVisitor::phi");
+        self.scan.phis.push(value);
     }
 
     #[inline]
     fn phi_source(&mut self, from: Block, argument: Argument, site: Site) {
+        require_block(from, self.cfg.block_bound(), "SsaVisitor::phi_source");
         if self.cfg.is_reachable(from) {
+            self.require_argument(argument, "SsaVisitor::phi_source");
             self.pass_to_latest_phi(from, argument, site);
         }
     }
 
     #[inline]
     fn entry_source(&mut self, argument: Argument, site: Site) {
-        self.pass_to_latest_phi(self.code.arrival(), argument, site);
+        self.require_argument(argument, "SsaVisitor::entry_source");
+        self.pass_to_latest_phi(self.scan.arrival(), argument, site);
     }
 
     #[inline]
@@ -283,56 +359,67 @@ impl SsaVisitor for Scanner<'_> {
 
     #[inline]
     fn copy(&mut self, destination: Value, source: Value, site: Site) {
+        require_value(destination.max(source), self.scan.value_bound(), "SsaVisitor::copy");
         self.instruction();
         self.read(source, site);
         self.define(destination);
-        self.code.copies.push((destination, source));
+        self.scan.copies.push((destination, source));
     }
 
     #[inline]
     fn terminator(&mut self) {
+        // The exit copy has the point in between.
         self.here.point += 2;
-        self.terminated = true;
+        self.is_terminated = true;
     }
 
     #[inline]
     fn read(&mut self, value: Value, _: Site) {
-        self.code.add_read(value, self.here);
+        require_value(value, self.scan.value_bound(), "SsaVisitor::read");
+        self.scan.add_read(value, self.here);
     }
 
     #[inline]
     fn debug_read(&mut self, value: Value, site: Site) {
-        self.code.debug_reads.push((value, self.here, site));
+        require_value(value, self.scan.value_bound(), "SsaVisitor::debug_read");
+        self.scan.debug_reads.push((value, self.here, site));
     }
 
     #[inline]
     fn define(&mut self, value: Value) {
-        self.define_at(value, self.here);
+        self.define_at(value, self.here, "SsaVisitor::define");
+        self.last_result = self.here.point;
     }
 
     #[inline]
     fn edge_argument(&mut self, slot: usize, phi: Value, argument: Argument, site: Site) {
-        let (from, slot) = (self.here.block, slot as u32);
-        self.code.edge_arguments.push((phi, Incoming { from, slot, argument, site }));
+        require_value(phi, self.scan.value_bound(), "SsaVisitor::edge_argument");
+        self.require_argument(argument, "SsaVisitor::edge_argument");
+        // A slot that does not exist is refused when the argument is filed.
+        let slot = (slot < Slot::MAX_INDEX).then(|| Slot::new(slot)).into();
+        let from = self.here.block;
+        self.scan.edge_arguments.push((phi, Incoming { from, slot, argument, site }));
     }
 }
 
 /// Unreachable code never runs, so all it needs is registers for what it defines.
-struct DeadScanner<'a> {
-    code: &'a mut Scan,
+struct UnreachableScanner<'a> {
+    scan: &'a mut Scan,
     block: Block,
 }
 
-impl SsaVisitor for DeadScanner<'_> {
+impl SsaVisitor for UnreachableScanner<'_> {
     fn phi(&mut self, value: Value) {
+        require_value(value, self.scan.value_bound(), "SsaVisitor::phi");
         self.define(value);
-        self.code.unreachable_phis.push(value);
+        self.scan.unreachable_phis.push(value);
     }
 
     fn define(&mut self, value: Value) {
-        let definition = &mut self.code.definitions[value.index()];
+        require_value(value, self.scan.value_bound(), "SsaVisitor::define");
+        let definition = &mut self.scan.values[value].definition;
         if !definition.exists() {
-            *definition = Position { block: self.block, point: UNREACHABLE };
+            *definition = Position { block: self.block, point: Position::UNREACHABLE };
         }
     }
 }

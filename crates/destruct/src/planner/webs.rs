@@ -1,67 +1,67 @@
-//! Groups the nodes into webs: those that copies connect, and so might share a register.
+//! Groups the nodes into webs: those that copies and ties connect.
 //!
-//! Webs never share a register with each other, so each is a problem of its own.
+//! Sharing a register saves a move only within a web, so each is a problem of its own.
 
 use alloc::vec::Vec;
 
+use phiweb_core::tables::{Groups, IndexSlice, IndexVec, Packed, UnionFind, indices, refill};
 use phiweb_core::{Argument, Block, Value};
 
 use super::isolate::{Isolation, Room};
 use super::nodes::Nodes;
 use super::scan::Code;
-use crate::coalesce::Range;
-use crate::tables::{Groups, NONE, Sets, refill};
+use crate::ids::{Content, Member, Node, Phi, Web};
+use crate::misuse::require_value;
+use crate::range::LiveRange;
 use crate::{Constraints, Error, Scope};
 
-/// Two nodes that a copy in `block` connects.
+/// Two nodes of one class that a copy in `block` connects.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Link {
-    pub nodes: [u32; 2],
+    pub nodes: [Node; 2],
     pub block: Block,
 }
 
 /// Two nodes that have to share a register, and what to say if they cannot.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Tie {
-    pub nodes: [u32; 2],
+    pub nodes: [Node; 2],
     pub otherwise: Error,
 }
 
-/// Each group is by web.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Webs {
-    pub count: u32,
-    /// In rising order, which puts the slots first.
-    pub members: Groups<u32>,
-    /// Those of ordinary and late copies. The others follow from the slots.
-    pub rare_links: Groups<Link>,
-    pub ties: Groups<Tie>,
-    /// Ranges past the end of the code, in which pairs that must never share interfere.
-    pub barriers: Groups<Range>,
-    all_rare_links: Vec<Link>,
+    members: Groups<Web, Node>,
+    other_links: Groups<Web, Link>,
+    ties: Groups<Web, Tie>,
+    barriers: Groups<Web, LiveRange<Member>>,
+    /// None for a node that stays a value, and for the inbox of a phi that is not needed.
+    web_of: IndexVec<Node, Packed<Web>>,
+    member_of: IndexVec<Node, Member>,
+    sizes: IndexVec<Web, Member>,
+    connected: UnionFind<Node>,
+    all_other_links: Vec<Link>,
     all_ties: Vec<Tie>,
     pairs: Vec<(Value, Value)>,
-    sets: Sets,
-    /// By node. `NONE` for those that stay values.
-    web_of: Vec<u32>,
 }
 
-/// The links of a needed slot with its phi's value and with the sources of its early copies.
+/// Visits the links of a needed phi's inbox: with the phi's value, and with each early argument.
+/// These are most of the links, so they are not stored.
 #[inline]
-pub(super) fn slot_links(
-    slot: u32,
+pub(super) fn inbox_links(
+    phi: Phi,
     code: &Code,
     nodes: &Nodes,
     isolation: &Isolation,
     mut visit: impl FnMut(Link),
 ) {
-    let block = code.definition(nodes[slot].value).block;
-    visit(Link { nodes: [slot, nodes.phi_node(slot)], block });
-    for copy in isolation.early_into(slot) {
+    let inbox = nodes.inbox(phi);
+    visit(Link { nodes: [inbox, nodes.result(phi)], block: code.home(phi) });
+    for copy in isolation.early_into(phi) {
         if let Argument::Value(value) = copy.argument
-            && nodes[nodes.of(value)].class == nodes[slot].class
+            && nodes[nodes.of(value)].class == nodes[inbox].class
         {
-            visit(Link { nodes: [slot, nodes.of(value)], block: copy.from });
+            visit(Link { nodes: [inbox, nodes.of(value)], block: copy.from });
         }
     }
 }
@@ -76,13 +76,46 @@ impl Webs {
         scope: Scope,
     ) -> Result<(), Error> {
         self.collect_ties(code, nodes, isolation, constraints)?;
-        self.collect_rare_links(code, nodes, isolation);
+        self.collect_other_links(code, nodes, isolation);
         self.connect(code, nodes, isolation);
         self.number_webs(nodes, scope);
         self.group_by_web();
-        self.keep_apart(code, nodes, constraints)
+        self.add_barriers(code, nodes, constraints)
     }
 
+    pub fn count(&self) -> usize {
+        self.sizes.len()
+    }
+
+    /// The nodes of `web` in rising order, which puts the inboxes first.
+    #[inline]
+    pub fn members(&self, web: Web) -> &IndexSlice<Member, [Node]> {
+        IndexSlice::from_slice(self.members.get(web))
+    }
+
+    /// The number of `node` within its web.
+    #[inline]
+    pub fn member(&self, node: Node) -> Member {
+        self.member_of[node]
+    }
+
+    /// The links that [`inbox_links`] leaves out: those of ordinary and late copies.
+    pub fn other_links(&self, web: Web) -> &[Link] {
+        self.other_links.get(web)
+    }
+
+    pub fn ties(&self, web: Web) -> &[Tie] {
+        self.ties.get(web)
+    }
+
+    /// Made-up ranges past the end of the code, in order. Each pair that must never share is live
+    /// together in one, so the coalescer needs no other rule to keep them apart.
+    #[inline]
+    pub fn barriers(&self, web: Web) -> &[LiveRange<Member>] {
+        self.barriers.get(web)
+    }
+
+    /// Ties come from `must_share`, and from late copies that have no room for a move.
     fn collect_ties(
         &mut self,
         code: &Code,
@@ -94,63 +127,72 @@ impl Webs {
         self.pairs.clear();
         constraints.must_share(&mut |a, b| self.pairs.push((a, b)));
         for &(a, b) in &self.pairs {
+            require_value(a.max(b), code.value_bound(), "Constraints::must_share");
             let pair = [nodes.intern(a, code, constraints)?, nodes.intern(b, code, constraints)?];
-            pair.iter().for_each(|&node| nodes[node].needed = true);
+            pair.iter().for_each(|&node| nodes[node].is_needed = true);
             self.all_ties.push(Tie { nodes: pair, otherwise: Error::CannotShare(a, b) });
         }
         for late in isolation.late.iter().filter(|late| late.room == Room::Nowhere) {
-            let phi = nodes[late.copy.slot].value;
-            let otherwise = Error::CannotSplit { edge: late.edge, phi, site: late.site };
+            let phi = late.copy.phi;
+            let otherwise =
+                Error::CannotSplit { edge: late.edge, phi: code.phis[phi], site: late.site };
             let Argument::Value(value) = late.copy.argument else { return Err(otherwise) };
-            self.all_ties.push(Tie { nodes: [late.copy.slot, nodes.of(value)], otherwise });
+            self.all_ties.push(Tie { nodes: [nodes.inbox(phi), nodes.of(value)], otherwise });
         }
         for &Tie { nodes: [a, b], otherwise } in &self.all_ties {
             if nodes[a].class != nodes[b].class {
-                return Err(otherwise);
+                return Err(match otherwise {
+                    Error::CannotShare(a, b) => Error::ClassesDiffer(a, b),
+                    error => error,
+                });
             }
-            nodes[a].tied = true;
-            nodes[b].tied = true;
+            nodes[a].is_tied = true;
+            nodes[b].is_tied = true;
         }
         Ok(())
     }
 
-    fn collect_rare_links(&mut self, code: &Code, nodes: &Nodes, isolation: &Isolation) {
+    fn collect_other_links(&mut self, code: &Code, nodes: &Nodes, isolation: &Isolation) {
         let late = isolation.late.iter().filter_map(|late| {
             let Argument::Value(value) = late.copy.argument else { return None };
-            Some(Link { nodes: [late.copy.slot, nodes.of(value)], block: late.copy.from })
+            Some(Link {
+                nodes: [nodes.inbox(late.copy.phi), nodes.of(value)],
+                block: late.copy.from,
+            })
         });
         let ordinary = code.copies.iter().map(|&(to, from)| Link {
             nodes: [nodes.of(to), nodes.of(from)],
             block: code.definition(to).block,
         });
         let in_one_class = |link: &Link| nodes[link.nodes[0]].class == nodes[link.nodes[1]].class;
-        self.all_rare_links.clear();
-        self.all_rare_links.extend(late.chain(ordinary).filter(in_one_class));
+        self.all_other_links.clear();
+        self.all_other_links.extend(late.chain(ordinary).filter(in_one_class));
     }
 
     /// Leaves the lowest node of each web as its root.
     fn connect(&mut self, code: &Code, nodes: &Nodes, isolation: &Isolation) {
-        self.sets.reset(nodes.list.len());
-        let mut join = |[a, b]: [u32; 2]| {
-            let (a, b) = (self.sets.root(a), self.sets.root(b));
-            self.sets.link(a.min(b), a.max(b));
+        self.connected.reset(nodes.count());
+        let mut join = |pair: [Node; 2]| {
+            let [a, b] = pair.map(|node| self.connected.root(node));
+            self.connected.link(a.min(b), a.max(b));
         };
-        for slot in nodes.slots().filter(|&slot| nodes[slot].needed) {
-            slot_links(slot, code, nodes, isolation, |link| join(link.nodes));
+        for phi in nodes.needed_phis() {
+            inbox_links(phi, code, nodes, isolation, |link| join(link.nodes));
         }
-        self.all_rare_links.iter().for_each(|link| join(link.nodes));
+        self.all_other_links.iter().for_each(|link| join(link.nodes));
         self.all_ties.iter().for_each(|tie| join(tie.nodes));
     }
 
+    /// Fills in `web_of` for the root of each web in which some node needs a register.
     fn number_webs(&mut self, nodes: &Nodes, scope: Scope) {
-        refill(&mut self.web_of, nodes.list.len(), NONE);
-        self.count = 0;
-        for (node, data) in (0..).zip(&nodes.list) {
-            if data.needed || scope == Scope::AllValues && node >= nodes.slots().end {
-                let web = &mut self.web_of[self.sets.root(node) as usize];
-                if *web == NONE {
-                    *web = self.count;
-                    self.count += 1;
+        refill(&mut self.web_of, nodes.count(), Packed::NONE);
+        self.sizes.clear();
+        let takes_every_value = scope != Scope::PhiWebs;
+        for node in indices(nodes.count()) {
+            if nodes[node].is_needed || takes_every_value && nodes.phi_of_inbox(node).is_none() {
+                let web = &mut self.web_of[self.connected.root(node)];
+                if web.is_none() {
+                    *web = self.sizes.push(Member::new(0)).into();
                 }
             }
         }
@@ -158,30 +200,28 @@ impl Webs {
 
     fn group_by_web(&mut self) {
         self.members.clear();
-        self.rare_links.clear();
-        self.ties.clear();
-        for node in 0..self.web_of.len() as u32 {
-            let web = self.web_of[self.sets.root(node) as usize];
-            self.web_of[node as usize] = web;
-            if web != NONE {
+        self.member_of.resize(self.web_of.len(), Member::new(0));
+        for node in self.web_of.indices() {
+            self.web_of[node] = self.web_of[self.connected.root(node)];
+            if let Some(web) = self.web_of[node].get() {
                 self.members.push(web, node);
+                self.member_of[node] = self.sizes[web];
+                self.sizes[web] += 1;
             }
         }
-        for &link in &self.all_rare_links {
-            let web = self.web_of[link.nodes[0] as usize];
-            if web != NONE {
-                self.rare_links.push(web, link);
-            }
-        }
-        for &tie in &self.all_ties {
-            self.ties.push(self.web_of[tie.nodes[0] as usize], tie);
-        }
-        self.members.sort(self.count as usize);
-        self.rare_links.sort(self.count as usize);
-        self.ties.sort(self.count as usize);
+        self.members.sort(self.sizes.len());
+
+        let web_of = |nodes: [Node; 2]| self.web_of[nodes[0]].get();
+        let links = self.all_other_links.iter();
+        self.other_links.clear();
+        self.other_links.extend(links.filter_map(|&link| Some((web_of(link.nodes)?, link))));
+        self.other_links.sort(self.sizes.len());
+        self.ties.clear();
+        self.ties.extend(self.all_ties.iter().filter_map(|&tie| Some((web_of(tie.nodes)?, tie))));
+        self.ties.sort(self.sizes.len());
     }
 
-    fn keep_apart(
+    fn add_barriers(
         &mut self,
         code: &Code,
         nodes: &Nodes,
@@ -190,20 +230,21 @@ impl Webs {
         self.pairs.clear();
         self.barriers.clear();
         constraints.never_share(&mut |a, b| self.pairs.push((a, b)));
-        for (start, &(a, b)) in (code.point_bound..).zip(&self.pairs) {
+        for (index, &(a, b)) in self.pairs.iter().enumerate() {
+            require_value(a.max(b), code.value_bound(), "Constraints::never_share");
             if a == b {
                 return Err(Error::CannotSeparate(a));
             }
             let (Some(a), Some(b)) = (nodes.find(a), nodes.find(b)) else { continue };
-            let web = self.web_of[a as usize];
-            if web != NONE && web == self.web_of[b as usize] {
+            if let Some(web) = self.web_of[a].get().filter(|_| self.web_of[a] == self.web_of[b]) {
+                let start = code.point_bound + index;
                 for node in [a, b] {
-                    let range = Range { start, end: start + 1, node, content: node };
-                    self.barriers.push(web, range);
+                    let (owner, content) = (self.member_of[node], Content::new(node.index()));
+                    self.barriers.push(web, LiveRange { start, end: start + 1, owner, content });
                 }
             }
         }
-        self.barriers.sort(self.count as usize);
+        self.barriers.sort(self.sizes.len());
         Ok(())
     }
 }

@@ -186,3 +186,52 @@ fn broken_input_gets_an_error() {
         Error::NotDominated { value: y, block }
     );
 }
+
+#[test]
+fn a_failed_tie_names_its_cause() {
+    let mut function = Function::with_blocks(1);
+    let a = function.compute(0, &[]);
+    let b = function.compute(0, &[a]);
+    let c = function.compute(0, &[b]);
+    let refusal = |function: &Function| checked_plan(function, Scope::PhiWebs).unwrap_err();
+    function.must_share = vec![(a, b), (b, c)];
+    function.never_share = vec![(a, c)];
+    assert_eq!(refusal(&function), Error::KeptApart(b, c));
+    function.compute(0, &[a]);
+    assert_eq!(refusal(&function), Error::CannotShare(a, b));
+    function.classes[c.index()] = Class::new(1);
+    assert_eq!(refusal(&function), Error::ClassesDiffer(b, c));
+}
+
+#[test]
+#[should_panic = "`SsaVisitor::read` names value9, but every id must be below `Ssa::value_bound`"]
+fn a_bound_that_is_too_small_is_named() {
+    let (mut function, ..) = lost_copy();
+    function.compute(2, &[Value::new(9)]);
+    let _ = Destructor::new().plan(&function, &function, Scope::PhiWebs);
+}
+
+#[test]
+fn the_checker_refuses_a_faulty_adapter() {
+    let (mut function, ..) = lost_copy();
+    let plan = checked_plan(&function, Scope::PhiWebs).unwrap();
+    function.compute(2, &[Value::new(9)]);
+    let Err(CheckError::Adapter(error)) = check(&function, &function, &plan) else { panic!() };
+    assert_eq!((error.block(), error.method()), (Some(Block::new(2)), "SsaVisitor::read"));
+}
+
+#[test]
+fn a_branch_that_is_not_reported_as_the_terminator_keeps_its_operand() {
+    // 1: x = phi [0: first], [1: y];  y = f(x);  branch on x to 1 or 2
+    let mut function = Function::with_blocks(3);
+    let (first, x) = (function.compute(0, &[]), function.phi(1));
+    let y = function.compute(1, &[x]);
+    function.blocks[1].terminator.reads.push(x);
+    function.edge(0, 1, &[first]);
+    function.edge(1, 1, &[y]);
+    function.edge(1, 2, &[]);
+    function.forgets_terminators = true;
+    let plan = checked_plan(&function, Scope::PhiWebs).unwrap();
+    function.forgets_terminators = false;
+    assert_eq!(check(&function, &function, &plan), Ok(()));
+}

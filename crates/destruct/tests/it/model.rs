@@ -27,6 +27,8 @@ pub struct Function {
     pub entry_arguments: Vec<Argument>,
     /// Report arguments where the phi stands. Repeated edges must then agree.
     pub phi_style: bool,
+    /// Report terminators as ordinary instructions.
+    pub forgets_terminators: bool,
     /// By value.
     pub classes: Vec<Class>,
     pub weights: Vec<u64>,
@@ -119,7 +121,7 @@ impl Ssa for Function {
                 visitor.copy(instruction.results[0], instruction.reads[0], site(index));
                 continue;
             }
-            if index == data.body.len() {
+            if index == data.body.len() && !self.forgets_terminators {
                 visitor.terminator()
             } else {
                 visitor.instruction()
