@@ -33,6 +33,8 @@ mod flags;
 mod function;
 mod ids;
 mod instruction;
+#[doc(hidden)]
+pub mod meaning;
 mod module;
 #[doc(hidden)]
 pub mod numbers;

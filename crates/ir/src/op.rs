@@ -230,9 +230,9 @@ operations! {
     /// Unsigned integer to float.
     UToF "u2f" LaneWise(&[Int], Float), PURE;
     /// Float to signed integer, rounded towards zero; undefined out of range.
-    FToI "f2i" LaneWise(&[Float], Int), PURE;
+    FToI "f2i" LaneWise(&[Float], Int), TRAP;
     /// Float to unsigned integer, rounded towards zero; undefined out of range.
-    FToU "f2u" LaneWise(&[Float], Int), PURE;
+    FToU "f2u" LaneWise(&[Float], Int), TRAP;
     /// The same bits as another kind.
     Bitcast "bitcast" LaneWise(&[Number], Number), PURE;
     /// The same bits in another number of lanes, the first lane lowest.

@@ -36,6 +36,7 @@ pub mod flow;
 mod growth;
 pub mod lower;
 pub mod opt;
+mod phi_rules;
 mod pointers;
 mod replacements;
 mod settings;

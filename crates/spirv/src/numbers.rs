@@ -1,21 +1,12 @@
 //! SPIR-V's numbers, and the lists of them that the reader and the writer need.
 
-use phiweb_ir::Flags;
+pub use phiweb_ir::meaning::FLAG_DECORATIONS;
 pub use phiweb_ir::numbers::{MAGIC, debug, decoration};
 
 pub const HEADER_WORDS: usize = 5;
 
 /// The component of an `OpVectorShuffle` that has no source.
 pub const UNDEFINED_LANE: u32 = u32::MAX;
-
-/// The decorations that the IR keeps as flags.
-pub const FLAG_DECORATIONS: [(u32, Flags); 5] = [
-    (decoration::RELAXED_PRECISION, Flags::RELAXED),
-    (decoration::NO_CONTRACTION, Flags::EXACT),
-    (decoration::NO_SIGNED_WRAP, Flags::NO_SIGNED_WRAP),
-    (decoration::NO_UNSIGNED_WRAP, Flags::NO_UNSIGNED_WRAP),
-    (decoration::NON_UNIFORM, Flags::NON_UNIFORM),
-];
 
 pub mod capability {
     pub use phiweb_ir::numbers::capability::*;

@@ -1,8 +1,10 @@
 //! Names, decorations and source locations. A function without them pays nothing.
 
 use super::Function;
+use crate::meaning::Allows;
 use crate::{Block, Decoration, Global, Inst, Op, Register, Value};
 use hashbrown::HashMap;
+use std::sync::OnceLock;
 
 /// Something inside a function that can be named and decorated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -58,6 +60,9 @@ pub(super) struct Annotations {
     names: [Vec<Span>; 3],
     locations: Vec<Option<Location>>,
     decorations: HashMap<Local, Vec<Decoration>>,
+    /// Whether any decoration forbids removal. Made anew by each edit of them, and boxed so that the
+    /// compiler may take a `&Function` to be constant.
+    any_fixed: Option<Box<OnceLock<bool>>>,
 }
 
 impl Local {
@@ -144,9 +149,17 @@ impl Function {
         !self.annotations.decorations.is_empty()
     }
 
+    /// Whether anything here is decorated volatile, or with something else that forbids removal.
+    pub(crate) fn has_fixed_decorations(&self) -> bool {
+        let is_fixed = |all: &Vec<_>| !Allows::of_decorations(all).contains(Allows::REMOVE);
+        let search = || self.annotations.decorations.values().any(is_fixed);
+        self.annotations.any_fixed.as_ref().is_some_and(|known| *known.get_or_init(search))
+    }
+
     /// The decorations, to edit.
     pub fn decorations_mut(&mut self, local: impl Into<Local>) -> &mut Vec<Decoration> {
         self.revisions.edits += 1;
+        self.annotations.any_fixed.get_or_insert_default().take();
         self.annotations.decorations.entry(local.into()).or_default()
     }
 

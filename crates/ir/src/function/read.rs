@@ -1,6 +1,7 @@
 //! Reading instructions.
 
 use super::{Function, NONE, linked};
+use crate::meaning::Allows;
 use crate::numbers::memory_access;
 use crate::{
     Arg, Block, Carried, Constant, Destination, Effects, Flags, Global, Inst, Op, Operand, Source,
@@ -262,14 +263,12 @@ impl Function {
         }
     }
 
-    /// Whether the memory operands say no more than alignment and cache hints.
+    /// Whether the memory operands let the access be merged and removed.
     #[inline]
     fn is_plain_access(&self, inst: Inst) -> bool {
         let mut words = self.words(inst);
         while let [mask, rest @ ..] = words {
-            if mask & memory_access::VOLATILE != 0
-                || mask > &(memory_access::ALIGNED | memory_access::NONTEMPORAL)
-            {
+            if !Allows::of_memory_operands(*mask).contains(Allows::MERGE | Allows::REMOVE) {
                 return false;
             }
             words = rest.get(usize::from(mask & memory_access::ALIGNED != 0)..).unwrap_or_default();

@@ -35,10 +35,16 @@ impl FloatModes {
                 _ => {}
             }
         }
-        // An invariant output must come out the same in every shader that computes it alike.
-        let mut decorations = globals.iter().flat_map(|(global, _)| globals.decorations(global));
-        if decorations.any(|decoration| decoration.kind() == decoration::INVARIANT) {
-            modes.strict = u32::MAX;
+        for found in globals.iter().flat_map(|(global, _)| globals.decorations(global)) {
+            match found.kind() {
+                // An invariant output must come out the same in every shader that computes it alike.
+                decoration::INVARIANT => modes.strict = u32::MAX,
+                // The mode of one function reaches those that it calls.
+                decoration::FUNCTION_ROUNDING_MODE_INTEL
+                | decoration::FUNCTION_FLOATING_POINT_MODE_INTEL => modes.directed = u32::MAX,
+                decoration::FUNCTION_DENORM_MODE_INTEL => modes.flushing = u32::MAX,
+                _ => {}
+            }
         }
         modes
     }

@@ -1,7 +1,7 @@
 //! The table of module-level declarations.
 
 use super::type_rules::TypeRules;
-use crate::numbers::op;
+use crate::numbers::{implied_capabilities, op};
 use crate::{Arg, Carried, Decoration, Global, GlobalDef};
 use index_vec::IndexVec;
 use std::sync::OnceLock;
@@ -28,6 +28,11 @@ pub struct Globals {
     /// Derived from the rest, and dropped by any edit that could change it. Boxed, so that the
     /// compiler may take a `&Globals` to be constant.
     type_rules: Box<OnceLock<TypeRules>>,
+}
+
+/// This recurses only as deep as the grammar's few levels of capabilities.
+fn implies(declared: u32, wanted: u32) -> bool {
+    declared == wanted || implied_capabilities(declared).iter().any(|&next| implies(next, wanted))
 }
 
 impl Globals {
@@ -144,12 +149,12 @@ impl Globals {
         &mut self.directives
     }
 
-    /// Whether a directive declares the SPIR-V capability with this number.
+    /// Whether a directive declares the SPIR-V capability with this number, or one that implies it.
     pub fn has_capability(&self, capability: u32) -> bool {
-        let declares = |directive: &Carried| directive.args() == [Arg::Word(capability)];
-        self.directives
-            .iter()
-            .any(|directive| directive.opcode() == op::CAPABILITY && declares(directive))
+        self.directives.iter().any(|directive| match (directive.opcode(), directive.args()) {
+            (op::CAPABILITY, &[Arg::Word(declared)]) => implies(declared, capability),
+            _ => false,
+        })
     }
 
     /// The function of each entry point.

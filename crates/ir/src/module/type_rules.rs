@@ -1,5 +1,6 @@
 //! Which types SPIR-V lets a pass put in a phi, a select or a variable.
 
+use crate::meaning::{Allows, Role};
 use crate::numbers::{capability, op};
 use crate::{Decoration, FloatModes, Global, GlobalDef, Globals, StorageClass, Type, TypeDef};
 
@@ -11,6 +12,10 @@ bitflags::bitflags! {
         const NO_VARIABLE = 2;
         const VOLATILE = 4;
         const COHERENT = 8;
+        /// A matrix or an array of blocks, at which no variable pointer may point.
+        const NO_VARIABLE_POINTER = 16;
+        /// A pointer that no instruction may put into a composite, or take out of one.
+        const LOGICAL_POINTER = 32;
     }
 }
 
@@ -52,8 +57,10 @@ impl TypeRules {
             rules.any_volatile |= decorated.contains(Limits::VOLATILE);
             rules.declared[global.index()] = match def {
                 // A pointer's stride is no layout of the pointer itself.
-                GlobalDef::Type(TypeDef::Pointer(class, _)) => pointers.limits(*class),
-                GlobalDef::Type(def) => decorated | rules.inherited_limits(def),
+                GlobalDef::Type(TypeDef::Pointer(class, pointee)) => {
+                    pointers.limits(*class, rules.limits(*pointee))
+                }
+                GlobalDef::Type(def) => decorated | rules.inherited_limits(globals, def),
                 _ => decorated | VALUE_ONLY,
             };
         }
@@ -61,18 +68,26 @@ impl TypeRules {
         for (global, def) in globals.iter() {
             if let GlobalDef::Type(def @ (TypeDef::Struct(_) | TypeDef::Array(..))) = def {
                 rules.declared[global.index()] =
-                    decoration_limits(globals, global) | rules.inherited_limits(def);
+                    decoration_limits(globals, global) | rules.inherited_limits(globals, def);
             }
         }
         rules
     }
 
-    fn inherited_limits(&self, def: &TypeDef) -> Limits {
-        match def {
-            TypeDef::Builtin(part) | TypeDef::Matrix(part, _) | TypeDef::Array(part, _) => {
-                self.limits(*part)
-            }
-            TypeDef::RuntimeArray(part) => self.limits(*part) | VALUE_ONLY,
+    fn inherited_limits(&self, globals: &Globals, def: &TypeDef) -> Limits {
+        let of_array = |element: Type| {
+            let is_block = element.declaration().is_some_and(|ty| {
+                let kinds = [Decoration::BLOCK, Decoration::BUFFER_BLOCK];
+                kinds.iter().any(|&kind| globals.decoration(ty, kind).is_some())
+            });
+            let own = if is_block { Limits::NO_VARIABLE_POINTER } else { Limits::empty() };
+            own | self.limits(element)
+        };
+        let limits = match def {
+            TypeDef::Builtin(part) => self.limits(*part),
+            TypeDef::Matrix(column, _) => self.limits(*column) | Limits::NO_VARIABLE_POINTER,
+            TypeDef::Array(element, _) => of_array(*element),
+            TypeDef::RuntimeArray(element) => of_array(*element) | VALUE_ONLY,
             TypeDef::Struct(members) => members.iter().map(|&member| self.limits(member)).collect(),
             TypeDef::Carried(carried) => match carried.opcode() {
                 op::TYPE_INT
@@ -87,7 +102,8 @@ impl TypeRules {
                 _ => VALUE_ONLY,
             },
             TypeDef::Pointer(..) => VALUE_ONLY,
-        }
+        };
+        if limits.contains(Limits::LOGICAL_POINTER) { limits | Limits::NO_PHI } else { limits }
     }
 
     #[inline]
@@ -110,7 +126,7 @@ fn decoration_limits(globals: &Globals, global: Global) -> Limits {
     // From 1.4 the writer can keep such a value in a variable of an undecorated type.
     let converts = globals.spirv_version() >= Some((1, 4));
     let limits = globals.decorations(global).iter().map(|decoration| match decoration.kind() {
-        Decoration::VOLATILE => Limits::VOLATILE,
+        _ if !Role::of(decoration).allows().contains(Allows::REMOVE) => Limits::VOLATILE,
         Decoration::COHERENT => Limits::COHERENT,
         Decoration::BLOCK | Decoration::BUFFER_BLOCK | Decoration::BUILT_IN if !converts => {
             Limits::NO_VARIABLE
@@ -125,6 +141,7 @@ struct PointerSupport {
     all: bool,
     storage_buffer: bool,
     workgroup: bool,
+    has_several_buffers: bool,
 }
 
 impl PointerSupport {
@@ -132,17 +149,36 @@ impl PointerSupport {
         let workgroup = globals.has_capability(capability::VARIABLE_POINTERS);
         let storage_buffer =
             workgroup || globals.has_capability(capability::VARIABLE_POINTERS_STORAGE_BUFFER);
-        Self { all: globals.has_capability(capability::ADDRESSES), storage_buffer, workgroup }
+        let mut buffers = globals.iter().filter(|(_, def)| match def {
+            GlobalDef::Variable(ty, _) => {
+                matches!(globals.pointer(*ty), Some((StorageClass::STORAGE_BUFFER, _)))
+            }
+            _ => false,
+        });
+        let has_several_buffers = storage_buffer && buffers.nth(1).is_some();
+        Self {
+            all: globals.has_capability(capability::ADDRESSES),
+            storage_buffer,
+            workgroup,
+            has_several_buffers,
+        }
     }
 
-    fn limits(&self, class: StorageClass) -> Limits {
-        let variable = match class {
-            StorageClass::PHYSICAL_STORAGE_BUFFER => true,
-            StorageClass::STORAGE_BUFFER => self.storage_buffer,
-            StorageClass::WORKGROUP => self.workgroup,
-            _ => false,
+    fn limits(&self, class: StorageClass, pointee: Limits) -> Limits {
+        if self.all || class == StorageClass::PHYSICAL_STORAGE_BUFFER {
+            return Limits::empty();
+        }
+        let limits = match class {
+            _ if pointee.contains(Limits::NO_VARIABLE_POINTER) => VALUE_ONLY,
+            StorageClass::STORAGE_BUFFER | StorageClass::WORKGROUP if self.workgroup => {
+                Limits::empty()
+            }
+            // A phi could then choose only within one buffer, which a type does not tell.
+            StorageClass::STORAGE_BUFFER if self.has_several_buffers => Limits::NO_PHI,
+            StorageClass::STORAGE_BUFFER if self.storage_buffer => Limits::empty(),
+            _ => VALUE_ONLY,
         };
-        if self.all || variable { Limits::empty() } else { VALUE_ONLY }
+        limits | Limits::LOGICAL_POINTER
     }
 }
 
@@ -154,7 +190,7 @@ impl Globals {
     }
 
     /// Whether a pass may make a phi, a select or an `undef` of this type. Images, samplers, most
-    /// pointers, and narrow types declared for storage only allow none.
+    /// pointers, composites of logical pointers, and narrow types declared for storage only allow none.
     #[inline]
     pub fn allows_phi(&self, ty: Type) -> bool {
         !self.type_rules().limits(ty).contains(Limits::NO_PHI)

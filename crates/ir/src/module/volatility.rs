@@ -1,17 +1,22 @@
 //! Memory that decorations make volatile or coherent.
+//!
+//! Any decoration that forbids removal, as an unknown one does, counts as volatile.
 
 use super::type_rules::Limits;
-use crate::{
-    Decoration, Effects, Function, Global, GlobalDef, Globals, Inst, Op, Operand, StorageClass,
-};
+use crate::meaning::Allows;
+use crate::{Effects, Function, Global, GlobalDef, Globals, Inst, Op, Operand, StorageClass};
 
 /// A pointer that is further than this from its variable counts as being of unknown origin.
 const LONGEST_CHAIN: usize = 16;
 
 impl Globals {
-    /// [`Function::effects`], with all effects for an access to what may be decorated volatile.
+    /// [`Function::effects`], with all effects for an access to what may be decorated volatile,
+    /// and for an instruction whose own decorations are not known to be harmless.
     #[inline]
     pub fn effects(&self, function: &Function, inst: Inst) -> Effects {
+        if !function.allows(inst, Allows::REMOVE) {
+            return Effects::all();
+        }
         let pointers = match function.op(inst) {
             Op::Load | Op::Store => 1,
             Op::CopyMemory => 2,
@@ -46,10 +51,10 @@ impl Globals {
             let pointee = self.pointer(function.type_of(pointer));
             pointee.is_some_and(|(_, pointee)| rules.limits(pointee).contains(Limits::VOLATILE))
         };
+        let mut is_parameter = false;
         for _ in 0..LONGEST_CHAIN {
             let Some(inst) = pointer.value().map(Inst::defining) else { break };
-            let decorated =
-                function.decorations(inst).iter().any(|found| found.kind() == Decoration::VOLATILE);
+            let decorated = !function.allows(inst, Allows::REMOVE);
             if decorated || rules.any_volatile && has_volatile_member(pointer) {
                 return true;
             }
@@ -59,10 +64,15 @@ impl Globals {
                 (Op::Global, _, Some(global)) => {
                     return rules.global_limits(global).contains(Limits::VOLATILE);
                 }
-                _ => break,
+                (op, ..) => {
+                    is_parameter = op == Op::Param;
+                    break;
+                }
             }
         }
         let class = self.pointer(function.type_of(pointer)).map(|(class, _)| class);
+        // Arithmetic, a phi or memory may have brought it here from any local or parameter.
         rules.any_volatile && class != Some(StorageClass::FUNCTION)
+            || !is_parameter && function.has_fixed_decorations()
     }
 }

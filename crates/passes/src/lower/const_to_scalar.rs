@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 /// Splits every vector constant. One stays only where SPIR-V may need it whole, as an image offset does.
 pub fn const_to_scalar(
     function: &mut Function,
-    _: &Globals,
+    globals: &Globals,
     _: &mut Context,
 ) -> Result<bool, PassError> {
     let before = function.revision();
@@ -21,7 +21,7 @@ pub fn const_to_scalar(
     {
         let (fixed, free): (Vec<(Inst, Use)>, Vec<_>) = function
             .uses(inst.value())
-            .partition(|&(user, site)| may_need_constant(function, user, site));
+            .partition(|&(user, site)| may_need_constant(function, globals, user, site));
         if !fixed.is_empty() {
             if free.is_empty() {
                 continue;

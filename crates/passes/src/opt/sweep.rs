@@ -4,8 +4,9 @@
 //! back edges. So a chain of rewrites that enable each other ends in one walk, however long it is.
 
 use phiweb_cfg::Dominators;
+use phiweb_ir::meaning::Allows;
 use phiweb_ir::{
-    Block, Constant, Cursor, Flags, Function, Inst, Instruction, Op, Operand, Swizzle, Value,
+    Block, Constant, Cursor, Function, Inst, Instruction, Op, Operand, Swizzle, Value,
 };
 
 /// Rewrites allowed for one instruction and those made from it. Users' rules may go round in circles.
@@ -27,7 +28,7 @@ pub(super) enum Rewrite {
 /// Whether an instruction means no more than its operation says, so that a pass may look through it.
 #[inline]
 pub(super) fn is_plain(function: &Function, inst: Inst) -> bool {
-    !function.flags(inst).contains(Flags::NON_UNIFORM) && function.decorations(inst).is_empty()
+    function.allows(inst, Allows::REWRITE)
 }
 
 /// The plain instruction that defines what `operand` reads, if it is an `op`.

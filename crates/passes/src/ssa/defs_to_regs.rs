@@ -5,6 +5,7 @@
 
 use crate::constant_operands::may_need_constant;
 use crate::{Context, PassError};
+use phiweb_ir::meaning::Allows;
 use phiweb_ir::{Block, Builder, Cursor, Flags, Function, Globals, Inst, Op, StorageClass, Use};
 
 /// Runs [`defs_to_regs_in_block`] on every block.
@@ -32,13 +33,14 @@ pub fn defs_to_regs_in_block(function: &mut Function, globals: &Globals, block: 
                 is_fixed || class != StorageClass::PHYSICAL_STORAGE_BUFFER
             });
         // A decoration such as a rounding mode binds the value to its user.
-        let is_bound = op == Op::Debug || !function.decorations(inst).is_empty();
+        let is_bound = op == Op::Debug || !function.allows(inst, Allows::PHI);
         if function.result(inst).is_none() || !globals.allows_register(ty) || is_address || is_bound
         {
             continue;
         }
-        let movable =
-            |&(user, site): &(Inst, Use)| !is_fixed || !may_need_constant(function, user, site);
+        let movable = |&(user, site): &(Inst, Use)| {
+            !is_fixed || !may_need_constant(function, globals, user, site)
+        };
         let uses: Vec<(Inst, Use)> = function.uses(inst.value()).filter(movable).collect();
         if !uses.iter().any(|&(user, _)| leaves_block(function, user, block)) {
             continue;

@@ -1,10 +1,10 @@
 //! `lcssa`: values leave a loop only through phis in its exit blocks.
 //!
-//! Constants move out of their loop instead, and values whose type allows no phi stay as they are.
+//! Constants move out of their loop instead, and values that SPIR-V lets through no phi stay as they are.
 //! Control flow is untouched.
 
 use super::reads_view::ReadsView;
-use super::reroute::reroute_reads;
+use super::reroute::{reroute_reads, stuck_values};
 use super::{IntoSsa, judge};
 use crate::{Context, PassError};
 use phiweb_ir::{Function, Globals};
@@ -22,5 +22,6 @@ pub fn lcssa(
     judge(function, globals, context.checks_plans, || {
         phiweb_construct::check_loop_closed(&code, plan)
     })?;
-    Ok(reroute_reads(function, globals, values, plan, true))
+    let stuck = stuck_values(function, globals, plan, true);
+    Ok(reroute_reads(function, &stuck, values, plan, true))
 }

@@ -4,7 +4,7 @@
 //! the one pass that accepts broken dominance. Control flow is untouched.
 
 use super::reads_view::ReadsView;
-use super::reroute::{needs_forbidden_phi, reroute_reads};
+use super::reroute::{reroute_reads, stuck_values};
 use super::{IntoSsa, judge};
 use crate::{Context, PassError};
 use phiweb_ir::{Function, Globals, Value};
@@ -12,7 +12,7 @@ use phiweb_ir::{Function, Globals, Value};
 /// Inserts the phis that mend dominance after control flow has been edited.
 ///
 /// # Errors
-/// If that would take a phi of a type that allows none, such as an image.
+/// If that would take a phi of a value that allows none, such as an image.
 pub fn repair_ssa(
     function: &mut Function,
     globals: &Globals,
@@ -41,12 +41,15 @@ pub fn repair_ssa_with_clones(
     })?;
     // A constant may be needed as one, and moves to the entry; but not if a clone may differ from it.
     let hoists_constants = clones.is_empty();
-    if let Some(value) = needs_forbidden_phi(function, globals, plan, hoists_constants) {
+    let stuck = stuck_values(function, globals, plan, hoists_constants);
+    if let Some(value) = stuck.first().map(|inst| inst.value()) {
         let name = function
             .name(value)
             .map_or(value.index().to_string(), |name| name.escape_debug().to_string());
-        let cause = format!("%{name} does not dominate its uses, and its type allows no phi");
+        let is_type = !globals.allows_phi(function.type_of(value));
+        let culprit = if is_type { "its type" } else { "what it is used for" };
+        let cause = format!("%{name} does not dominate its uses, and {culprit} allows no phi");
         return Err(PassError::new(function, globals, cause));
     }
-    Ok(reroute_reads(function, globals, values, plan, hoists_constants))
+    Ok(reroute_reads(function, &stuck, values, plan, hoists_constants))
 }

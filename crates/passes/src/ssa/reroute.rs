@@ -3,9 +3,11 @@
 use super::planned_values::{PhiModel, PlannedValues};
 use super::reads_view::use_at;
 use super::register_writes::give_phis_values;
+use crate::phi_rules::may_pass_through_phi;
 use phiweb_construct::Plan;
 use phiweb_core::Variable;
-use phiweb_ir::{Cursor, Function, Globals, Inst, Op, Value};
+use phiweb_ir::{Cursor, Function, Globals, Inst, Op};
+use std::collections::BTreeSet;
 
 fn definition(variable: Variable) -> Inst {
     Inst::new(variable.index())
@@ -15,26 +17,30 @@ fn is_hoisted(function: &Function, inst: Inst, hoists_constants: bool) -> bool {
     hoists_constants && matches!(function.op(inst), Op::Const | Op::Undef | Op::Global)
 }
 
-/// A value whose reads [`reroute_reads`] would have to leave alone.
-pub(super) fn needs_forbidden_phi(
+/// The values whose reads [`reroute_reads`] has to leave alone, as they may pass through no phi.
+pub(super) fn stuck_values(
     function: &Function,
     globals: &Globals,
     plan: &Plan,
     hoists_constants: bool,
-) -> Option<Value> {
-    let mut rerouted = plan.reads().iter().map(|read| definition(read.variable()));
-    let is_stuck = |&inst: &Inst| {
-        !is_hoisted(function, inst, hoists_constants)
-            && !globals.allows_phi(function.result_type(inst))
-    };
-    rerouted.find(is_stuck).map(Inst::value)
+) -> BTreeSet<Inst> {
+    let (mut stuck, mut is_judged) = (BTreeSet::new(), vec![false; function.inst_bound()]);
+    for inst in plan.reads().iter().map(|read| definition(read.variable())) {
+        if !std::mem::replace(&mut is_judged[inst.index()], true)
+            && !is_hoisted(function, inst, hoists_constants)
+            && !may_pass_through_phi(function, globals, inst.value())
+        {
+            stuck.insert(inst);
+        }
+    }
+    stuck
 }
 
-/// Inserts the plan's phis and redirects its reads, except for types that allow no phi. Returns
+/// Inserts the plan's phis and redirects its reads, except for the `stuck` values. Returns
 /// whether anything changed.
 pub(super) fn reroute_reads(
     function: &mut Function,
-    globals: &Globals,
+    stuck: &BTreeSet<Inst>,
     values: &mut PlannedValues,
     plan: &Plan,
     hoists_constants: bool,
@@ -42,7 +48,7 @@ pub(super) fn reroute_reads(
     let before = function.revision();
     let model = |function: &Function, variable: Variable| {
         let (inst, ty) = (definition(variable), function.result_type(definition(variable)));
-        let is_merged = !is_hoisted(function, inst, hoists_constants) && globals.allows_phi(ty);
+        let is_merged = !is_hoisted(function, inst, hoists_constants) && !stuck.contains(&inst);
         is_merged.then(|| PhiModel { ty, flags: function.flags(inst), named_after: inst.into() })
     };
     values.insert_phis(function, plan.phis(), model);
