@@ -29,6 +29,8 @@
 
 mod interpret;
 mod names;
+#[doc(hidden)]
+pub mod nesting;
 mod verify;
 
 pub use interpret::{Data, Fault, FaultKind, Interpreter, Outcome, Port};

@@ -5,9 +5,10 @@
 
 use super::{Body, Rule, VerifyError};
 use crate::names;
+use crate::nesting::{Nesting, Scope, ends_with, heads_loop, named_blocks};
 use phiweb_cfg::{Cfg, Dominators};
 use phiweb_core::Graph;
-use phiweb_ir::{Block, Function, Merge, Op};
+use phiweb_ir::{Block, Function, Op};
 
 struct WithMergeEdges<'a>(&'a Function);
 
@@ -25,36 +26,11 @@ impl Graph for WithMergeEdges<'_> {
     }
 }
 
-fn named_blocks(merge: &Merge) -> impl Iterator<Item = Block> {
-    std::iter::once(merge.block()).chain(merge.continue_target())
-}
-
-fn heads_loop(function: &Function, block: Block) -> bool {
-    function.merge(block).and_then(Merge::continue_target).is_some()
-}
-
-fn ends_with_switch(function: &Function, block: Block) -> bool {
-    function.last_inst(block).is_some_and(|last| function.op(last) == Op::Switch)
-}
-
-/// What surrounds a block, by headers. A header is not inside the construct that it heads.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-struct Scope {
-    innermost: Option<Block>,
-    /// The innermost loop or switch.
-    breakable: Option<Block>,
-    in_loop: Option<Block>,
-    /// Whether the block is in the continue construct of that loop.
-    continues: bool,
-    /// Whether it is in any continue construct.
-    must_go_on: bool,
-}
-
 #[derive(Debug, Default)]
 pub(super) struct Structure {
     cfg: Cfg,
     dominators: Dominators,
-    scopes: Vec<Scope>,
+    nesting: Nesting,
     /// By block: how many edges lead to it from blocks that have several.
     choices: Vec<u32>,
 }
@@ -64,16 +40,12 @@ impl Structure {
         let function = body.function;
         self.cfg.compute(&WithMergeEdges(function));
         self.dominators.compute(&self.cfg);
-        self.scopes.clear();
-        self.scopes.resize(function.block_bound(), Scope::default());
+        self.nesting.compute(function);
         self.choices.clear();
         self.choices.resize(function.block_bound(), 0);
         for &block in self.dominators.preorder() {
             if let targets @ [_, _, ..] = self.cfg.successors(block) {
                 targets.iter().for_each(|target| self.choices[target.index()] += 1);
-            }
-            if let Some(above) = self.dominators.idom(block) {
-                self.scopes[block.index()] = self.scope_below(function, above, block);
             }
         }
         let each_block = |rule: fn(&Self, &Function, Block) -> Rule| {
@@ -101,35 +73,15 @@ impl Structure {
         // A break or a continue needs no annotation, and its target is also chosen from elsewhere.
         let is_shared = |target: Block| self.choices[target.index()] > 1;
         let is_exit = function.successors(block).any(is_shared);
-        let selects =
-            ends_with_switch(function, block) || function.successors(block).len() > 1 && !is_exit;
+        let selects = ends_with(function, block, Op::Switch)
+            || function.successors(block).len() > 1 && !is_exit;
         require!(!selects, "the function has merge annotations, but this selection has none");
         Ok(())
     }
 
-    /// The scope of `block`, whose immediate dominator is `above`.
-    fn scope_below(&self, function: &Function, above: Block, block: Block) -> Scope {
-        let inside = self.scope_inside(function, above);
-        match function.merge(above) {
-            Some(merge) if merge.block() == block => self.scopes[above.index()],
-            Some(merge) if merge.continue_target() == Some(block) => {
-                Scope { continues: true, must_go_on: true, ..inside }
-            }
-            _ => inside,
-        }
-    }
-
     /// The scope that the block's branch starts from.
     fn scope_inside(&self, function: &Function, block: Block) -> Scope {
-        let (outer, own) = (self.scopes[block.index()], Some(block));
-        let Some(merge) = function.merge(block) else { return outer };
-        if merge.continue_target().is_some() {
-            Scope { innermost: own, breakable: own, in_loop: own, continues: false, ..outer }
-        } else if ends_with_switch(function, block) {
-            Scope { innermost: own, breakable: own, ..outer }
-        } else {
-            Scope { innermost: own, ..outer }
-        }
+        self.nesting.scope(block).inside(function, block)
     }
 
     /// The distinct blocks that branch back to `header`.
@@ -162,8 +114,8 @@ impl Structure {
         };
         let scope = self.scope_inside(function, latch);
         let is_in_place = match target == header {
-            true => scope.in_loop == Some(header),
-            false => scope.innermost == Some(header) && scope.continues,
+            true => scope.loop_header == Some(header),
+            false => scope.continued_loop() == Some(header),
         };
         require!(
             is_in_place,
@@ -176,23 +128,25 @@ impl Structure {
     fn check_edges(&self, function: &Function, block: Block) -> Rule {
         let scope = self.scope_inside(function, block);
         let merge_of = |header: Option<Block>| header.and_then(|header| function.merge(header));
-        let is_latch = function.successors(block).any(|target| Some(target) == scope.in_loop);
+        let is_latch = function.successors(block).any(|target| Some(target) == scope.loop_header);
         require!(
-            !scope.must_go_on || function.successors(block).len() > 0,
+            !scope.within_continue || function.successors(block).len() > 0,
             "a path through a continue construct ends before the back edge"
         );
         for target in function.successors(block) {
             let ends = |header| merge_of(header).is_some_and(|merge| merge.block() == target);
-            let leaves_loop_body = Some(target) == scope.in_loop
-                || merge_of(scope.in_loop)
+            let leaves_loop_body = Some(target) == scope.loop_header
+                || merge_of(scope.loop_header)
                     .is_some_and(|merge| named_blocks(merge).any(|named| named == target));
             let is_allowed = match (scope.continues, leaves_loop_body) {
-                (true, _) if is_latch => Some(target) == scope.in_loop || ends(scope.in_loop),
+                (true, _) if is_latch => {
+                    Some(target) == scope.loop_header || ends(scope.loop_header)
+                }
                 (true, true) => false,
                 (false, true) => true,
                 (_, false) => {
-                    self.scopes[target.index()] == scope
-                        || ends(scope.innermost)
+                    self.nesting.scope(target) == scope
+                        || ends(scope.header)
                         || ends(scope.breakable)
                 }
             };

@@ -54,7 +54,7 @@ pub(crate) fn prune(function: &mut Function, analyses: &mut Analyses) -> bool {
 fn way_on(function: &Function, structure: &Structure, block: Block) -> Option<Block> {
     let scope = structure.scope(block);
     let header = scope.header.filter(|_| scope.within_continue)?;
-    if scope.continues { Some(header) } else { Some(function.merge(header)?.block()) }
+    scope.continued_loop().or_else(|| Some(function.merge(header)?.block()))
 }
 
 fn make_stub(function: &mut Function, block: Block, target: Option<Block>) {

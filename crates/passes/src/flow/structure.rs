@@ -1,11 +1,12 @@
-//! The nesting of selections and loops that merge annotations describe.
-//!
-//! Annotations that break SPIR-V's rules still give a tree, though it then means little.
+//! What the passes ask about a function's merge annotations, kept up to date while they edit it.
 
 use index_vec::{IndexVec, index_vec};
 use phiweb_cfg::Cfg;
+use phiweb_check::nesting::Nesting;
 use phiweb_ir::numbers::capability;
 use phiweb_ir::{Block, Function, Globals, Merge, Op};
+
+pub(crate) use phiweb_check::nesting::{Scope, ends_with, heads_loop};
 
 /// Whether merge annotations, where a function has them, bind its control flow. In a kernel they
 /// are only hints.
@@ -13,36 +14,8 @@ pub(crate) fn merges_bind(globals: &Globals) -> bool {
     globals.has_capability(capability::SHADER) || !globals.has_capability(capability::KERNEL)
 }
 
-/// Whether `block` is annotated as a loop's header.
-pub(crate) fn heads_loop(function: &Function, block: Block) -> bool {
-    function.merge(block).and_then(Merge::continue_target).is_some()
-}
-
-/// Whether `block` ends with `op`.
-pub(crate) fn ends_with(function: &Function, block: Block, op: Op) -> bool {
-    function.last_inst(block).is_some_and(|last| function.op(last) == op)
-}
-
-/// What surrounds a block. A header is not inside the construct that it heads.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Scope {
-    /// The header of the innermost construct.
-    pub header: Option<Block>,
-    /// Whether that is a loop, and the block is in its continue construct.
-    pub continues: bool,
-    /// Whether the block is in a continue construct at any depth.
-    pub within_continue: bool,
-    /// The header of the innermost loop.
-    pub loop_header: Option<Block>,
-    /// The header of the innermost loop or switch.
-    pub breakable: Option<Block>,
-    pub depth: u32,
-}
-
 #[derive(Clone, Copy, Debug, Default)]
 struct Facts {
-    /// None unless branches and annotations lead here from the entry.
-    scope: Option<Scope>,
     /// How many headers merge here: at most one, outside kernels.
     merges: u32,
     continue_of: Option<Block>,
@@ -53,53 +26,28 @@ struct Facts {
 #[derive(Debug, Default)]
 pub(crate) struct Structure {
     facts: IndexVec<Block, Facts>,
+    nesting: Nesting,
 }
 
 impl Structure {
     pub fn of(function: &Function) -> Self {
         let mut this = Self::default();
         for (header, merge) in function.blocks().filter_map(|b| Some((b, function.merge(b)?))) {
-            this.facts.resize(function.block_bound(), Facts::default());
+            if this.is_empty() {
+                this.facts.resize(function.block_bound(), Facts::default());
+                this.nesting.compute(function);
+            }
             this.facts[merge.block()].merges += 1;
             if let Some(target) = merge.continue_target() {
                 let facts = &mut this.facts[target];
-                facts.is_shared_continue = facts.continue_of.replace(header).is_some();
+                facts.is_shared_continue = facts.continue_of.is_some();
+                // A loop in unreachable code does not take the target from one that runs.
+                if facts.continue_of.is_none() || this.nesting.is_reached(header) {
+                    facts.continue_of = Some(header);
+                }
             }
-        }
-        if !this.is_empty() {
-            this.assign_scopes(function);
         }
         this
-    }
-
-    /// A header claims its merge block and continue target before any block inside can branch to
-    /// them, so the first scope that a block is offered is its own.
-    fn assign_scopes(&mut self, function: &Function) {
-        self.facts[function.entry()].scope = Some(Scope::default());
-        let mut pending = vec![function.entry()];
-        while let Some(block) = pending.pop() {
-            let mut scope = self.scope(block);
-            let mut offer = |target: Block, scope: Scope| {
-                if self.facts[target].scope.is_none() {
-                    self.facts[target].scope = Some(scope);
-                    pending.push(target);
-                }
-            };
-            if let Some(merge) = function.merge(block) {
-                offer(merge.block(), scope);
-                scope = body_scope(function, block, scope);
-                if let Some(target) = merge.continue_target() {
-                    offer(target, continue_scope(scope));
-                    if target == block {
-                        scope = continue_scope(scope);
-                    }
-                }
-            }
-            function.successors(block).for_each(|target| offer(target, scope));
-            if let Some(target) = function.merge(block).and_then(Merge::continue_target) {
-                self.facts[target].continue_of = Some(block);
-            }
-        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -140,7 +88,7 @@ impl Structure {
     }
 
     pub fn scope(&self, block: Block) -> Scope {
-        self.facts(block).scope.unwrap_or_default()
+        self.nesting.scope(block)
     }
 
     /// Whether `block` is some header's merge block.
@@ -166,7 +114,10 @@ impl Structure {
     /// Whether an edge between these blocks closes an annotated loop.
     pub fn is_back_edge(&self, from: Block, to: Block) -> bool {
         let scope = self.scope(from);
-        scope.continues && scope.header == Some(to) || from == to && self.continue_of(to).is_some()
+        let is_in_own_target = self.continue_of(to) == Some(to) && scope.header == Some(to);
+        scope.continued_loop() == Some(to)
+            || is_in_own_target
+            || from == to && self.continue_of(to).is_some()
     }
 
     /// The header of the loop whose back edge leaves `block`.
@@ -191,34 +142,9 @@ impl Structure {
             return;
         }
         self.facts.resize(function.block_bound(), Facts::default());
-        let mut scope = self.scope(before);
-        if let Some(merge) = function.merge(before) {
-            scope = body_scope(function, before, scope);
-            if merge.continue_target() == Some(new) {
-                (self.facts[before].continue_of, self.facts[new].continue_of) =
-                    (None, Some(before));
-            }
-            if merge.continue_target().is_some_and(|target| target == new || target == before) {
-                scope = continue_scope(scope);
-            }
+        self.nesting.add_after(function, before, new);
+        if function.merge(before).and_then(Merge::continue_target) == Some(new) {
+            (self.facts[before].continue_of, self.facts[new].continue_of) = (None, Some(before));
         }
-        self.facts[new].scope = Some(scope);
     }
-}
-
-fn body_scope(function: &Function, header: Block, outer: Scope) -> Scope {
-    let is_loop = heads_loop(function, header);
-    let is_breakable = is_loop || ends_with(function, header, Op::Switch);
-    Scope {
-        header: Some(header),
-        continues: false,
-        within_continue: outer.within_continue,
-        loop_header: if is_loop { Some(header) } else { outer.loop_header },
-        breakable: if is_breakable { Some(header) } else { outer.breakable },
-        depth: outer.depth + 1,
-    }
-}
-
-fn continue_scope(body: Scope) -> Scope {
-    Scope { continues: true, within_continue: true, ..body }
 }
