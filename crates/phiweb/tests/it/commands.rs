@@ -158,6 +158,33 @@ fn dot_draws_edges_dominators_and_webs() {
 }
 
 #[test]
+fn dot_draws_constructs_as_nested_boxes() {
+    let desk = Desk::new();
+    desk.write(
+        "f.pw",
+        "fn @f(%c: bool) {
+         entry:\n jump head
+         head: !loop(exit, step)\n br %c, body, exit
+         body: !selection(join)\n br %c, arm, join
+         arm:\n jump join
+         join:\n jump step
+         step:\n jump head
+         exit:\n ret\n}",
+    );
+    let outline = |call: &str| {
+        let text = desk.phiweb(call).text();
+        let words = text.lines().filter_map(|line| match line.strip_prefix("    ")? {
+            "}" => Some("}"),
+            line if line.starts_with("label=") => line.split('"').nth(1),
+            line => line.strip_prefix("n0_").filter(|rest| !rest.contains(' ')),
+        });
+        words.collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(outline("dot f.pw --constructs"), "0 loop 1 if 2 3 } 4 5 } 6");
+    assert_eq!(outline("dot f.pw"), "");
+}
+
+#[test]
 fn dot_keeps_names_as_text() {
     let desk = Desk::new();
     desk.write(

@@ -5,6 +5,8 @@ use crate::failure::{Failure, Outcome, is_standard_stream, shown};
 use crate::input::{Format, Input};
 use crate::output::{Output, has_extension, resolved};
 use phiweb::cfg::{Cfg, Dominators};
+use phiweb::check::nesting::{Nesting, ends_with, heads_loop};
+use phiweb::core::tables::Groups;
 use phiweb::ir::{Block, Function, FunctionPrinter, Inst, Op, Printer, Value};
 use std::fmt::{self, Display, Formatter};
 use std::path::PathBuf;
@@ -12,7 +14,8 @@ use std::path::PathBuf;
 const EXAMPLES: &str = "\
 Examples:
   phiweb dot shader.spv --entry main | dot -Tsvg > main.svg
-  phiweb opt shader.spv --passes vars-to-ssa | phiweb dot - --phi-webs | dot -Tpng > webs.png";
+  phiweb opt shader.spv --passes vars-to-ssa | phiweb dot - --phi-webs | dot -Tpng > webs.png
+  phiweb opt shader.spv -O | phiweb dot - --constructs | dot -Tsvg > boxes.svg";
 
 const WEB_COLOURS: [&str; 10] = [
     "#a6cee3", "#b2df8a", "#fb9a99", "#fdbf6f", "#cab2d6", "#ffff99", "#8dd3c7", "#fccde5",
@@ -31,6 +34,9 @@ pub struct Options {
     /// Add the dominator tree, as dashed blue edges
     #[arg(long)]
     dominators: bool,
+    /// Draw the loops and selections that merge annotations describe, as nested boxes
+    #[arg(long)]
+    constructs: bool,
     /// Give the values that phis join one colour a web
     #[arg(long)]
     phi_webs: bool,
@@ -56,7 +62,7 @@ pub fn execute(options: &Options) -> Outcome {
             let drawing = Drawing { function, text: printer.function(function), webs };
             writeln!(out, "  subgraph cluster_{} {{", function.global().index())?;
             writeln!(out, "    color=gray; label=<{}>", escaped(drawing.title(&printer)))?;
-            drawing.write(out, options.dominators)?;
+            drawing.write(out, options)?;
             writeln!(out, "  }}")?;
         }
         writeln!(out, "}}")
@@ -98,12 +104,15 @@ impl Drawing<'_> {
         format!("n{}_{}", self.function.global().index(), block.index())
     }
 
-    fn write(&self, out: &mut Formatter<'_>, with_dominators: bool) -> fmt::Result {
+    fn write(&self, out: &mut Formatter<'_>, options: &Options) -> fmt::Result {
+        if options.constructs {
+            self.write_constructs(out)?;
+        }
         for block in self.function.blocks() {
             self.write_block(out, block)?;
             self.write_edges(out, block)?;
         }
-        if with_dominators {
+        if options.dominators {
             let dominators = Dominators::new(&Cfg::new(self.function));
             for block in self.function.blocks() {
                 if let Some(parent) = dominators.idom(block) {
@@ -114,6 +123,43 @@ impl Drawing<'_> {
                     )?;
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// Names each node in its box, before anything else mentions it. A header stands in its own.
+    fn write_constructs(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let (function, mut nesting) = (self.function, Nesting::default());
+        nesting.compute(function);
+        let (mut inside, mut pending) = (Groups::default(), Vec::new());
+        for block in function.blocks().rev() {
+            match nesting.scope(block).header {
+                Some(header) => inside.push(header, block),
+                None => pending.push(Some(block)),
+            }
+        }
+        inside.sort(function.block_bound());
+        // None closes a box.
+        while let Some(next) = pending.pop() {
+            let Some(block) = next else {
+                writeln!(out, "    }}")?;
+                continue;
+            };
+            if function.merge(block).is_some() {
+                let (kind, colour) = match heads_loop(function, block) {
+                    true => ("loop", "#1f78b4"),
+                    false if ends_with(function, block, Op::Switch) => ("switch", "#6a3d9a"),
+                    false => ("if", "#33a02c"),
+                };
+                writeln!(out, "    subgraph cluster_{} {{", self.node(block))?;
+                writeln!(
+                    out,
+                    r#"    label="{kind}"; labeljust=l; style=rounded; color="{colour}""#
+                )?;
+                pending.push(None);
+                pending.extend(inside.get(block).iter().copied().map(Some));
+            }
+            writeln!(out, "    {}", self.node(block))?;
         }
         Ok(())
     }
