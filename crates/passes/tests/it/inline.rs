@@ -3,8 +3,10 @@ use crate::support::{count_insts, has_inst};
 use phiweb_check::{Interpreter, verify};
 use phiweb_ir::{Function, Inst, Module, Op, parse};
 use phiweb_passes::Context;
-use phiweb_passes::opt::{INLINE_SIZE_LIMIT, dead_globals, inline};
-use phiweb_testkit::{Check, Features};
+use phiweb_passes::opt::{
+    INLINE_SIZE_LIMIT, dead_cf, dead_globals, inline, peephole_select, simplify,
+};
+use phiweb_testkit::{Check, Features, programs};
 use std::fmt::Write;
 
 fn is_call(function: &Function, inst: Inst) -> bool {
@@ -29,6 +31,27 @@ fn keeps_control_flow_structured() {
         .changes_at_least(0.3)
         .ensure(structured::holds)
         .module_pass(|module| inline(module, &mut context));
+}
+
+#[test]
+fn no_break_comes_to_leave_several_levels() {
+    let (mut context, mut tried) = (Context::new(), 0);
+    for seed in 0..150 {
+        let mut module = programs(structured::features()).generate(seed).module().clone();
+        if structured::breaks_through_a_switch(&module) {
+            continue;
+        }
+        tried += usize::from(inline(&mut module, &mut context).unwrap());
+        assert!(!structured::breaks_through_a_switch(&module), "inline, seed {seed}");
+        let (globals, functions) = module.parts_mut();
+        for function in functions {
+            for pass in [simplify, peephole_select, dead_cf] {
+                pass(function, globals, &mut context).unwrap();
+            }
+        }
+        assert!(!structured::breaks_through_a_switch(&module), "clean-up, seed {seed}");
+    }
+    assert!(tried > 30, "only {tried} programs had a call");
 }
 
 #[test]

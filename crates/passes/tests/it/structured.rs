@@ -15,6 +15,25 @@ pub fn holds(module: &Module) -> bool {
     module.functions().iter().all(|function| Rules(function).hold())
 }
 
+/// Whether some branch leaves a switch and the loop around it at once, which naga misreads.
+pub fn breaks_through_a_switch(module: &Module) -> bool {
+    module.functions().iter().any(|function| {
+        let rules = Rules(function);
+        let construct = |header: Block| {
+            let merge = function.merge(header)?;
+            let blocks = &rules.dominated(header) - &rules.dominated(merge.block());
+            Some((header, merge.block(), blocks))
+        };
+        let constructs: Vec<_> = function.blocks().filter_map(construct).collect();
+        let switches = constructs.iter().filter(|(header, ..)| rules.op(*header) == Op::Switch);
+        switches.into_iter().any(|(switch, _, inside)| {
+            constructs.iter().any(|(outer, merge, around)| {
+                outer != switch && around.contains(switch) && rules.exits(inside).contains(merge)
+            })
+        })
+    })
+}
+
 struct Rules<'a>(&'a Function);
 
 impl Rules<'_> {

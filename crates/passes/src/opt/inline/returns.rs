@@ -1,8 +1,10 @@
 //! Leaving a function with one return, outside every construct.
 //!
 //! Without annotations the returns just jump to one block. With them, the body goes in a construct
-//! that runs once, and each return becomes a break from it. A break can leave only one loop, so a
-//! return in a loop leaves that with a flag set, and a new merge block passes it on outwards.
+//! that runs once, and each return becomes a break from it. A break may leave only the innermost
+//! loop or switch: SPIR-V allows one from a case to the loop around it, but naga reads that as a break
+//! from the switch. So a return in either leaves it with a flag set, and a new merge block, the
+//! *gate*, passes it on outwards.
 
 use crate::Context;
 use crate::flow::phi_index::PhiIndex;
@@ -14,7 +16,7 @@ use index_vec::{IndexVec, index_vec};
 use phiweb_cfg::Cfg;
 use phiweb_ir::{Block, Builder, Cursor, Function, Globals, Inst, Merge, Op, Operand, Type};
 
-/// A block that is to leave a loop or the whole body, with the function's result.
+/// A block that is to leave a loop, a switch or the whole body, with the function's result.
 #[derive(Clone, Copy)]
 struct Leaver {
     block: Block,
@@ -52,9 +54,8 @@ pub(super) fn join_returns(
 
     let cfg = context.analyses.cfg(function);
     let mut joiner = Joiner {
-        leaving_loop: index_vec![Vec::new(); function.block_bound()],
+        leaving_construct: index_vec![Vec::new(); function.block_bound()],
         leaving_body: Vec::new(),
-        breaks_from_switch: false,
         undefs: Undefs::default(),
         structure: &structure,
     };
@@ -62,20 +63,20 @@ pub(super) fn join_returns(
         let result = joiner.result_of(function, block);
         joiner.leave_from(block, Leaver { block, result });
     }
-    let mut crosses_loops = false;
+    let mut has_gates = false;
     for &header in cfg.postorder() {
-        let leavers = std::mem::take(&mut joiner.leaving_loop[header]);
+        let leavers = std::mem::take(&mut joiner.leaving_construct[header]);
         if !leavers.is_empty() {
             if ty != Type::VOID && !globals.allows_phi(ty) {
                 return None;
             }
             joiner.pass_through_merge(function, cfg, header, &leavers)?;
-            crosses_loops = true;
+            has_gates = true;
         }
     }
     joiner.finish(function);
-    // What a loop defines no longer dominates the code after it, which a return now seems to reach.
-    if crosses_loops {
+    // What a construct defines no longer dominates the code after it, which a return now seems to reach.
+    if has_gates {
         repair_ssa(function, globals, context).ok()?;
     }
     Some(())
@@ -83,10 +84,9 @@ pub(super) fn join_returns(
 
 struct Joiner<'a> {
     structure: &'a Structure,
-    /// By the loop's header.
-    leaving_loop: IndexVec<Block, Vec<Leaver>>,
+    /// By the header of the loop or switch.
+    leaving_construct: IndexVec<Block, Vec<Leaver>>,
     leaving_body: Vec<Leaver>,
-    breaks_from_switch: bool,
     undefs: Undefs,
 }
 
@@ -99,17 +99,13 @@ impl Joiner<'_> {
 
     /// Notes that `leaver`, which is nested as `place` is, must leave what surrounds it.
     fn leave_from(&mut self, place: Block, leaver: Leaver) {
-        let scope = self.structure.scope(place);
-        match scope.loop_header {
-            Some(header) => self.leaving_loop[header].push(leaver),
-            None => {
-                self.breaks_from_switch |= scope.breakable.is_some();
-                self.leaving_body.push(leaver);
-            }
+        match self.structure.scope(place).breakable {
+            Some(header) => self.leaving_construct[header].push(leaver),
+            None => self.leaving_body.push(leaver),
         }
     }
 
-    /// Gives the loop a new merge block, which goes on to the old one unless it was reached by one
+    /// Gives a loop or switch a new merge block, which goes on to the old one unless it was reached by one
     /// of `leavers`.
     fn pass_through_merge(
         &mut self,
@@ -172,7 +168,7 @@ impl Joiner<'_> {
         };
         Builder::new(function, Cursor::End(exit)).ret(result);
         if !self.structure.is_empty() {
-            wrap(function, exit, self.breaks_from_switch);
+            wrap(function, exit);
         }
     }
 }
@@ -195,22 +191,14 @@ fn join_results(
     Builder::new(function, Cursor::End(block)).phi(ty, sources).into()
 }
 
-/// Puts the body in a construct that merges at `exit`: a switch, unless a break from a switch would
-/// then stop at the inner one. The entry's variables move too, and the copying hoists them.
-fn wrap(function: &mut Function, exit: Block, as_loop: bool) {
+/// Puts the body in a switch that merges at `exit`. The entry's variables move too, and the copying
+/// hoists them.
+fn wrap(function: &mut Function, exit: Block) {
     let (entry, body) = (function.entry(), function.add_block());
     let Some(first) = function.first_inst(entry) else { return };
     move_tail(function, &mut PhiIndex::default(), first, entry, body);
     let merge = function.set_merge(entry, None);
     function.set_merge(body, merge);
-    if as_loop {
-        let (header, latch) = (function.add_block(), function.add_block());
-        for (from, to) in [(entry, header), (header, body), (latch, header)] {
-            end_with_jump(function, from, to);
-        }
-        function.set_merge(header, Some(Merge::new(exit, Some(latch), vec![0])));
-    } else {
-        end_with_wrapper(function, entry, body);
-        function.set_merge(entry, selection(exit));
-    }
+    end_with_wrapper(function, entry, body);
+    function.set_merge(entry, selection(exit));
 }
