@@ -17,6 +17,7 @@ pub(super) use scan::Scan;
 use super::regs_to_ssa::promote_registers;
 use crate::growth::Growth;
 use crate::{Context, PassError};
+use debug_values::Scopes;
 use phiweb_ir::{Function, Globals, Register};
 
 /// Promotes local variables, and their members, elements and lanes that constant indices reach.
@@ -32,15 +33,16 @@ pub fn vars_to_ssa(
     let first_part = Register::new(function.register_bound());
     let scan = &mut context.into_ssa.scan;
     scan.run(function, globals);
+    let scopes = if scan.has_descriptions { Scopes::of(function) } else { Scopes::default() };
     let (mut changed, mut growth) = (false, Growth::of(function, globals));
     for variable in scan.accessed_in_parts() {
-        changed |= split::split_variable(function, globals, variable, &mut growth);
+        changed |= split::split_variable(function, globals, &scopes, variable, &mut growth);
     }
     if changed {
         // Splitting turns copies into loads and stores, some of them of other variables.
         scan.run(function, globals);
     }
-    changed |= whole::promote(function, globals, context)?;
+    changed |= whole::promote(function, globals, &scopes, context)?;
     if function.register_bound() > first_part.index() {
         promote_registers(function, globals, context, first_part)?;
     }

@@ -3,7 +3,7 @@
 //! A part that stays in memory keeps its place in the original variable. A load of an aggregate that
 //! holds both kinds reads memory and inserts the registers; a store writes both.
 
-use super::debug_values::Declaration;
+use super::debug_values::{Declaration, Scopes};
 use super::parts::{Home, PartId, Parts, Place, ROOT};
 use crate::growth::Growth;
 use crate::pointers::expand_copy;
@@ -17,6 +17,7 @@ use phiweb_ir::{
 pub(super) fn split_variable(
     function: &mut Function,
     globals: &Globals,
+    scopes: &Scopes,
     variable: Inst,
     growth: &mut Growth,
 ) -> bool {
@@ -34,13 +35,14 @@ pub(super) fn split_variable(
     }
     let parts = if expanded_a_copy { Parts::of(function, globals, variable) } else { Some(parts) };
     if let Some(parts) = parts {
-        Splitter::new(function, &parts, variable).rewrite(function);
+        Splitter::new(function, scopes, &parts, variable).rewrite(function);
     }
     true
 }
 
 struct Splitter<'a> {
     parts: &'a Parts,
+    scopes: &'a Scopes,
     /// A register for each part that leaves memory and is not split further.
     registers: IndexVec<PartId, Option<Register>>,
     /// During a load, what each part was found to hold.
@@ -50,7 +52,7 @@ struct Splitter<'a> {
 }
 
 impl<'a> Splitter<'a> {
-    fn new(function: &mut Function, parts: &'a Parts, variable: Inst) -> Self {
+    fn new(function: &mut Function, scopes: &'a Scopes, parts: &'a Parts, variable: Inst) -> Self {
         let registers = parts.tree.iter().map(|part| {
             (part.home == Home::Registers && part.children.is_empty()).then(|| {
                 let register = function.add_register(part.ty);
@@ -63,8 +65,8 @@ impl<'a> Splitter<'a> {
         let loaded = registers.iter().map(|register| register.map(Operand::from)).collect();
         let declaration = (parts.pointers.iter())
             .filter(|(_, place)| place.part == ROOT && parts.tree[ROOT].home == Home::Registers)
-            .find_map(|&(inst, _)| Declaration::of(function, inst));
-        Self { parts, registers, loaded, declaration }
+            .find_map(|&(inst, _)| Declaration::of(function, scopes, inst));
+        Self { parts, scopes, registers, loaded, declaration }
     }
 
     fn rewrite(mut self, function: &mut Function) {
@@ -144,7 +146,7 @@ impl<'a> Splitter<'a> {
             for part in self.parts.subtree(place.part) {
                 let Some(register) = self.registers[part] else { continue };
                 let path = self.parts.path(ROOT, part);
-                declaration.describe(function, Cursor::Before(store), register.into(), &path);
+                declaration.describe(function, self.scopes, store, register.into(), &path);
             }
         }
         if self.parts.tree[place.part].home == Home::Registers {

@@ -1,6 +1,6 @@
 //! Promoting the variables that are only loaded and stored whole.
 
-use super::debug_values::Declaration;
+use super::debug_values::{Declaration, Scopes};
 use super::entry_stores;
 use super::scan::{Access, Action, Scan, Usage};
 use crate::ssa::planned_values::{PhiModel, PlannedValues, origin};
@@ -8,11 +8,12 @@ use crate::ssa::{IntoSsa, graph_of_function, judge};
 use crate::{Context, PassError};
 use phiweb_construct::{Definition, Plan};
 use phiweb_core::{AccessVisitor, Origin, Site, Variables};
-use phiweb_ir::{Block, Cursor, Function, Globals, Inst, Value};
+use phiweb_ir::{Block, Function, Globals, Inst, Op, Value};
 
 pub(super) fn promote(
     function: &mut Function,
     globals: &Globals,
+    scopes: &Scopes,
     context: &mut Context,
 ) -> Result<bool, PassError> {
     let IntoSsa { scan, replacements, .. } = &mut context.into_ssa;
@@ -20,7 +21,7 @@ pub(super) fn promote(
         return Ok(false);
     }
     let promotes = entry_stores::try_forward(function, scan, replacements)
-        || merge(function, globals, context)?;
+        || merge(function, globals, scopes, context)?;
     if !promotes {
         return Ok(false);
     }
@@ -43,6 +44,7 @@ pub(super) fn promote(
 fn merge(
     function: &mut Function,
     globals: &Globals,
+    scopes: &Scopes,
     context: &mut Context,
 ) -> Result<bool, PassError> {
     let IntoSsa { scan, constructor, values, replacements, .. } = &mut context.into_ssa;
@@ -70,7 +72,7 @@ fn merge(
         })
     });
     if scan.has_descriptions {
-        describe_writes(function, scan, plan, values);
+        describe_writes(function, scopes, scan, plan, values);
     }
     for access in scan.accesses.iter().filter(|access| access.action == Action::StoreToMove) {
         let operands = function.operands(access.inst);
@@ -89,29 +91,37 @@ fn merge(
 }
 
 /// Tells a debugger what each promoted variable holds after each of its phis and stores.
-fn describe_writes(function: &mut Function, scan: &Scan, plan: &Plan, values: &mut PlannedValues) {
+fn describe_writes(
+    function: &mut Function,
+    scopes: &Scopes,
+    scan: &Scan,
+    plan: &Plan,
+    values: &mut PlannedValues,
+) {
     let mut declarations = vec![None; scan.variables.len()];
     for &Access { inst, variable, action, .. } in &scan.accesses {
         let declaration = &mut declarations[variable.index()];
         if action == Action::Describe && declaration.is_none() {
-            *declaration = Declaration::of(function, inst);
+            *declaration = Declaration::of(function, scopes, inst);
         }
     }
     let mut after_phis = vec![None; function.block_bound()];
     for phi in plan.phis().iter() {
         let (variable, block) = (plan.phis().variable(phi), plan.phis().block(phi));
         if let Some(declaration) = &declarations[variable.index()] {
-            let cursor = &mut after_phis[block.index()];
             let value = values.value(function, Definition::Phi(phi), scan.variables[variable].ty);
-            let place = cursor.unwrap_or(Cursor::AfterPhis(block));
-            *cursor = Some(Cursor::After(declaration.describe(function, place, value.into(), &[])));
+            let next = *after_phis[block.index()].get_or_insert_with(|| {
+                let mut others = function.insts(block).filter(|&it| function.op(it) != Op::Phi);
+                others.next().expect("a block has a terminator")
+            });
+            declaration.describe(function, scopes, next, value.into(), &[]);
         }
     }
     for &Access { inst, variable, action, .. } in &scan.accesses {
         if let (Action::Store | Action::StoreToMove, Some(declaration), Some(&stored)) =
             (action, &declarations[variable.index()], function.operands(inst).last())
         {
-            declaration.describe(function, Cursor::Before(inst), stored, &[]);
+            declaration.describe(function, scopes, inst, stored, &[]);
         }
     }
 }
