@@ -8,7 +8,6 @@ use crate::{Analyses, PassError, Settings};
 pub struct Context {
     pub(crate) analyses: Analyses,
     pub(crate) checks_plans: bool,
-    #[allow(dead_code)]
     pub(crate) settings: Settings,
     warnings: Vec<PassError>,
     pub(crate) into_ssa: crate::ssa::IntoSsa,

@@ -16,6 +16,11 @@ impl PassError {
         Self::at_global(function.global(), globals, cause)
     }
 
+    /// An error about the module as a whole.
+    pub fn in_module(cause: impl fmt::Display) -> Self {
+        Self { place: "the module".into(), cause: cause.to_string() }
+    }
+
     /// An error at a function, variable or type.
     pub fn at_global(global: Global, globals: &Globals, cause: impl fmt::Display) -> Self {
         let place = match globals.name(global) {

@@ -7,7 +7,6 @@ use std::fmt::Display;
 /// [`Context`](crate::Context). By default there are no values, and nothing is preserved.
 #[derive(Clone, Debug, Default)]
 #[must_use]
-#[expect(dead_code, reason = "the passes that read these come next")]
 pub struct Settings {
     pub(crate) specializations: BTreeMap<u32, String>,
     pub(crate) preserves_bindings: bool,

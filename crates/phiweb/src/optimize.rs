@@ -8,12 +8,15 @@ enum Step {
     Repeat(&'static [&'static str]),
 }
 
+/// A pass with a question mark runs only if [`Options`] ask for it.
 #[rustfmt::skip]
 const ORDER: &[Step] = &[
+    Step::Once(&["strip-debug?", "strip-nonsemantic?"]),
+    Step::Once(&["set-spec-constants?", "freeze-spec-constants?", "fold-spec-constants?"]),
     Step::Once(&["inline", "regs-to-ssa"]),
-    Step::Repeat(&["vars-to-ssa", "simplify", "remove-phis", "dce", "dead-cf", "peephole-select"]),
+    Step::Repeat(&["vars-to-ssa", "simplify", "fast-math?", "remove-phis", "dce", "dead-cf", "peephole-select"]),
     // `simplify` has left only moves of handles.
-    Step::Once(&["copy-prop", "dead-globals"]),
+    Step::Once(&["copy-prop", "dead-globals", "dead-interface?", "dead-capabilities?"]),
 ];
 
 impl Pipeline {
@@ -24,8 +27,17 @@ impl Pipeline {
 
     /// Then the passes of `-O`.
     pub fn then_optimize(self) -> Self {
+        self.then_optimize_with(&Options::new())
+    }
+
+    pub(crate) fn then_optimize_with(self, options: &Options) -> Self {
+        let chosen = |name: &&'static str| match name.strip_suffix('?') {
+            Some(optional) => options.asks_for(optional).then_some(optional),
+            None => Some(*name),
+        };
         let passes = |names: &'static [&str]| {
-            names.iter().map(|name| Pass::named(name).expect("-O names passes of the table"))
+            let names = names.iter().filter_map(chosen);
+            names.map(|name| Pass::named(name).expect("-O names passes of the table"))
         };
         ORDER.iter().fold(self, |pipeline, step| match step {
             Step::Once(names) => pipeline.then(passes(names)),

@@ -38,6 +38,17 @@ pub(crate) static PASSES: &[Pass] = &[
     function("peephole-ffma", passes::opt::peephole_ffma, "Fuse multiplications into additions where that is allowed"),
     module("inline", passes::opt::inline, "Inline calls, remove dead functions, and make private variables local"),
     module("dead-globals", passes::opt::dead_globals, "Remove unused types, constants, functions and private variables"),
+    function("fast-math", passes::opt::fast_math, "Make the inexact float folds that Vulkan allows"),
+
+    // Prepare a shader for release
+    module("strip-debug", passes::opt::strip_debug, "Remove names, source text, line numbers and debug information"),
+    module("strip-nonsemantic", passes::opt::strip_nonsemantic, "Remove non-semantic instructions and HLSL's reflection"),
+    module("set-spec-constants", passes::opt::set_spec_constants, "Give specialization constants new defaults"),
+    module("freeze-spec-constants", passes::opt::freeze_spec_constants, "Turn specialization constants into constants"),
+    module("fold-spec-constants", passes::opt::fold_spec_constants, "Compute specialization operations on constants"),
+    module("dead-interface", passes::opt::dead_interface, "Remove unused bindings, inputs and specialization constants too"),
+    module("trim-entry-points", passes::opt::trim_entry_points, "List only the variables that each entry point uses"),
+    module("dead-capabilities", passes::opt::dead_capabilities, "Remove unused capabilities and their extensions"),
 
     // Lower
     function("alu-to-scalar", passes::lower::alu_to_scalar, "Split vector arithmetic and reductions into scalar operations"),

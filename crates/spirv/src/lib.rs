@@ -25,13 +25,14 @@
 
 #![forbid(unsafe_code)]
 
-mod arithmetic;
 mod error;
 mod grammar;
 mod numbers;
 mod read;
 mod rewrite;
 mod write;
+
+use phiweb_ir::numbers::arithmetic;
 
 pub use error::{ReadError, Warning, WriteError};
 pub use read::{locate, read, read_with_ids, read_words};

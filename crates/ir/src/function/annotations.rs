@@ -163,6 +163,15 @@ impl Function {
         self.annotations.decorations.entry(local.into()).or_default()
     }
 
+    /// Removes every name and source location. Returns whether there were any.
+    pub fn clear_names_and_locations(&mut self) -> bool {
+        let annotations = &mut self.annotations;
+        let names = std::mem::take(&mut annotations.names);
+        let locations = std::mem::take(&mut annotations.locations);
+        annotations.name_pool.clear();
+        names.iter().flatten().any(|&span| span != UNNAMED) || locations.iter().any(Option::is_some)
+    }
+
     /// Where in the source an instruction came from.
     #[inline]
     pub fn location(&self, inst: Inst) -> Option<Location> {

@@ -109,6 +109,12 @@ impl Globals {
         self.record_mut(global).member_names.push((member, name.into()));
     }
 
+    /// Removes the names of a global and of its members. Returns whether there were any.
+    pub fn clear_names(&mut self, global: Global) -> bool {
+        let record = self.record_mut(global);
+        record.name.take().is_some() | !std::mem::take(&mut record.member_names).is_empty()
+    }
+
     /// The decorations of a global and of its members.
     #[inline]
     pub fn decorations(&self, global: Global) -> &[Decoration] {

@@ -7,6 +7,7 @@
 
 #![allow(missing_docs)]
 
+pub mod arithmetic;
 #[rustfmt::skip]
 mod generated;
 

@@ -12,6 +12,13 @@ pub(super) enum Mention {
     Type(Type),
 }
 
+impl Mention {
+    /// The global, unless a type is mentioned.
+    pub(super) fn global(self) -> Option<Global> {
+        if let Self::Global(global) = self { Some(global) } else { None }
+    }
+}
+
 fn in_args(args: &[Arg], visit: &mut impl FnMut(Mention)) {
     for arg in args {
         match *arg {
@@ -56,7 +63,7 @@ pub(super) fn in_global(globals: &Globals, global: Global, visit: &mut impl FnMu
 }
 
 /// Where an entry point's list of the variables that it uses starts.
-fn interface_start(directive: &Carried) -> usize {
+pub(super) fn interface_start(directive: &Carried) -> usize {
     let count = directive.args().len();
     if directive.opcode() == op::ENTRY_POINT { count.min(3) } else { count }
 }
@@ -68,13 +75,16 @@ pub(super) fn in_directives(globals: &Globals, visit: &mut impl FnMut(Mention)) 
     }
 }
 
-/// Takes removed variables out of the entry points' lists.
+/// Takes removed variables out of the entry points' lists, also those whose place has gone to
+/// debug information.
 pub(super) fn trim_interfaces(globals: &mut Globals) {
     let mut directives = std::mem::take(globals.directives_mut());
     for directive in &mut directives {
         let start = interface_start(directive);
         let interface = directive.args_mut().split_off(start);
-        let exists = |arg: &Arg| arg.global().is_none_or(|global| globals.get(global).is_some());
+        let has_value =
+            |global| globals.get(global).is_some_and(|def| def.value_type() != Some(Type::VOID));
+        let exists = |arg: &Arg| arg.global().is_none_or(has_value);
         directive.args_mut().extend(interface.into_iter().filter(exists));
     }
     *globals.directives_mut() = directives;

@@ -107,9 +107,12 @@ impl Default for Rules {
 impl Rules {
     /// The rules that [`algebraic`] applies. Clone them to add your own.
     pub fn built_in() -> &'static Self {
-        static BUILT_IN: LazyLock<Rules> =
-            LazyLock::new(|| Rules { texts: table::RULES, ..Rules::default() });
+        static BUILT_IN: LazyLock<Rules> = LazyLock::new(|| Rules::from_texts(table::RULES));
         &BUILT_IN
+    }
+
+    pub(super) fn from_texts(texts: &'static [&'static str]) -> Self {
+        Self { texts, ..Self::default() }
     }
 
     /// Adds a rule after the others. Nothing checks that it is true.
@@ -155,10 +158,17 @@ impl Rules {
         if !globals.allows_phi(ty) {
             return None;
         }
-        match self.find(function, globals, inst) {
-            Some(replacement) => Some(replacement.apply(function, inst)),
-            None => lanes::fold(function, inst),
-        }
+        self.rewrite_by_table(function, globals, inst).or_else(|| lanes::fold(function, inst))
+    }
+
+    /// Applies a rule to a plain instruction, and folds no composite.
+    pub(super) fn rewrite_by_table(
+        &self,
+        function: &mut Function,
+        globals: &Globals,
+        inst: Inst,
+    ) -> Option<Rewrite> {
+        Some(self.find(function, globals, inst)?.apply(function, inst))
     }
 
     fn find(&self, function: &Function, globals: &Globals, inst: Inst) -> Option<Replacement> {

@@ -10,7 +10,7 @@ pub(super) fn fold(function: &Function, globals: &Globals, inst: Inst) -> Option
     let (ty, modes) = (function.result_type(inst), globals.float_modes());
     let operands = function.operands(inst).iter().map(|&operand| function.constant(operand));
     let operands: SmallVec<[Constant; 3]> = operands.collect::<Option<_>>()?;
-    let name = glsl_name(function, globals, inst)?;
+    let name = SpirvNames::Glsl.name(glsl_number(function, globals, inst)?)?;
     let fits =
         |operand: &Constant| (operand.ty().lanes(), operand.ty().bits()) == (ty.lanes(), ty.bits());
     if !operands.iter().all(fits) || modes.flushes_denormals(ty) {
@@ -24,13 +24,13 @@ pub(super) fn fold(function: &Function, globals: &Globals, inst: Inst) -> Option
     Some(Constant::new(ty, lanes.collect::<Option<SmallVec<[u64; 4]>>>()?))
 }
 
-fn glsl_name(function: &Function, globals: &Globals, inst: Inst) -> Option<&'static str> {
+/// Which function of `GLSL.std.450` `inst` is.
+pub(crate) fn glsl_number(function: &Function, globals: &Globals, inst: Inst) -> Option<u32> {
     function.carried_opcode(inst).filter(|&opcode| opcode == op::EXT_INST)?;
     let mut args = function.carried_args(inst);
     let (Arg::Global(set), Arg::Word(number)) = (args.next()?, args.next()?) else { return None };
     let GlobalDef::Carried(_, import) = globals.get(set)? else { return None };
-    matches!(import.args(), [Arg::Text(name)] if &**name == "GLSL.std.450")
-        .then(|| SpirvNames::Glsl.name(number))?
+    matches!(import.args(), [Arg::Text(name)] if &**name == "GLSL.std.450").then_some(number)
 }
 
 fn lane(name: &str, ty: Type, operands: &[u64]) -> Option<u64> {

@@ -7,6 +7,8 @@
 
 mod glsl;
 
+pub(crate) use glsl::glsl_number;
+
 use super::live_edges::LiveEdges;
 use super::sweep::{Rewrite, defined_by, edit, is_plain, sweep};
 use crate::{Context, PassError};

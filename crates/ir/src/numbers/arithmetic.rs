@@ -1,7 +1,7 @@
 //! The instructions that are one operation of the IR with the same operands, for both directions.
 
-use crate::grammar::op;
-use phiweb_ir::Op;
+use super::op;
+use crate::Op;
 
 macro_rules! pairs {
     (numbers { $($opcode:ident $op:ident,)* } booleans { $($logical:ident $same:ident,)* }) => {
