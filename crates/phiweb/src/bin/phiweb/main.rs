@@ -5,20 +5,17 @@
 mod batch;
 mod check;
 mod dot;
-mod encoded;
 mod entry;
-mod failure;
-mod input;
-mod language;
 mod opt;
-mod output;
 mod passes;
 mod run;
-mod stats;
+#[path = "../shared/mod.rs"]
+mod shared;
 mod steps;
 
 use clap::Parser;
 use failure::Failure;
+use shared::{encoded, failure, input, output, stats};
 use std::process::ExitCode;
 
 const EXAMPLES: &str = "\

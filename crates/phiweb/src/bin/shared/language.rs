@@ -1,7 +1,7 @@
 //! Advice for a file in a language that phiweb does not read.
 
-use crate::input::Format;
-use crate::output::has_extension;
+use super::input::Format;
+use super::output::has_extension;
 use std::path::Path;
 
 struct Language {

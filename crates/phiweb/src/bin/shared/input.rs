@@ -1,8 +1,8 @@
 //! Reading a module from a file or from standard input.
 
-use crate::failure::{Failure, Outcome, is_standard_stream, shown, tell};
-use crate::language;
-use crate::output::has_extension;
+use super::failure::{Failure, Outcome, is_standard_stream, shown, tell};
+use super::language;
+use super::output::has_extension;
 use phiweb::ir::{Global, Local, Module, ParseError};
 use phiweb::{Error, Pipeline};
 use std::fmt::Display;
@@ -43,8 +43,7 @@ pub struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn read(path: &'a Path) -> Outcome<Self> {
-        let bytes = read_bytes(path)
-            .map_err(|error| Failure::in_file(path, format_args!("cannot read: {error}")))?;
+        let bytes = read_bytes(path)?;
         let has_magic = [SPIRV_MAGIC.to_le_bytes(), SPIRV_MAGIC.to_be_bytes()]
             .iter()
             .any(|magic| bytes.starts_with(magic));
@@ -159,7 +158,11 @@ fn advised(path: &Path, bytes: &[u8], failure: Failure) -> Failure {
     language::advice(path, bytes).map_or(failure, |advice| Failure::in_file(path, advice))
 }
 
-fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+pub fn read_bytes(path: &Path) -> Outcome<Vec<u8>> {
+    read_limited(path).map_err(|error| Failure::in_file(path, format_args!("cannot read: {error}")))
+}
+
+fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
     let limit = MAX_FILE_MIB << 20;
     let too_large =
         || io::Error::other(format!("it is larger than the limit of {MAX_FILE_MIB} MiB"));

@@ -1,7 +1,7 @@
 //! A module as it is written.
 
-use crate::failure::Outcome;
-use crate::input::{Format, Input};
+use super::failure::Outcome;
+use super::input::{Format, Input};
 use phiweb::Error;
 
 /// Words stay words: turning them into bytes would copy them.

@@ -1,6 +1,6 @@
 //! Writing results, so that a file is either as it was or whole.
 
-use crate::failure::{Failure, Outcome, is_standard_stream};
+use super::failure::{Failure, Outcome, is_standard_stream};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};

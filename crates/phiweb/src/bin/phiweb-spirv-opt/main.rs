@@ -1,0 +1,113 @@
+//! The `phiweb-spirv-opt` command, which takes spirv-opt's flags. `docs/switching.md` describes it.
+
+#![forbid(unsafe_code)]
+
+mod arguments;
+mod edits;
+mod environment;
+mod flags;
+mod request;
+#[allow(dead_code, reason = "`phiweb` uses the rest")]
+#[path = "../shared/mod.rs"]
+mod shared;
+
+use arguments::Argument;
+use flags::{Action, FLAGS};
+use request::Request;
+use shared::encoded::Encoded;
+use shared::failure::{self, Failure, Outcome, is_standard_stream, shown, tell};
+use shared::input::{self, Format, Input, Source};
+use shared::output::{Output, print};
+use shared::stats;
+use std::io::IsTerminal;
+use std::path::Path;
+use std::process::ExitCode;
+
+const VERSION: &str = concat!(
+    "phiweb-spirv-opt ",
+    env!("CARGO_PKG_VERSION"),
+    ", for the flags of SPIRV-Tools v2026.4\n"
+);
+
+const INTRODUCTION: &str = "\
+Optimises a SPIR-V module. It takes the flags of spirv-opt, and runs passes in their order.
+
+Usage: phiweb-spirv-opt [FLAG...] [INPUT] -o OUTPUT
+
+With no INPUT, or with -, it reads standard input. `phiweb passes` describes the passes.
+Exit status: 0 done, 1 a file was refused or could not be read or written, 2 a wrong call.
+
+Flags:
+";
+
+fn main() -> ExitCode {
+    execute().map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+fn execute() -> Outcome {
+    let arguments = arguments::split(std::env::args_os().skip(1))?;
+    for argument in &arguments {
+        match argument {
+            Argument::Flag(flag, _) if matches!(flag.action, Action::Help) => return print(&help()),
+            Argument::Flag(flag, _) if matches!(flag.action, Action::Version) => {
+                return print(VERSION);
+            }
+            _ => {}
+        }
+    }
+    let request = Request::new(&arguments)?;
+    let Some(output) = &request.output else {
+        return Err(Failure::WrongCall("name the output with -o; --help lists the flags".into()));
+    };
+    if is_standard_stream(output) && std::io::stdout().is_terminal() {
+        return Err(Failure::WrongCall(
+            "binary SPIR-V is not for a terminal: name a file with -o".into(),
+        ));
+    }
+    let encoded = transform(request.input.as_deref().unwrap_or(Path::new("-")), &request)?;
+    Output::open(output)?.write(encoded.bytes())
+}
+
+fn help() -> String {
+    let rows = FLAGS.iter().map(|flag| format!("  {:<45} {}\n", flag.usage(), flag.description()));
+    INTRODUCTION.to_owned() + &rows.collect::<String>()
+}
+
+fn transform(path: &Path, request: &Request) -> Outcome<Encoded> {
+    // Whatever its name, the file is SPIR-V.
+    let mut input =
+        Input::parse(Source { path, bytes: input::read_bytes(path)?, format: Format::Spv })?;
+    if let Some(environment) = request.environment.filter(|_| !request.skips_validation)
+        && let Some(version @ (major, minor)) = input.module.globals().spirv_version()
+        && version > environment.newest
+    {
+        return Err(
+            input.refusal(format!("SPIR-V {major}.{minor} is too new for {}", environment.name))
+        );
+    }
+    let outcome = if request.prints_all {
+        tell(format_args!("// {} as it was read\n{}", shown(path), input.module));
+        request.pipeline.run_observed(&mut input.module, |pass, module| {
+            tell(format_args!("// {} after {}\n{module}", shown(path), pass.name()));
+        })
+    } else {
+        request.pipeline.run(&mut input.module)
+    };
+    let report = outcome.map_err(|error| input.failure(error, &request.pipeline))?;
+    for warning in &report.warnings {
+        tell(format_args!("warning: {}: {warning}", shown(path)));
+    }
+    if request.reports_time {
+        tell(stats::summary(&report));
+    }
+    let words = phiweb::spirv::write(&input.module).map_err(|error| input.refusal(error))?;
+    if let (Some(most), &[_magic, _version, _generator, bound, ..]) =
+        (request.max_id_bound, &words[..])
+        && bound > most
+    {
+        return Err(input.refusal(format!("the id bound would be {bound}, over --max-id-bound")));
+    }
+    // The process is about to end, and freeing a large module takes time.
+    std::mem::forget(input);
+    Ok(Encoded::of_words(words))
+}

@@ -1,0 +1,8 @@
+//! What both commands need: reading a module, writing a file safely, and reporting.
+
+pub mod encoded;
+pub mod failure;
+pub mod input;
+mod language;
+pub mod output;
+pub mod stats;
