@@ -3,6 +3,7 @@
 mod mutate;
 mod raise;
 mod round_trip;
+mod shader;
 mod tally;
 mod trial;
 

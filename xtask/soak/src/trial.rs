@@ -3,10 +3,11 @@
 use crate::mutate::mutate;
 use crate::raise::raise_intrinsics;
 use crate::round_trip;
+use crate::shader::as_shader;
 use crate::tally::Evidence;
 use fastrand::Rng;
 use phiweb::ir::Module;
-use phiweb::{Pass, Pipeline};
+use phiweb::{Options, Pass, Pipeline};
 use phiweb_testkit::{Features, Program, Programs, programs};
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
@@ -29,6 +30,8 @@ fn catching<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
 enum Order {
     Passes(Vec<&'static Pass>),
     Optimize,
+    /// `-O` with every option that keeps results exact.
+    Release,
     /// The passes, then to SPIR-V and back.
     RoundTrip(Vec<&'static Pass>),
 }
@@ -38,10 +41,14 @@ enum Order {
 pub fn run(seed: u64, passes: &[&'static Pass]) -> Result<Evidence, String> {
     catching(|| {
         let random = &mut Rng::with_seed(seed);
-        let mut every = passes.to_vec();
+        // What `fast-math` gives may differ, so it goes first, and its result counts as the original.
+        let (inexact, passes): (Vec<_>, Vec<_>) =
+            passes.iter().copied().partition(|pass| pass.name() == "fast-math");
+        let mut evidence = Evidence::default();
+        let mut every = passes.clone();
         random.shuffle(&mut every);
         let length = if random.bool() { 1 } else { random.usize(2..8) };
-        let mut few: Vec<_> = (0..length).filter_map(|_| random.choice(passes).copied()).collect();
+        let mut few: Vec<_> = (0..length).filter_map(|_| random.choice(&passes).copied()).collect();
         let repair = passes.iter().find(|pass| pass.name() == "repair-ssa");
         let (program, short_order) = match (random.usize(..10), repair) {
             (0, Some(repair)) => {
@@ -59,12 +66,22 @@ pub fn run(seed: u64, passes: &[&'static Pass]) -> Result<Evidence, String> {
                 if random.usize(..4) == 0 {
                     program = mutate(program, random);
                 }
-                (program, if random.usize(..3) == 0 { Order::Optimize } else { Order::Passes(few) })
+                if random.usize(..4) == 0 {
+                    program = program.with_module(as_shader(program.module().clone(), random));
+                }
+                if random.usize(..4) == 0 {
+                    program = verified_after(&program, inexact, &mut evidence)?;
+                }
+                match random.usize(..9) {
+                    0 | 1 => (program, Order::Optimize),
+                    2 => (program, Order::Release),
+                    _ => (program, Order::Passes(few)),
+                }
             }
         };
 
         let outcomes = program.outcomes();
-        let mut evidence = Evidence { runs: outcomes.len() as u64, ..Evidence::default() };
+        evidence.runs = outcomes.len() as u64;
         evidence.whole_runs = outcomes.iter().filter(|run| run.fault().is_none()).count() as u64;
         let long_order = seed.is_multiple_of(4).then_some(Order::Passes(every));
         for order in [short_order].into_iter().chain(long_order) {
@@ -75,6 +92,19 @@ pub fn run(seed: u64, passes: &[&'static Pass]) -> Result<Evidence, String> {
         }
         Ok(evidence)
     })
+}
+
+/// The program after `passes`, which need only leave it valid.
+fn verified_after(
+    program: &Program,
+    passes: Vec<&'static Pass>,
+    evidence: &mut Evidence,
+) -> Result<Program, String> {
+    let mut module = program.module().clone();
+    let report = Pipeline::new().then(passes).verify(true).run(&mut module);
+    let report = report.map_err(|error| format!("{error}\n{program}"))?;
+    evidence.passes.extend(report.passes.iter().map(|pass| (pass.name, pass.progress)));
+    Ok(program.with_module(module))
 }
 
 fn choose_programs(random: &mut Rng, allowed: Features) -> Programs {
@@ -104,6 +134,13 @@ impl Order {
                 Pipeline::new().then(passes.iter().copied())
             }
             Self::Optimize => Pipeline::optimize(),
+            Self::Release => Options::like_spirv_opt()
+                .fast_math(false)
+                .freeze_spec_constants(true)
+                .strip_debug(true)
+                .strip_nonsemantic(true)
+                .remove_unused_capabilities(true)
+                .pipeline(),
         };
         let mut progress = Vec::new();
         let transform = |module: &mut Module| {
@@ -126,7 +163,7 @@ impl Order {
     fn passes_mut(&mut self) -> Option<&mut Vec<&'static Pass>> {
         match self {
             Self::Passes(passes) | Self::RoundTrip(passes) => Some(passes),
-            Self::Optimize => None,
+            Self::Optimize | Self::Release => None,
         }
     }
 
@@ -144,7 +181,8 @@ impl Order {
             }
             program = program.shrink(|smaller| self.judge(smaller).is_err());
         }
-        let name = self.passes_mut().map_or("-O".into(), |passes| {
+        let whole = if let Self::Release = self { "-O with options" } else { "-O" };
+        let name = self.passes_mut().map_or(whole.into(), |passes| {
             passes.iter().map(|pass| pass.name()).collect::<Vec<_>>().join(",")
         });
         let failure = self.judge(&program).err();

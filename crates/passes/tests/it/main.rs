@@ -2,6 +2,7 @@
 
 mod clean_up;
 mod dead_cf;
+mod fast_math;
 mod flow;
 mod from_ssa;
 mod inline;
@@ -14,6 +15,7 @@ mod lower_idiv;
 mod lower_io;
 mod lower_system_values;
 mod peephole_select;
+mod release;
 mod rewriting;
 mod structured;
 mod support;

@@ -2,8 +2,12 @@
 
 use phiweb::check::{Data, Interpreter, Outcome, Verifier};
 use phiweb::ir::{Constant, Function, Module, Op, parse};
-use phiweb::{Error, Pass, Pipeline};
+use phiweb::passes::Settings;
+use phiweb::{Error, Options, Pass, Pipeline};
 use std::hash::{DefaultHasher, Hash, Hasher};
+
+/// After these passes a run may rightly give something else.
+const CHANGE_RESULTS: [&str; 4] = ["lower-io", "lower-system-values", "lower-atomics", "fast-math"];
 
 /// Returns whether the bytes were a valid module.
 pub fn text(bytes: &[u8]) -> bool {
@@ -32,7 +36,7 @@ fn rewrite_unchanged(bytes: &[u8]) -> Option<Vec<u32>> {
     )
 }
 
-/// Runs `-O`, and three passes that the bytes choose.
+/// Runs `-O`, `-O` with every option, and three passes that the bytes choose.
 fn exercise(module: &Module, bytes: &[u8]) -> bool {
     let mut repaired = module.clone();
     let is_valid = phiweb::check::verify(module).is_ok();
@@ -47,15 +51,18 @@ fn exercise(module: &Module, bytes: &[u8]) -> bool {
     let choices = hasher.finish().to_le_bytes().map(usize::from);
     let chosen = choices[..3].iter().map(|choice| &Pass::all()[choice % Pass::all().len()]);
     write_out(&repaired);
-    for pipeline in [Pipeline::optimize(), Pipeline::new().then(chosen)] {
+    let release = Options::like_spirv_opt()
+        .settings(Settings::new().specialize(choices[3] as u32 % 4, choices[4] % 2))
+        .freeze_spec_constants(true)
+        .strip_debug(true)
+        .strip_nonsemantic(true)
+        .remove_unused_capabilities(true);
+    for pipeline in [Pipeline::optimize(), release.pipeline(), Pipeline::new().then(chosen)] {
         let names: Vec<_> = pipeline.passes().map(Pass::name).collect();
         let mut result = repaired.clone();
         if transform(&mut result, pipeline) {
             write_out(&result);
-            if !names
-                .iter()
-                .any(|name| matches!(*name, "lower-io" | "lower-system-values" | "lower-atomics"))
-            {
+            if !names.iter().any(|name| CHANGE_RESULTS.contains(name)) {
                 compare(&repaired, &result, &names);
             }
         }
@@ -68,6 +75,8 @@ fn transform(module: &mut Module, pipeline: Pipeline) -> bool {
     match pipeline.verify(true).run(module) {
         Ok(_) => true,
         Err(Error::Invalid(_) | Error::Pass("inline", _)) => false,
+        // The values may not suit the module.
+        Err(Error::Pass(pass, _)) if pass.ends_with("-spec-constants") => false,
         Err(Error::Pass("repair-ssa", error)) if error.to_string().ends_with("allows no phi") => {
             false
         }
