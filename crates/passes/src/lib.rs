@@ -38,6 +38,7 @@ pub mod lower;
 pub mod opt;
 mod phi_rules;
 mod pointers;
+mod precision;
 mod replacements;
 mod settings;
 pub mod ssa;

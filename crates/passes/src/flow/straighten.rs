@@ -162,7 +162,12 @@ impl Straightener {
             Some(header) if header == block => function.successors(next).any(|to| to == header),
             Some(header) => {
                 let scope = self.structure.scope(block);
-                !is_header && !self.structure.is_named(block) && scope.header == Some(header)
+                // A counted loop has only its step in its continue block.
+                let is_empty = |at: Block| function.first_inst(at) == function.last_inst(at);
+                !is_header
+                    && !self.structure.is_named(block)
+                    && scope.header == Some(header)
+                    && (is_empty(block) || is_empty(next) || !ends_with(function, next, Op::Jump))
             }
         }
     }

@@ -4,6 +4,7 @@
 //! whose lanes SPIR-V cannot take apart, and those that a rounding mode ties to their store.
 
 use crate::{Context, PassError};
+use phiweb_ir::meaning::Allows;
 use phiweb_ir::numbers::{capability, decoration, glsl, op};
 use phiweb_ir::{
     Arg, Builder, Cursor, Flags, Form, Function, GlobalDef, Globals, Inst, Instruction, Op,
@@ -22,6 +23,7 @@ pub fn alu_to_scalar(
     let before = function.revision();
     for inst in function.all_insts().collect::<Vec<_>>() {
         match function.op(inst) {
+            _ if !function.allows(inst, Allows::MERGE) => {}
             Op::Dot => reduce(function, inst, Op::FAdd),
             Op::All => reduce(function, inst, Op::IAnd),
             Op::Any => reduce(function, inst, Op::IOr),
@@ -35,15 +37,13 @@ pub fn alu_to_scalar(
 fn can_split(function: &Function, globals: &Globals, inst: Inst) -> bool {
     let (op, ty) = (function.op(inst), function.result_type(inst));
     let has_lanes = |other: Type| other.lanes() == ty.lanes() && globals.allows_phi(other);
-    let is_rounded =
-        function.decorations(inst).iter().any(|found| found.kind() == decoration::FP_ROUNDING_MODE);
     ty.lanes() > 1
         && (op == Op::Select
             || matches!(op.form(), Form::LaneWise(..))
             || is_lane_wise_glsl(function, globals, inst))
         && globals.allows_phi(ty)
         && function.operands(inst).iter().all(|&operand| has_lanes(function.type_of(operand)))
-        && (!is_rounded || globals.has_capability(capability::KERNEL))
+        && (function.allows(inst, Allows::PHI) || globals.has_capability(capability::KERNEL))
 }
 
 fn is_lane_wise_glsl(function: &Function, globals: &Globals, inst: Inst) -> bool {

@@ -7,7 +7,7 @@ use phiweb_ir::{
 };
 use smallvec::SmallVec;
 
-/// Splits every vector constant. One stays only where SPIR-V may need it whole, as an image offset does.
+/// Splits every vector constant. One stays only where SPIR-V needs it whole, as an image offset does.
 pub fn const_to_scalar(
     function: &mut Function,
     globals: &Globals,
@@ -22,6 +22,17 @@ pub fn const_to_scalar(
         let (fixed, free): (Vec<(Inst, Use)>, Vec<_>) = function
             .uses(inst.value())
             .partition(|&(user, site)| may_need_constant(function, globals, user, site));
+        let (lanes, fixed): (Vec<_>, Vec<_>) = fixed
+            .into_iter()
+            .partition(|&(_, site)| function.type_of(function.read_at(site)).lanes() == 1);
+        for (user, site) in lanes {
+            if let Some(lane) = function.constant(function.read_at(site))
+                && let Some(position) = function.operand_position(user, site)
+            {
+                let scalar = Builder::new(function, Cursor::Before(inst)).constant(lane);
+                function.set_operand(user, position, scalar);
+            }
+        }
         if !fixed.is_empty() {
             if free.is_empty() {
                 continue;

@@ -40,9 +40,12 @@ fn can_lower(function: &Function, globals: &Globals, variable: Inst, growth: &mu
     let Some(address) = function.result(variable) else { return false };
     let Some(ty) = pointee(function, globals, address) else { return false };
     // An access chain can reach into a long vector, which a register's swizzle cannot.
+    // Nor can logical pointers be put together into a composite.
     let fits = |part: Type| {
         globals.allows_register(part)
-            && (part == ty || part.is_numeric() || globals.pointer(part).is_some())
+            && (part == ty
+                || part.is_numeric()
+                || globals.pointer(part).is_some() && globals.allows_phi(ty))
     };
     let uses = PointerUses::of(function, globals, address);
     count_parts(globals, ty, MOST_PARTS, fits).is_some()

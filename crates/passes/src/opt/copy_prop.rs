@@ -5,7 +5,8 @@
 
 use crate::{Context, PassError};
 use phiweb_cfg::Cfg;
-use phiweb_ir::{Flags, Function, Globals, Inst, Op, Operand, Swizzle, Use};
+use phiweb_ir::meaning::Allows;
+use phiweb_ir::{Function, Globals, Inst, Op, Operand, Swizzle, Use};
 use smallvec::SmallVec;
 
 /// Lanes that are split anew at each `vec` of a chain are followed this far, to stay linear.
@@ -14,9 +15,12 @@ const LONGEST_CHAIN: usize = 8;
 /// Makes every operand read the value that it is a copy of, and removes the moves.
 pub fn copy_prop(
     function: &mut Function,
-    _: &Globals,
+    globals: &Globals,
     context: &mut Context,
 ) -> Result<bool, PassError> {
+    if !globals.may_optimize(function) {
+        return Ok(false);
+    }
     if !function.all_insts().any(|inst| matches!(function.op(inst), Op::Mov | Op::Vec)) {
         return Ok(false);
     }
@@ -61,8 +65,7 @@ fn copied_by(function: &Function, cfg: &Cfg, inst: Inst, swizzle: Swizzle) -> Op
     // In unreachable code, moves can form a cycle.
     let is_plain_copy = matches!(op, Op::Mov | Op::Vec)
         && function.result(inst).is_some()
-        && !function.flags(inst).contains(Flags::NON_UNIFORM)
-        && function.decorations(inst).is_empty()
+        && function.allows(inst, Allows::REWRITE)
         && function.block_of(inst).is_some_and(|block| cfg.is_reachable(block));
     if !is_plain_copy {
         return None;

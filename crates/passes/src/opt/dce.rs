@@ -16,6 +16,9 @@ pub fn dce(
     globals: &Globals,
     context: &mut Context,
 ) -> Result<bool, PassError> {
+    if !globals.may_optimize(function) {
+        return Ok(false);
+    }
     let before = function.revision();
     let marks = &mut context.dce;
     marks.find_roots(function, globals);

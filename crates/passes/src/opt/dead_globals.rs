@@ -10,6 +10,7 @@ use super::references::{self, Mention};
 use crate::{Context, PassError};
 use hashbrown::HashMap;
 use index_vec::{IndexVec, index_vec};
+use phiweb_ir::meaning::Allows;
 use phiweb_ir::numbers::{debug, decoration, op};
 use phiweb_ir::{
     Arg, Carried, Decoration, Effects, Function, Global, GlobalDef, Globals, Module, StorageClass,
@@ -118,7 +119,10 @@ pub(super) fn is_internal(
         _ => false,
     };
     let exposes = [decoration::SPEC_ID, Decoration::BUILT_IN, Decoration::LINKAGE_ATTRIBUTES];
-    is_private && !globals.decorations(global).iter().any(|found| exposes.contains(&found.kind()))
+    // A function that is not to be optimised may still go, so its control mask does not count.
+    is_private
+        && Allows::of_decorations(globals.decorations(global)).contains(Allows::REMOVE)
+        && !globals.decorations(global).iter().any(|found| exposes.contains(&found.kind()))
 }
 
 struct Marks {

@@ -13,6 +13,9 @@ pub fn peephole_ffma(
     globals: &Globals,
     _context: &mut Context,
 ) -> Result<bool, PassError> {
+    if !globals.may_optimize(function) {
+        return Ok(false);
+    }
     let is_sum = |&inst: &Inst| {
         matches!(function.op(inst), Op::FAdd | Op::FSub)
             && globals.float_modes().allows_contraction(function.result_type(inst))

@@ -6,7 +6,9 @@
 
 use crate::flow::straighten::{Diamond, Straightener};
 use crate::flow::structure::{Structure, merges_bind};
+use crate::precision::are_relaxed;
 use crate::{Context, PassError};
+use phiweb_ir::meaning::Allows;
 use phiweb_ir::numbers::selection_control;
 use phiweb_ir::{
     Block, Builder, Cursor, Flags, Function, Globals, Inst, Op, Operand, Swizzle, Type, TypeDef,
@@ -24,6 +26,9 @@ pub fn peephole_select(
     globals: &Globals,
     context: &mut Context,
 ) -> Result<bool, PassError> {
+    if !globals.may_optimize(function) {
+        return Ok(false);
+    }
     if function.blocks().nth(2).is_none() {
         return Ok(false);
     }
@@ -55,7 +60,8 @@ fn flatten(
     let mut budget = match control.unwrap_or(0) {
         control if control & selection_control::DONT_FLATTEN != 0 => return None,
         control if control & selection_control::FLATTEN != 0 => WHEN_ASKED,
-        _ => SMALL,
+        selection_control::NONE => SMALL,
+        _ => return None,
     };
     let mut spend = |cost: usize| budget.checked_sub(cost).map(|left| budget = left);
     let diamond = straightener.diamond(function, head, |inst| {
@@ -68,7 +74,10 @@ fn flatten(
         let sources = [source(0)?, source(1)?];
         if sources[0] != sources[1] {
             let may_trap = sources.iter().any(|source| source.dynamic_index().is_some());
-            if may_trap || !can_select(globals, function.result_type(phi)) {
+            if may_trap
+                || !function.allows(phi, Allows::PHI)
+                || !can_select(globals, function.result_type(phi))
+            {
                 return None;
             }
             spend(OPERATION)?;
@@ -81,7 +90,10 @@ fn flatten(
         let ty = function.result_type(phi);
         let spread = Swizzle::new(std::iter::repeat_n(0, ty.lanes()));
         let condition = function.swizzled(function.operands(branch)[0], spread);
-        let flags = function.flags(phi) & (Flags::RELAXED | Flags::NON_UNIFORM);
+        let mut flags = function.flags(phi) & (Flags::RELAXED | Flags::NON_UNIFORM);
+        if !ty.is_bool() && are_relaxed(function, &[then, otherwise]) {
+            flags |= Flags::RELAXED;
+        }
         let mut build = Builder::new(function, Cursor::Before(branch)).with_flags(flags);
         let select = build.op(Op::Select, ty, &[condition, then, otherwise]);
         straightener.set_source(function, &diamond, phi, select.into());
@@ -98,6 +110,7 @@ fn speculation_cost(function: &Function, globals: &Globals, inst: Inst) -> Optio
         return Some(0);
     }
     let is_safe = function.effects(inst).is_empty()
+        && function.allows(inst, Allows::HOIST)
         && function.result(inst).is_some()
         && function.operands(inst).iter().all(|operand| operand.dynamic_index().is_none())
         // An index out of range is undefined behaviour in SPIR-V.
@@ -106,16 +119,9 @@ fn speculation_cost(function: &Function, globals: &Globals, inst: Inst) -> Optio
     is_safe.then_some(if op.is_leaf() || op == Op::Mov { 1 } else { OPERATION })
 }
 
+/// SPIR-V 1.4 can select composites, but naga cannot read that.
 fn can_select(globals: &Globals, ty: Type) -> bool {
-    let selects_composites = globals.spirv_version().is_none_or(|version| version >= (1, 4));
-    globals.allows_phi(ty)
-        && match globals.type_def(ty) {
-            None | Some(TypeDef::Pointer(..)) => true,
-            Some(TypeDef::Struct(_) | TypeDef::Array(..) | TypeDef::Matrix(..)) => {
-                selects_composites
-            }
-            Some(_) => false,
-        }
+    globals.allows_phi(ty) && matches!(globals.type_def(ty), None | Some(TypeDef::Pointer(..)))
 }
 
 /// Debug information stays behind: it would describe a path that may not be taken.
@@ -125,10 +131,6 @@ fn hoist_arms(function: &mut Function, diamond: &Diamond, branch: Inst) {
         insts.filter(|&inst| !matches!(function.op(inst), Op::Debug | Op::Jump)).collect();
     for inst in moved {
         function.place(inst, Cursor::Before(branch));
-        // The promise not to overflow held on its own path only.
-        function.set_flags(
-            inst,
-            function.flags(inst) - Flags::NO_SIGNED_WRAP - Flags::NO_UNSIGNED_WRAP,
-        );
+        function.drop_claims(inst);
     }
 }

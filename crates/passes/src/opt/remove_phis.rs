@@ -18,9 +18,12 @@ const MOST_ROUNDS: usize = 8;
 /// Replaces each redundant phi by the one value that reaches it.
 pub fn remove_phis(
     function: &mut Function,
-    _globals: &Globals,
+    globals: &Globals,
     context: &mut Context,
 ) -> Result<bool, PassError> {
+    if !globals.may_optimize(function) {
+        return Ok(false);
+    }
     if function.blocks().all(|block| function.phis(block).next().is_none()) {
         return Ok(false);
     }

@@ -18,6 +18,9 @@ pub fn simplify(
     globals: &Globals,
     context: &mut Context,
 ) -> Result<bool, PassError> {
+    if !globals.may_optimize(function) {
+        return Ok(false);
+    }
     let (cfg, dominators) = context.analyses.dominators(function);
     let rules = Rules::built_in();
     let mut edges = LiveEdges::new(cfg, dominators);

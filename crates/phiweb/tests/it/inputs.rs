@@ -107,16 +107,18 @@ fn broken_rules_are_shown_at_their_line_under_any_pass() {
 }
 
 #[test]
-fn inline_refuses_recursion() {
+fn inline_leaves_recursion() {
     let desk = Desk::new();
     desk.write("again.pw", function("%r: i32 = call @f(%n, %c)\n  ret %r"));
-    desk.phiweb("check again.pw").bytes();
-    desk.phiweb("opt again.pw --passes inline").fails(1, &["again.pw", "@f", "recurs"]);
+    assert!(desk.phiweb("opt again.pw --passes inline --verify").text().contains("call @f("));
 }
 
 #[test]
 fn a_pass_names_an_unnamed_function_by_its_id() {
     let desk = Desk::new();
-    desk.write("self.pw", "spirv 1.4\nfn @60() {\nb0:\n  call @60()\n  ret\n}\n");
-    desk.phiweb("opt self.pw --passes inline").fails(1, &["in @60", "recursive"]);
+    let body =
+        "b0:\n  br %c, b1, b2\nb1:\n  %x: @s = load %p\n  jump b2\nb2:\n  store %p, %x\n  ret";
+    let types = "@s = type OpTypeSampler\n@ps = type pointer Function, @s";
+    desk.write("phi.pw", format!("spirv 1.4\n{types}\nfn @60(%c: bool, %p: @ps) {{\n{body}\n}}\n"));
+    desk.phiweb("opt phi.pw --passes repair-ssa").fails(1, &["in @60", "allows no phi"]);
 }

@@ -1,8 +1,9 @@
 //! What passes must assume of a carried instruction. Whatever is not listed may do anything.
 
 use super::raw::Raw;
-use crate::grammar::{Class, Set, op};
+use crate::grammar::{self, Class, Set, Slot, op};
 use phiweb_ir::Effects;
+use phiweb_ir::meaning::Allows;
 use phiweb_ir::numbers::{glsl, image_operands};
 
 const PURE: Effects = Effects::empty();
@@ -12,10 +13,6 @@ const WRITE: Effects = Effects::WRITES.union(Effects::MAY_TRAP);
 /// A demotion, which counts as a write, changes the invocations that take part.
 const COLLECTIVE: Effects = Effects::CONVERGENT.union(Effects::READS);
 
-const ORDERED_TEXEL: u32 = image_operands::MAKE_TEXEL_AVAILABLE
-    | image_operands::MAKE_TEXEL_VISIBLE
-    | image_operands::NON_PRIVATE_TEXEL
-    | image_operands::VOLATILE_TEXEL;
 const GLSL_INTERPOLATE_AT: std::ops::RangeInclusive<u32> =
     glsl::INTERPOLATE_AT_CENTROID..=glsl::INTERPOLATE_AT_OFFSET;
 
@@ -63,6 +60,7 @@ fn extended(set: Set, number: u32, takes_pointer: bool) -> Effects {
 fn math(opcode: u16) -> Effects {
     match opcode {
         op::U_DIV | op::S_DIV | op::U_MOD | op::S_REM | op::S_MOD => Effects::MAY_TRAP,
+        op::CONVERT_F_TO_U | op::CONVERT_F_TO_S | op::GENERIC_CAST_TO_PTR => Effects::MAY_TRAP,
         op::VECTOR_EXTRACT_DYNAMIC | op::VECTOR_INSERT_DYNAMIC => Effects::MAY_TRAP,
         op::COOPERATIVE_MATRIX_MUL_ADD_KHR
         | op::COOPERATIVE_MATRIX_CONVERT_NV
@@ -76,10 +74,21 @@ fn math(opcode: u16) -> Effects {
 }
 
 fn image(raw: Raw<'_>, any_volatile: bool) -> Effects {
-    let is_ordered = |mask: usize| {
-        any_volatile || raw.operands.get(mask).is_some_and(|mask| mask & ORDERED_TEXEL != 0)
-    };
+    let mask =
+        image_mask_position(raw.opcode).and_then(|at| raw.operands.get(at)).map_or(0, |&it| it);
+    if !Allows::of_image_operands(mask).contains(Allows::MERGE | Allows::REMOVE) {
+        return ALL;
+    }
     match raw.opcode {
+        op::IMAGE_FETCH
+        | op::IMAGE_SPARSE_FETCH
+        | op::IMAGE_READ
+        | op::IMAGE_SPARSE_READ
+        | op::IMAGE_WRITE
+            if any_volatile =>
+        {
+            ALL
+        }
         op::SAMPLED_IMAGE | op::IMAGE | op::IMAGE_SPARSE_TEXELS_RESIDENT => PURE,
         op::IMAGE_QUERY_LOD => Effects::CONVERGENT | Effects::MAY_TRAP,
         op::IMAGE_QUERY_FORMAT..=op::IMAGE_QUERY_SAMPLES => Effects::MAY_TRAP,
@@ -91,18 +100,23 @@ fn image(raw: Raw<'_>, any_volatile: bool) -> Effects {
         | op::IMAGE_SPARSE_SAMPLE_DREF_IMPLICIT_LOD
         | op::IMAGE_SPARSE_SAMPLE_PROJ_IMPLICIT_LOD
         | op::IMAGE_SPARSE_SAMPLE_PROJ_DREF_IMPLICIT_LOD => READ | Effects::CONVERGENT,
-        op::IMAGE_READ | op::IMAGE_SPARSE_READ if !is_ordered(4) => READ,
-        op::IMAGE_WRITE if !is_ordered(3) => WRITE,
+        op::IMAGE_READ | op::IMAGE_SPARSE_READ => READ,
+        op::IMAGE_WRITE => WRITE,
         // With a bias, a gather takes its level from derivatives.
-        op::IMAGE_GATHER | op::IMAGE_SPARSE_GATHER
-            if raw.operands.get(5).is_some_and(|mask| mask & image_operands::BIAS != 0) =>
-        {
+        op::IMAGE_GATHER | op::IMAGE_SPARSE_GATHER if mask & image_operands::BIAS != 0 => {
             READ | Effects::CONVERGENT
         }
         op::IMAGE_SAMPLE_EXPLICIT_LOD..=op::IMAGE_DREF_GATHER
         | op::IMAGE_SPARSE_SAMPLE_EXPLICIT_LOD..=op::IMAGE_SPARSE_DREF_GATHER => READ,
         _ => ALL,
     }
+}
+
+/// Which word after the opcode holds the image operands, if the instruction has them.
+fn image_mask_position(opcode: u16) -> Option<usize> {
+    let layout = grammar::layout(opcode)?;
+    let slot = layout.slots.iter().position(|slot| matches!(slot, Slot::BitEnum(_)))?;
+    Some(slot + usize::from(layout.has_type) + usize::from(layout.has_result))
 }
 
 fn other(opcode: u16) -> Effects {

@@ -345,7 +345,11 @@ impl Body<'_, '_> {
         for arg in function.carried_args(inst) {
             match arg {
                 Arg::Operand => words.extend(operands.next().map(|(position, &operand)| {
-                    if position < first_index { self.id(operand) } else { self.index_id(operand) }
+                    if position < first_index {
+                        self.accepted_id(inst, position, operand)
+                    } else {
+                        self.index_id(operand)
+                    }
                 })),
                 Arg::Global(global) if function.op(inst) != Op::Debug => {
                     self.writer.usage.note(function.global(), global);

@@ -13,6 +13,7 @@ mod on_demand;
 mod operands;
 mod order;
 mod plain_types;
+mod refused_constants;
 mod stream;
 mod swizzles;
 

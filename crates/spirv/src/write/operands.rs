@@ -4,9 +4,10 @@ use super::body::Body;
 use super::lanes::{Lane, Lanes};
 use super::on_demand::unsigned;
 use crate::grammar::op;
+use crate::numbers::decoration;
 use phiweb_ir::{
-    Constant, Destination, GlobalDef, Index, Inst, Mask, Op, Operand, Register, Source, Swizzle,
-    Type,
+    Constant, Destination, Flags, GlobalDef, Index, Inst, Mask, Op, Operand, Register, Source,
+    Swizzle, Type,
 };
 
 /// A value as SPIR-V has it.
@@ -149,7 +150,12 @@ impl Body<'_, '_> {
             Source::Value(value) => self.value(Inst::defining(value)),
             Source::Register(register) => {
                 let pointer = self.pointer_for_reading(register, operand);
-                self.load(pointer, self.function.register_type(register))
+                let loaded = self.load(pointer, self.function.register_type(register));
+                // The mark counts only on the id that an access uses.
+                if self.function.register_flags(register).contains(Flags::NON_UNIFORM) {
+                    self.writer.decorate(loaded.id, None, decoration::NON_UNIFORM, &[]);
+                }
+                loaded
             }
         }
     }

@@ -137,6 +137,9 @@ impl Rules {
         globals: &Globals,
         context: &mut Context,
     ) -> Result<bool, PassError> {
+        if !globals.may_optimize(function) {
+            return Ok(false);
+        }
         let (_, dominators) = context.analyses.dominators(function);
         Ok(sweep(function, dominators, |function, inst| self.rewrite(function, globals, inst)))
     }

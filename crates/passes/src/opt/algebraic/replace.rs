@@ -5,7 +5,8 @@ use super::search::Match;
 use crate::opt::const_fold::evaluate;
 use crate::opt::sweep::{Rewrite, edit};
 use phiweb_ir::{
-    Builder, Class, Constant, Cursor, Flags, Form, Function, Globals, Inst, Op, Operand, Type,
+    Builder, Class, Constant, Cursor, Flags, Form, Function, Globals, Inst, Instruction, Op,
+    Operand, Type,
 };
 use smallvec::SmallVec;
 
@@ -32,16 +33,29 @@ impl Term {
         }
     }
 
-    fn build(&self, builder: &mut Builder<'_>) -> Operand {
+    fn build(&self, builder: &mut Builder<'_>, flags: Flags) -> Operand {
         match self {
             Self::Operand(operand, _) => *operand,
             Self::Constant(constant) => builder.constant(*constant).into(),
             Self::Operation(op, ty, terms) => {
                 let operands: SmallVec<[_; 3]> =
-                    terms.iter().map(|term| term.build(builder)).collect();
-                builder.op(*op, *ty, &operands).into()
+                    terms.iter().map(|term| term.build(builder, flags)).collect();
+                builder
+                    .insert(Instruction::new(*op, *ty, &operands).flags(fitting(flags, *op)))
+                    .value()
+                    .into()
             }
         }
+    }
+}
+
+/// `NoContraction` may stand on arithmetic only.
+fn fitting(flags: Flags, op: Op) -> Flags {
+    use Op::*;
+    match op {
+        FAdd | FSub | FMul | FDiv | FRem | FMod | FNeg | FFma | Dot => flags,
+        IAdd | ISub | IMul | INeg | IDiv | UDiv | IRem | IMod | UMod => flags,
+        _ => flags - Flags::EXACT,
     }
 }
 
@@ -98,11 +112,10 @@ impl Replacement {
             Term::Operand(operand, _) => Rewrite::Same(*operand),
             Term::Constant(constant) => Rewrite::Constant(*constant),
             Term::Operation(op, _, terms) => {
-                let mut builder =
-                    Builder::new(function, Cursor::Before(root)).with_flags(self.flags);
+                let mut builder = Builder::new(function, Cursor::Before(root));
                 let operands: SmallVec<[_; 3]> =
-                    terms.iter().map(|term| term.build(&mut builder)).collect();
-                function.set_flags(root, self.flags);
+                    terms.iter().map(|term| term.build(&mut builder, self.flags)).collect();
+                function.set_flags(root, fitting(self.flags, *op));
                 edit(function, root, *op, &operands, &[])
             }
         }

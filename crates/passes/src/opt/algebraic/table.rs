@@ -138,17 +138,10 @@ pub(super) const RULES: &[&str] = &[
     "fneg(fneg(a)) => a",
     "ffma(a, b, -0.0) => fmul(a, b)",
     "ffma(a, 1.0, b) => fadd(a, b)",
-    // Float comparisons. Negation turns an ordered one into an unordered one.
+    // Float comparisons. None becomes unordered, or `fne`: naga and SPIRV-Cross misread those for NaN.
     "flt(fneg(a), fneg(b)) => fgt(a, b)",
     "fgt(fneg(a), fneg(b)) => flt(a, b)",
     "feq(fneg(a), fneg(b)) => feq(a, b)",
-    "inot(feq(a, b)) => fneu(a, b)",
-    "inot(fne(a, b)) => fequ(a, b)",
-    "inot(flt(a, b)) => fgeu(a, b)",
-    "inot(fle(a, b)) => fgtu(a, b)",
-    "inot(fgt(a, b)) => fleu(a, b)",
-    "inot(fge(a, b)) => fltu(a, b)",
-    "inot(fequ(a, b)) => fne(a, b)",
     "inot(fneu(a, b)) => feq(a, b)",
     "inot(fltu(a, b)) => fge(a, b)",
     "inot(fleu(a, b)) => fgt(a, b)",

@@ -37,12 +37,12 @@ fn lane(name: &str, ty: Type, operands: &[u64]) -> Option<u64> {
     if operands.iter().any(|&bits| eval::to_f64(ty, bits).is_some_and(f64::is_nan)) {
         return None;
     }
-    let order = match name.chars().next()? {
-        'S' => Op::ILt,
-        'U' => Op::ULt,
-        _ => Op::FLt,
+    let order = if name.starts_with('S') { Op::ILt } else { Op::ULt };
+    let less = |a: u64, b: u64| match eval::to_f64(ty, a).zip(eval::to_f64(ty, b)) {
+        // Here -0 is less than +0, which it is not for `flt`.
+        Some((a, b)) => Some(a.total_cmp(&b).is_lt()),
+        None => Some(eval::lane(order, Type::BOOL, ty, &[a, b])? == 1),
     };
-    let less = |a: u64, b: u64| Some(eval::lane(order, Type::BOOL, ty, &[a, b])? == 1);
     let min = |a: u64, b: u64| Some(if less(b, a)? { b } else { a });
     let max = |a: u64, b: u64| Some(if less(a, b)? { b } else { a });
     let float =

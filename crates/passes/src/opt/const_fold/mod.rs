@@ -21,6 +21,9 @@ pub fn const_fold(
     globals: &Globals,
     context: &mut Context,
 ) -> Result<bool, PassError> {
+    if !globals.may_optimize(function) {
+        return Ok(false);
+    }
     let (cfg, dominators) = context.analyses.dominators(function);
     let mut edges = LiveEdges::new(cfg, dominators);
     Ok(sweep(function, dominators, |function, inst| {
@@ -64,6 +67,10 @@ pub(super) fn evaluate(
     operands: &[Constant],
 ) -> Option<Constant> {
     let result = eval::constant(op, ty, operands)?;
+    // SPIR-V gives a remainder's sign only where it is not zero, and devices mostly give +0.
+    if matches!(op, Op::FRem | Op::FMod) && result.lanes().contains(&(1 << (ty.bits() - 1))) {
+        return None;
+    }
     let moves_bits = matches!(
         op,
         Op::Mov

@@ -6,6 +6,7 @@ use crate::opt::memory::{Place, Sharing};
 use crate::opt::sweep::{Rewrite, is_plain};
 use hashbrown::HashMap;
 use phiweb_cfg::{Cfg, Dominators};
+use phiweb_ir::meaning::Allows;
 use phiweb_ir::{Effects, Function, Globals, Inst, Op, Operand, StorageClass, Value};
 
 pub(super) struct Loads<'a> {
@@ -32,7 +33,10 @@ impl<'a> Loads<'a> {
         if let Some((access, content)) = self.content(function, pointer, load) {
             let flags = function.flags(load);
             let is_alike = match function.op(access) {
-                Op::Load => function.flags(access) == flags,
+                Op::Load => {
+                    function.flags(access) == flags
+                        && function.decorations(access) == function.decorations(load)
+                }
                 _ => is_plain(function, load),
             };
             let is_near = !stays_in_block(self.globals, function.result_type(load))
@@ -49,7 +53,7 @@ impl<'a> Loads<'a> {
     pub(super) fn store(&mut self, function: &Function, store: Inst) -> Option<Rewrite> {
         let (pointer, stored) = (self.pointer(function, store)?, function.operands(store)[1]);
         // A conversion with a rounding mode may be used by stores alone.
-        stored.value().filter(|&value| function.decorations(value).is_empty())?;
+        stored.value().filter(|&value| function.allows(Inst::defining(value), Allows::PHI))?;
         let is_there = self.last.get(&pointer).is_some_and(|&(_, content)| content == stored)
             && Place::of(function, pointer.into()).is_some_and(|place| {
                 self.timeline.sharing(self.globals, place.root) == Sharing::Invocation
@@ -65,7 +69,7 @@ impl<'a> Loads<'a> {
     /// The pointer of an access that does no more than load or store.
     fn pointer(&self, function: &Function, access: Inst) -> Option<Value> {
         let is_ordinary = self.globals.effects(function, access) != Effects::all()
-            && function.decorations(access).is_empty();
+            && function.allows(access, Allows::MERGE);
         function.operands(access)[0].value().filter(|_| is_ordinary)
     }
 

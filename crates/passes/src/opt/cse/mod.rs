@@ -22,6 +22,9 @@ pub fn cse(
     globals: &Globals,
     context: &mut Context,
 ) -> Result<bool, PassError> {
+    if !globals.may_optimize(function) {
+        return Ok(false);
+    }
     let (cfg, dominators) = context.analyses.dominators(function);
     let mut known = Known::new(function, globals, cfg, dominators);
     Ok(sweep(function, dominators, |function, inst| known.rewrite(function, inst)))

@@ -4,10 +4,12 @@
 //! later one either. So it is simply overwritten, and leaving a subtree costs nothing.
 
 use super::stays_in_block;
+use crate::flow::structure::heads_loop;
 use crate::opt::sweep::Rewrite;
 use hashbrown::hash_table::Entry;
 use hashbrown::{DefaultHashBuilder, HashTable};
 use phiweb_cfg::Dominators;
+use phiweb_ir::meaning::Allows;
 use phiweb_ir::numbers::op;
 use phiweb_ir::{Block, Cursor, Effects, Function, Globals, Inst, Op, Operand, Swizzle, Value};
 use smallvec::SmallVec;
@@ -54,6 +56,7 @@ impl<'a> Values<'a> {
         function.result(inst)?;
         let samples = || function.carried_opcode(inst).is_some_and(|code| SAMPLING.contains(&code));
         if matches!(op, Op::Variable | Op::Debug)
+            || !function.allows(inst, Allows::MERGE)
             || effects.contains(Effects::WRITES)
             || effects.contains(Effects::READS) && !samples()
             || function.operands(inst).iter().any(|operand| operand.value().is_none())
@@ -82,6 +85,9 @@ impl<'a> Values<'a> {
             home == block
         } else {
             self.dominators.dominates(home, block)
+                && (home == block
+                    || !is_loop_test(function, seen.inst, home)
+                        && !is_loop_step(function, inst, block))
         };
         if is_available {
             return Some(Rewrite::Same(seen.inst.value().into()));
@@ -119,6 +125,26 @@ impl<'a> Values<'a> {
             .iter()
             .fold(hash, |hash, decoration| self.hasher.hash_one((hash, decoration)))
     }
+}
+
+/// SPIRV-Cross writes a `for` loop only if its test serves nothing else.
+fn is_loop_test(function: &Function, inst: Inst, block: Block) -> bool {
+    let is_tested =
+        |last| function.op(last) == Op::Branch && function.operands(last)[0] == inst.value().into();
+    heads_loop(function, block) && function.last_inst(block).is_some_and(is_tested)
+}
+
+/// Nor does it unless the continue block computes the counter's next value itself.
+fn is_loop_step(function: &Function, inst: Inst, block: Block) -> bool {
+    let is_counter = |phi: Inst| {
+        let merge = function.block_of(phi).and_then(|header| function.merge(header));
+        function.op(phi) == Op::Phi
+            && merge.is_some_and(|merge| merge.continue_target() == Some(block))
+            && function.operands(phi).contains(&inst.value().into())
+    };
+    let mut terms = function.operands(inst).iter().filter_map(|it| it.value());
+    matches!(function.op(inst), Op::IAdd | Op::ISub | Op::FAdd | Op::FSub)
+        && terms.any(|term| is_counter(Inst::defining(term)))
 }
 
 fn are_equal(function: &Function, a: Inst, b: Inst) -> bool {

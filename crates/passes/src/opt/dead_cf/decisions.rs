@@ -8,6 +8,7 @@ use crate::flow::surgery::distinct_successors;
 use crate::opt::const_fold::evaluate;
 use index_vec::{IndexVec, index_vec};
 use phiweb_cfg::Cfg;
+use phiweb_ir::meaning::Allows;
 use phiweb_ir::{Block, Constant, Form, Function, Globals, Inst, Op, Operand};
 use smallvec::SmallVec;
 
@@ -135,7 +136,7 @@ impl Solver<'_> {
             Some(constant) => Known::Always(constant),
             None if computes
                 && function.result_type(inst).is_numeric()
-                && function.decorations(inst).is_empty() =>
+                && Allows::of_decorations(function.decorations(inst)).contains(Allows::REWRITE) =>
             {
                 Known::NotYet
             }

@@ -25,6 +25,9 @@ pub fn dead_cf(
     globals: &Globals,
     context: &mut Context,
 ) -> Result<bool, PassError> {
+    if !globals.may_optimize(function) {
+        return Ok(false);
+    }
     if function.blocks().nth(1).is_none() {
         return Ok(false);
     }

@@ -1,42 +1,40 @@
 //! Who calls whom, and which callees fit the size limit. A function is known by its position.
 
-use super::INLINE_SIZE_LIMIT;
-use crate::PassError;
+use super::{INLINE_SIZE_LIMIT, marks};
 use crate::opt::references::{self, Mention};
 use index_vec::{IndexVec, index_vec};
-use phiweb_ir::numbers::{decoration, function_control, function_parameter_attribute};
-use phiweb_ir::{Arg, Decoration, Function, Global, GlobalDef, Globals, Inst, Local, Module, Op};
+use phiweb_ir::{Arg, Decoration, Function, Global, Inst, Local, Module, Op};
 
 /// A callee up to this size adds too little at each call to be worth limiting.
 const TINY: u64 = 16;
 
+#[derive(Default)]
 pub(super) struct CallGraph {
     positions: IndexVec<Global, Option<u32>>,
     /// One for each call.
     callees: Vec<Vec<usize>>,
     callers_first: Vec<usize>,
+    /// The function that stands for all those that both call this one and are called by it.
+    cycle: Vec<usize>,
+    is_recursive: Vec<bool>,
     is_root: Vec<bool>,
     is_escaping: Vec<bool>,
 }
 
 impl CallGraph {
-    pub fn new(module: &Module) -> Result<Self, PassError> {
+    pub fn new(module: &Module) -> Self {
         let (globals, functions) = (module.globals(), module.functions());
         let mut positions = index_vec![None; globals.bound()];
         functions
             .iter()
             .zip(0..)
             .for_each(|(function, at)| positions[function.global()] = Some(at));
-        let (callees, callers_first, is_root, is_escaping) = Default::default();
-        let mut graph = Self { positions, callees, callers_first, is_root, is_escaping };
+        let mut graph = Self { positions, ..Self::default() };
         let callees = |function| graph.callees_of(function).map(|(_, callee)| callee).collect();
         graph.callees = functions.iter().map(callees).collect();
-        graph.callers_first = graph.sort().map_err(|culprit| {
-            let cause = "the function is recursive, so it cannot be inlined";
-            PassError::new(&functions[culprit], globals, cause)
-        })?;
+        graph.group_cycles();
         graph.find_roots(module);
-        Ok(graph)
+        graph
     }
 
     pub fn position(&self, global: Global) -> Option<usize> {
@@ -57,6 +55,15 @@ impl CallGraph {
         &self.callers_first
     }
 
+    /// The same order, in groups that call each other. Without recursion each has one function.
+    pub fn cycles(&self) -> impl Iterator<Item = &[usize]> {
+        self.callers_first.chunk_by(|&a, &b| self.cycle[a] == self.cycle[b])
+    }
+
+    pub fn is_recursive(&self, function: usize) -> bool {
+        self.is_recursive[function]
+    }
+
     /// For each function, whether it must stay even if nothing calls it.
     pub fn roots(&self) -> &[bool] {
         &self.is_root
@@ -67,10 +74,10 @@ impl CallGraph {
         self.is_escaping[function]
     }
 
-    /// Reverse postorder, or a function on a cycle.
-    fn sort(&self) -> Result<Vec<usize>, usize> {
+    /// Reverse postorder.
+    fn sort(&self) -> Vec<usize> {
         let count = self.callees.len();
-        let (mut is_seen, mut is_done) = (vec![false; count], vec![false; count]);
+        let mut is_seen = vec![false; count];
         let (mut order, mut path) = (Vec::with_capacity(count), Vec::new());
         for start in 0..count {
             if !std::mem::replace(&mut is_seen[start], true) {
@@ -78,14 +85,12 @@ impl CallGraph {
             }
             while let Some((caller, callees)) = path.last_mut() {
                 match callees.next() {
-                    Some(&callee) if is_done[callee] => {}
-                    Some(&callee) if is_seen[callee] => return Err(callee),
+                    Some(&callee) if is_seen[callee] => {}
                     Some(&callee) => {
                         is_seen[callee] = true;
                         path.push((callee, self.callees[callee].iter()));
                     }
                     None => {
-                        is_done[*caller] = true;
                         order.push(*caller);
                         path.pop();
                     }
@@ -93,7 +98,30 @@ impl CallGraph {
             }
         }
         order.reverse();
-        Ok(order)
+        order
+    }
+
+    /// Kosaraju's algorithm. It lists the functions of a cycle together, after their other callers.
+    fn group_cycles(&mut self) {
+        let count = self.callees.len();
+        let mut callers = vec![Vec::new(); count];
+        for (caller, callees) in self.callees.iter().enumerate() {
+            callees.iter().for_each(|&callee| callers[callee].push(caller));
+        }
+        let (mut cycle, mut order) = (vec![None; count], Vec::with_capacity(count));
+        for first in self.sort() {
+            let mut pending = vec![first];
+            while let Some(member) = pending.pop() {
+                if cycle[member].is_none() {
+                    cycle[member] = Some(first);
+                    order.push(member);
+                    pending.extend(&callers[member]);
+                }
+            }
+        }
+        let calls_own_cycle = |at: usize| self.callees[at].iter().any(|&to| cycle[to] == cycle[at]);
+        self.is_recursive = (0..count).map(calls_own_cycle).collect();
+        (self.cycle, self.callers_first) = (cycle.into_iter().flatten().collect(), order);
     }
 
     fn find_roots(&mut self, module: &Module) {
@@ -140,7 +168,7 @@ impl CallGraph {
         let (globals, functions) = (module.globals(), module.functions());
         let (mut calls, mut sizes) = (vec![0u64; functions.len()], vec![0u64; functions.len()]);
         for &caller in &self.callers_first {
-            if self.is_root[caller] || calls[caller] > 0 {
+            if self.is_root[caller] || self.is_recursive[caller] || calls[caller] > 0 {
                 self.callees[caller].iter().for_each(|&callee| calls[callee] += 1);
                 sizes[caller] = size(&functions[caller]);
             }
@@ -153,7 +181,7 @@ impl CallGraph {
             let more_copies = calls[at].saturating_sub(u64::from(!self.is_root[at]));
             let new_total = total.saturating_add(more_copies.saturating_mul(sizes[at]));
             let fits = more_copies == 0 || sizes[at] <= TINY || new_total <= INLINE_SIZE_LIMIT;
-            if fits && may_inline(&functions[at], globals) {
+            if fits && !self.is_recursive[at] && marks::allow_callee(&functions[at], globals) {
                 (is_chosen[at], total) = (true, new_total);
             }
         }
@@ -179,20 +207,4 @@ fn size(function: &Function) -> u64 {
         (control + annotation_words(block.into())) / 16
     });
     of_insts.chain(of_registers).chain(of_blocks).sum::<usize>() as u64
-}
-
-fn may_inline(function: &Function, globals: &Globals) -> bool {
-    let control =
-        globals.get(function.global()).and_then(GlobalDef::signature).map(|it| it.control());
-    let changes_meaning = |decoration: &Decoration| {
-        decoration.kind() == Decoration::VOLATILE
-            || decoration.kind() == decoration::FUNC_PARAM_ATTR
-                && decoration.word() == Some(function_parameter_attribute::BY_VAL)
-    };
-    control.unwrap_or(0) & function_control::DONT_INLINE == 0
-        && !function
-            .parameters()
-            .iter()
-            .flat_map(|&it| function.decorations(it))
-            .any(changes_meaning)
 }

@@ -4,7 +4,8 @@
 //! Callers come before callees, and each body is copied as it was written, so the work is in
 //! proportion to the result. A call stays if:
 //!
-//! - its callee has no body, is marked `DontInline`, or takes a `ByVal` or `Volatile` parameter;
+//! - its callee has no body, or is recursive;
+//! - a mark of the caller, the call, the callee or a parameter would be lost;
 //! - copies of its callee would take the module past [`INLINE_SIZE_LIMIT`];
 //! - it is in a continue construct, and its callee can end the invocation;
 //! - annotations describe only a part of its caller's or its callee's control flow;
@@ -13,6 +14,7 @@
 
 mod call_graph;
 mod debug;
+mod marks;
 mod private;
 mod returns;
 mod splice;
@@ -40,9 +42,9 @@ const DEEPEST_NESTING: u32 = 1000;
 /// variable that is used by one function only, if that runs at most once in an invocation.
 ///
 /// # Errors
-/// If a function calls itself, directly or not. The module is then unchanged.
+/// None today. Calls to a function that calls itself, directly or not, stay.
 pub fn inline(module: &mut Module, context: &mut Context) -> Result<bool, PassError> {
-    let mut graph = CallGraph::new(module)?;
+    let mut graph = CallGraph::new(module);
     let is_chosen = graph.choose_callees(module);
     let mut changed = is_chosen.contains(&true) && forget_mixed_structure(module, context);
     let (globals, functions) = module.parts_mut();
@@ -54,8 +56,12 @@ pub fn inline(module: &mut Module, context: &mut Context) -> Result<bool, PassEr
         templates: HashMap::new(),
     };
     let mut is_needed = graph.roots().to_vec();
-    for &caller in graph.callers_first() {
-        if is_needed[caller] && graph.has_calls(caller) {
+    for cycle in graph.cycles() {
+        if !cycle.iter().any(|&member| is_needed[member]) {
+            continue;
+        }
+        cycle.iter().for_each(|&member| is_needed[member] = true);
+        for &caller in cycle.iter().filter(|&&member| graph.has_calls(member)) {
             // Take the body out, so that the others can be read while it is edited.
             let stand_in = Function::new(functions[caller].global(), &[], Type::VOID);
             let mut function = std::mem::replace(&mut functions[caller], stand_in);
@@ -71,7 +77,7 @@ pub fn inline(module: &mut Module, context: &mut Context) -> Result<bool, PassEr
     }
     functions.retain(|function| globals.get(function.global()).is_some());
     if changed {
-        graph = CallGraph::new(module)?;
+        graph = CallGraph::new(module);
     }
     Ok(private::make_locals(module, &graph, context) | changed)
 }
@@ -120,6 +126,7 @@ impl Inliner<'_> {
     /// Inlines the calls in `function`, and those that this brings in.
     fn expand(&mut self, function: &mut Function, bodies: &[Function], graph: &CallGraph) -> bool {
         if !graph.callees_of(function).any(|(_, callee)| self.is_chosen[callee])
+            || !self.globals.may_optimize(function)
             || template::is_partly_annotated(function, self.globals, self.context)
         {
             return false;
@@ -134,6 +141,9 @@ impl Inliner<'_> {
         while let Some(site) = sites.pop() {
             let callee = function.global_of(site.call).and_then(|global| graph.position(global));
             let Some(callee) = callee.filter(|&callee| self.is_chosen[callee]) else { continue };
+            if !marks::allow_call(function, self.globals, site.call, &bodies[callee]) {
+                continue;
+            }
             let template =
                 self.templates.entry((callee, site.within_continue)).or_insert_with(|| {
                     let body = &bodies[callee];

@@ -9,6 +9,7 @@ use crate::Context;
 use crate::opt::references::{self, Mention};
 use crate::pointers::{PointerTypes, pointee};
 use index_vec::{IndexVec, index_vec};
+use phiweb_ir::meaning::Allows;
 use phiweb_ir::{
     Builder, Cursor, Decoration, Flags, Function, Global, GlobalDef, Globals, Inst, Module, Op,
     Operand, StorageClass, Type,
@@ -38,6 +39,7 @@ pub(super) fn make_locals(module: &mut Module, graph: &CallGraph, context: &mut 
     for global in candidates {
         if let Users::One(user, addresses) = &users[global]
             && runs_once[*user]
+            && globals.may_optimize(&functions[*user])
             && let Some(derived) = derived_pointers(&functions[*user], addresses)
         {
             let function = &mut functions[*user];
@@ -66,6 +68,7 @@ pub(super) fn make_locals(module: &mut Module, graph: &CallGraph, context: &mut 
 fn is_candidate(globals: &Globals, global: Global) -> bool {
     let Some(&GlobalDef::Variable(ty, _)) = globals.get(global) else { return false };
     matches!(globals.pointer(ty), Some((StorageClass::PRIVATE, held)) if globals.allows_register(held))
+        && globals.allows(global, Allows::REMOVE)
         && !references::is_linked(globals, global)
 }
 
@@ -99,7 +102,7 @@ fn find_run_once(module: &Module, graph: &CallGraph, context: &mut Context) -> V
     // How often each may run, where 2 stands for any more than once.
     let mut runs: Vec<u8> = graph.roots().iter().map(|&is_root| u8::from(is_root)).collect();
     for &caller in graph.callers_first() {
-        if graph.is_escaping(caller) {
+        if graph.is_escaping(caller) || graph.is_recursive(caller) {
             runs[caller] = 2;
         }
         let function = &module.functions()[caller];

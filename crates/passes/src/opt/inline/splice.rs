@@ -1,6 +1,7 @@
 //! Copying a template into the place of a call.
 
 use super::debug::DebugInfo;
+use super::marks::forbids_stores;
 use super::template::{CallSite, Template};
 use crate::flow::phi_index::PhiIndex;
 use crate::flow::structure::heads_loop;
@@ -106,9 +107,15 @@ pub(super) fn splice<'t>(
     }
     copy_insts(function, &copy, call);
     for &variable in template.insts.iter().filter(|&&inst| body.op(inst) == Op::Variable) {
-        hoist_variable(function, copy.inst(variable));
+        match template.constant_variables.binary_search(&variable) {
+            Ok(_) => hoist_with_initializer(function, copy.inst(variable)),
+            Err(_) => hoist_variable(function, copy.inst(variable)),
+        }
     }
 
+    if !function.decorations(call).is_empty() {
+        function.decorations_mut(call).clear();
+    }
     let exit = template.exit.map(|exit| copy.inst(exit));
     match exit.and_then(|exit| function.operands(exit).first().copied()) {
         Some(result) => function.replace_with_copy(call, result),
@@ -249,6 +256,14 @@ fn copy_insts(function: &mut Function, copy: &Copied<'_>, call: Inst) {
     }
 }
 
+/// Moves a variable to the start of the entry, with its constant ahead of it.
+fn hoist_with_initializer(function: &mut Function, variable: Inst) {
+    let initializer = function.operands(variable)[0].value().map(Inst::defining);
+    for inst in [variable].into_iter().chain(initializer) {
+        function.place(inst, Cursor::Start(function.entry()));
+    }
+}
+
 /// Moves a variable to the start of the entry. Its initializer becomes a store where it stood.
 fn hoist_variable(function: &mut Function, variable: Inst) {
     if let Some(&initializer) = function.operands(variable).first() {
@@ -256,6 +271,9 @@ fn hoist_variable(function: &mut Function, variable: Inst) {
         Builder::new(function, Cursor::After(variable)).op(Op::Store, Type::VOID, &operands);
         let bare = Instruction::new(Op::Variable, function.result_type(variable), &[]);
         function.replace(variable, bare.flags(function.flags(variable)));
+        if !function.decorations(variable).is_empty() {
+            function.decorations_mut(variable).retain(|mark| !forbids_stores(mark));
+        }
     }
     function.place(variable, Cursor::Start(function.entry()));
 }

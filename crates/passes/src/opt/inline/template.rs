@@ -1,12 +1,15 @@
 //! A callee made ready for copying: pruned, with at most one return, outside every construct.
 
 use super::debug::{DebugInfo, Position};
+use super::marks::keeps_initializer;
 use super::returns::join_returns;
 use crate::Context;
 use crate::flow::prune::prune;
 use crate::flow::structure::{Structure, merges_bind};
+use crate::precision::are_relaxed;
+use hashbrown::HashSet;
 use index_vec::{IndexVec, index_vec};
-use phiweb_ir::{Block, Function, Globals, Inst, Op, Register};
+use phiweb_ir::{Block, Decoration, Flags, Function, Globals, Inst, Op, Operand, Register};
 
 /// A call, and what surrounds it.
 #[derive(Clone, Copy)]
@@ -24,6 +27,8 @@ pub(super) struct Template {
     pub calls: Vec<CallSite>,
     /// How deep its constructs nest.
     pub depth: u32,
+    /// The variables that keep their initializers, sorted.
+    pub constant_variables: Vec<Inst>,
     pub insts: Vec<Inst>,
     pub blocks: Vec<Block>,
     pub registers: Vec<Register>,
@@ -51,6 +56,7 @@ impl Template {
         }
         prune(&mut body, &mut context.analyses);
         join_returns(&mut body, within_continue, globals, context)?;
+        relax_result(&mut body, globals, Inst::new(callee.inst_bound()));
         let (calls, depth) = survey(&body, globals, debug);
         let insts: Vec<Inst> = body.all_insts().collect();
         let (blocks, registers): (Vec<_>, Vec<_>) =
@@ -60,7 +66,12 @@ impl Template {
             .iter()
             .zip(0..)
             .for_each(|(&it, rank)| inst_ranks[Inst::defining(it)] = rank);
+        let is_constant =
+            |&inst: &Inst| body.op(inst) == Op::Variable && keeps_initializer(&body, globals, inst);
+        let mut constant_variables: Vec<Inst> = insts.iter().copied().filter(is_constant).collect();
+        constant_variables.sort_unstable();
         Some(Self {
+            constant_variables,
             exit: insts.iter().copied().find(|&inst| body.op(inst) == Op::Return),
             block_ranks: ranks(&blocks, body.block_bound()),
             register_ranks: ranks(&registers, body.register_bound()),
@@ -77,6 +88,27 @@ impl Template {
     /// Whether the body is one block that returns, and so can go in the middle of another.
     pub fn is_straight(&self) -> bool {
         self.blocks.len() == 1 && self.exit.is_some()
+    }
+}
+
+/// Marks the phis that join the results, which are numbered from `first_new`, if those are relaxed.
+fn relax_result(body: &mut Function, globals: &Globals, first_new: Inst) {
+    let returns = body.all_insts().filter(|&inst| body.op(inst) == Op::Return);
+    let mut pending: Vec<Operand> = returns.flat_map(|it| body.operands(it)).copied().collect();
+    let (mut phis, mut results) = (HashSet::new(), Vec::new());
+    while let Some(result) = pending.pop() {
+        match result.value().map(Inst::defining) {
+            Some(phi) if phi >= first_new && body.op(phi) == Op::Phi => {
+                if phis.insert(phi) {
+                    pending.extend(body.operands(phi));
+                }
+            }
+            _ => results.push(result),
+        }
+    }
+    let is_declared = globals.decoration(body.global(), Decoration::RELAXED_PRECISION).is_some();
+    if is_declared || are_relaxed(body, &results) {
+        phis.into_iter().for_each(|phi| body.set_flags(phi, body.flags(phi) | Flags::RELAXED));
     }
 }
 

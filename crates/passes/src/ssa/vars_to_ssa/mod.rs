@@ -30,6 +30,9 @@ pub fn vars_to_ssa(
     globals: &Globals,
     context: &mut Context,
 ) -> Result<bool, PassError> {
+    if !globals.may_optimize(function) {
+        return Ok(false);
+    }
     let first_part = Register::new(function.register_bound());
     let scan = &mut context.into_ssa.scan;
     scan.run(function, globals);

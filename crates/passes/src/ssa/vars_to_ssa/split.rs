@@ -7,7 +7,8 @@ use super::debug_values::{Declaration, Scopes};
 use super::parts::{Home, PartId, Parts, Place, ROOT};
 use crate::growth::Growth;
 use crate::pointers::expand_copy;
-use index_vec::IndexVec;
+use crate::precision::is_relaxed_member;
+use index_vec::{IndexVec, index_vec};
 use phiweb_ir::{
     Builder, Cursor, Destination, Flags, Function, Globals, Inst, Instruction, Mask, Op, Operand,
     Register,
@@ -35,7 +36,7 @@ pub(super) fn split_variable(
     }
     let parts = if expanded_a_copy { Parts::of(function, globals, variable) } else { Some(parts) };
     if let Some(parts) = parts {
-        Splitter::new(function, scopes, &parts, variable).rewrite(function);
+        Splitter::new(function, globals, scopes, &parts, variable).rewrite(function);
     }
     true
 }
@@ -52,11 +53,24 @@ struct Splitter<'a> {
 }
 
 impl<'a> Splitter<'a> {
-    fn new(function: &mut Function, scopes: &'a Scopes, parts: &'a Parts, variable: Inst) -> Self {
-        let registers = parts.tree.iter().map(|part| {
+    fn new(
+        function: &mut Function,
+        globals: &Globals,
+        scopes: &'a Scopes,
+        parts: &'a Parts,
+        variable: Inst,
+    ) -> Self {
+        // A part comes after its parent, whose precision it shares unless it is a relaxed member.
+        let mut flags: IndexVec<PartId, Flags> =
+            index_vec![function.flags(variable) & Flags::RELAXED; parts.tree.len()];
+        for (id, part) in parts.tree.iter_enumerated().skip(1) {
+            let is_relaxed = is_relaxed_member(globals, parts.tree[part.parent].ty, part.index);
+            flags[id] = if is_relaxed { Flags::RELAXED } else { flags[part.parent] };
+        }
+        let registers = parts.tree.iter().zip(&flags).map(|(part, &flags)| {
             (part.home == Home::Registers && part.children.is_empty()).then(|| {
                 let register = function.add_register(part.ty);
-                function.set_register_flags(register, function.flags(variable) & Flags::RELAXED);
+                function.set_register_flags(register, flags);
                 function.inherit_name(register, variable);
                 register
             })
