@@ -1,6 +1,6 @@
 //! `-O`: its order of passes, and the one call that applies it to SPIR-V.
 
-use crate::{Error, Options, Pass, Pipeline, Warning};
+use crate::{Error, Options, Pass, Pipeline, Report, Warning};
 
 enum Step {
     Once(&'static [&'static str]),
@@ -44,20 +44,6 @@ impl Pipeline {
             Step::Repeat(names) => pipeline.then_repeat(passes(names)),
         })
     }
-
-    /// Reads a SPIR-V module, [runs](Self::run) on it, and writes it.
-    pub fn run_spirv(&self, words: &[u32]) -> Result<Optimized, Error> {
-        let (mut module, unknown) = crate::spirv::read_words(words).map_err(Error::Read)?;
-        let report = self.run(&mut module).map_err(|error| {
-            let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_ne_bytes()).collect();
-            let again = crate::spirv::read_with_ids(&bytes).ok();
-            again.and_then(|mut module| self.run(&mut module).err()).unwrap_or(error)
-        })?;
-        Ok(Optimized {
-            words: crate::spirv::write(&module).map_err(Error::Write)?,
-            warnings: unknown.into_iter().map(Warning::Read).chain(report.warnings).collect(),
-        })
-    }
 }
 
 /// A transformed SPIR-V module.
@@ -68,6 +54,8 @@ pub struct Optimized {
     pub words: Vec<u32>,
     /// What was not understood, or was left undone.
     pub warnings: Vec<Warning>,
+    /// What the passes did. Its own warnings have moved to those above.
+    pub report: Report,
 }
 
 /// Optimises a SPIR-V module as `phiweb opt -O` does, on the calling thread.

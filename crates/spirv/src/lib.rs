@@ -35,6 +35,6 @@ mod write;
 use phiweb_ir::numbers::arithmetic;
 
 pub use error::{ReadError, Warning, WriteError};
-pub use read::{locate, read, read_with_ids, read_words};
-pub use rewrite::rewrite;
+pub use read::{locate, read, read_again, read_with_ids, read_words, words_of};
+pub use rewrite::{Editor, RewriteError, rewrite};
 pub use write::write;

@@ -1,38 +1,70 @@
 //! Reading, editing and writing a module a few functions at a time.
 
-use crate::read::{Batches, in_native_order, words_of};
-use crate::write::write_each;
+use crate::read::{Batches, in_native_order};
+use crate::write::write_with_rest;
+use crate::{ReadError, Warning, WriteError};
 use phiweb_ir::{Function, Globals, Module};
 
-/// A short cut for [`read`](crate::read), an edit of each function, and [`write`](crate::write). It
-/// gives the same words, but holds only about `batch_bytes` of the file as IR at a time, which on a
-/// large module saves time and memory.
-///
-/// `admit` sees the declarations, as a module without bodies, and then `edit` sees each batch of
-/// bodies. Between them they must verify all that `write` expects to be verified.
-///
-/// It gives up, with `None`, if either returns false, or if the module has a fault, needs a warning
-/// or imports a function. The three steps then say why, or do the job.
+/// What [`rewrite`] does between reading and writing. It must verify what it is given.
+#[doc(hidden)]
+pub trait Editor {
+    /// Why it refuses a module.
+    type Error;
+
+    /// Starts afresh, on the declarations and the first bodies. It may change the declarations only
+    /// if batches are as large as the module.
+    fn first(&mut self, module: &mut Module) -> Result<(), Self::Error>;
+
+    /// Goes on with further bodies.
+    fn more(&mut self, bodies: &mut [Function], globals: &Globals) -> Result<(), Self::Error>;
+}
+
+/// The step at which [`rewrite`] failed.
+#[doc(hidden)]
+#[derive(Debug)]
+pub enum RewriteError<E> {
+    Read(ReadError),
+    Edit(E),
+    Write(WriteError),
+}
+
+/// [Reads](crate::read_words), edits and [writes](crate::write) a module, holding only about
+/// `batch_words` of its functions as IR at a time. The result does not depend on that number.
 #[doc(hidden)] // For the `phiweb` crate alone: it may change in any release.
-pub fn rewrite(
-    bytes: &[u8],
-    batch_bytes: usize,
-    admit: impl FnOnce(&Module) -> bool,
-    mut edit: impl FnMut(&mut [Function], &Globals) -> bool,
-) -> Option<Vec<u32>> {
-    let words = words_of(bytes).ok()?;
-    let words = in_native_order(&words);
-    let (mut batches, declarations) = Batches::open(&words)?;
-    admit(&declarations).then_some(())?;
-    let mut edited = Vec::new().into_iter();
+pub fn rewrite<E: Editor>(
+    words: &[u32],
+    batch_words: usize,
+    editor: &mut E,
+) -> Result<(Vec<u32>, Vec<Warning>), RewriteError<E::Error>> {
+    let words = in_native_order(words);
+    let mut batches = Batches::of(&words).map_err(|fault| RewriteError::Read(fault.error))?;
+    let mut module = batches.first(batch_words).map_err(|it| RewriteError::Read(it.error))?;
+    editor.first(&mut module).map_err(RewriteError::Edit)?;
+
+    let (first_unread, mut edited) = (batches.upcoming(), Vec::new().into_iter());
     let next_body = || {
         if edited.len() == 0 {
-            let mut batch = batches.next(batch_bytes / size_of::<u32>())?;
-            edit(&mut batch, declarations.globals()).then_some(())?;
+            let read = batches.next(batch_words);
+            let mut batch = read.map_err(|fault| Stop::Failed(RewriteError::Read(fault.error)))?;
+            if batches.passes_through() {
+                return Err(Stop::IdsMustStay);
+            }
+            let outcome = editor.more(&mut batch, module.globals());
+            outcome.map_err(|error| Stop::Failed(RewriteError::Edit(error)))?;
             edited = batch.into_iter();
         }
-        edited.next()
+        Ok(edited.next().expect("each function after the first batch has a body"))
     };
-    let written = write_each(&declarations, words.len(), next_body)?;
-    batches.close().map(|()| written)
+    match write_with_rest(&module, first_unread, words.len(), next_body) {
+        Ok(written) => Ok((written.map_err(RewriteError::Write)?, batches.take_warnings())),
+        Err(Stop::Failed(error)) => Err(error),
+        Err(Stop::IdsMustStay) => rewrite(&words, usize::MAX, editor),
+    }
+}
+
+enum Stop<E> {
+    Failed(RewriteError<E>),
+    /// A later function has an operand that is not understood and may hide any id, but what has been
+    /// written has new ids. Only one batch, which has no later function, can do this module.
+    IdsMustStay,
 }

@@ -1,11 +1,12 @@
 //! The two walks over a function: its outline, which makes the graph safe to scan, then its code.
 
-use super::common::{Known, Scope, pass_common};
+use super::known::{Known, Scope};
 use super::references::{check_data_type, check_decorations, check_global, check_same};
+use super::walk::Walk;
 use super::{Body, Rule, Scratch, VerifyError};
 use crate::names;
 use phiweb_cfg::{Cfg, Dominators};
-use phiweb_ir::{Block, GlobalDef, Inst, Op, Operand, Register, Value};
+use phiweb_ir::{Block, GlobalDef, Inst, Op, Register};
 
 fn refill<T: Clone>(table: &mut Vec<T>, length: usize, value: T) {
     table.clear();
@@ -60,12 +61,13 @@ impl Body<'_> {
     }
 
     #[inline(always)]
-    fn check_annotations(self, inst: Inst) -> Rule {
+    pub(super) fn check_annotations(self, inst: Inst) -> Rule {
         let is_bare =
             self.function.location(inst).is_none() && self.function.decorations(inst).is_empty();
         if is_bare { Ok(()) } else { self.check_location_and_decorations(inst) }
     }
 
+    #[inline(never)]
     fn check_location_and_decorations(self, inst: Inst) -> Rule {
         if let Some(location) = self.function.location(inst) {
             let is_text = matches!(self.globals.get(location.file()), Some(GlobalDef::Carried(..)));
@@ -86,19 +88,29 @@ impl Body<'_> {
         refill(&mut scratch.expected, function.block_bound(), u32::MAX);
         let scope_of = |block: Block| match dominators {
             Some(dominators) => Scope::new(dominators.interval(block)),
-            None => Scope::LONELY,
+            None => Scope::NOWHERE,
         };
         for inst in function.parameters().iter().copied().map(Inst::defining) {
-            scratch.known[inst.index()] = Known::of(self, inst, scope_of(function.entry()));
+            scratch.known[inst.index()] = self.known(inst, scope_of(function.entry()));
         }
+        let mut passed = function.parameters().len();
         for block in function.blocks() {
             let dominators = dominators.filter(|_| cfg.is_reachable(block));
-            Walk { body: self, block, cfg, dominators, scratch }.run(scope_of(block))?;
+            let scope = scope_of(block);
+            passed += Walk { body: self, block, scope, cfg, dominators, scratch }.run()?;
+        }
+        if passed == function.inst_bound() {
+            return Ok(());
         }
         let strays = scratch.known.iter().enumerate().filter(|(_, known)| !known.has_passed());
         strays
             .map(|(index, _)| Inst::new(index))
             .try_for_each(|inst| self.check_stray(inst).map_err(|cause| cause.at_inst(self, inst)))
+    }
+
+    #[inline(always)]
+    pub(super) fn known(self, inst: Inst, scope: Scope) -> Known {
+        Known::passed(self.function.result(inst).map(|_| self.function.result_type(inst)), scope)
     }
 
     /// An instruction in no live block must not show up in any use list.
@@ -109,111 +121,5 @@ impl Body<'_> {
             || function.operands(inst).is_empty() && function.destination(inst).is_none();
         require!(is_inert, "the instruction is in no block, but has not been removed");
         Ok(())
-    }
-}
-
-/// The walk over one block.
-struct Walk<'a> {
-    body: Body<'a>,
-    block: Block,
-    cfg: &'a Cfg,
-    /// Present where dominance is required.
-    dominators: Option<&'a Dominators>,
-    scratch: &'a mut Scratch,
-}
-
-impl Walk<'_> {
-    fn run(&mut self, scope: Scope) -> Result<(), VerifyError> {
-        let (body, function) = (self.body, self.body.function);
-        let mut next = function.first_inst(self.block);
-        if function.phis(self.block).next().is_some() {
-            let predecessors = &mut self.scratch.predecessors;
-            predecessors.clear();
-            predecessors.extend(self.cfg.predecessors(self.block).iter().map(|edge| edge.from()));
-            predecessors.dedup();
-        }
-        while let Some(phi) = next.filter(|&inst| function.op(inst) == Op::Phi) {
-            self.check_phi(phi).map_err(|cause| cause.at_inst(body, phi))?;
-            next = function.next_inst(phi);
-        }
-        // Phis take effect together, so none can be the index of another's destination.
-        for phi in function.phis(self.block) {
-            self.scratch.known[phi.index()] = Known::of(body, phi, scope);
-        }
-        while let Some(inst) = pass_common(function, next, scope, &mut self.scratch.known) {
-            next = function.next_inst(inst);
-            self.check_inst(inst, next.is_none()).map_err(|cause| cause.at_inst(body, inst))?;
-            self.scratch.known[inst.index()] = Known::of(body, inst, scope);
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn check_inst(&mut self, inst: Inst, is_last: bool) -> Rule {
-        let (body, function) = (self.body, self.body.function);
-        let op = function.op(inst);
-        require!(is_last || !op.is_terminator(), "instructions follow the terminator");
-        for &operand in function.operands(inst) {
-            body.check_operand(operand, |value, home| self.check_available(value, home))?;
-        }
-        self.check_shared(inst)?;
-        body.check_operation(inst, &mut self.scratch.literals)
-    }
-
-    /// The rules that phis share with the other instructions.
-    #[inline(always)]
-    fn check_shared(&self, inst: Inst) -> Rule {
-        require!(!self.body.function.is_removed(inst), "the instruction has been removed");
-        self.body.check_result(inst, |value, home| self.check_available(value, home))?;
-        self.body.check_annotations(inst)
-    }
-
-    #[inline(always)]
-    fn check_available(&self, value: Value, home: Block) -> Rule {
-        let Some(dominators) = self.dominators else { return Ok(()) };
-        let function = self.body.function;
-        if home == self.block {
-            require!(
-                self.scratch.known[value.index()].has_passed(),
-                "{} is used before its definition, which does not dominate the use",
-                names::source(function, value)
-            );
-        } else {
-            require!(
-                dominators.dominates(home, self.block),
-                "{} is defined in {}, which does not dominate the use",
-                names::source(function, value),
-                names::block(function, home)
-            );
-        }
-        Ok(())
-    }
-
-    fn check_phi(&mut self, phi: Inst) -> Rule {
-        let (body, function) = (self.body, self.body.function);
-        let Scratch { predecessors, expected, .. } = self.scratch;
-        body.check_phi_predecessors(phi, self.block, predecessors, expected)?;
-        self.check_shared(phi)?;
-        let ty = body.data_result(phi)?;
-        for (predecessor, source) in function.phi_sources(phi) {
-            self.check_phi_source(predecessor, source)?;
-            check_same(body.globals, "a source", function.type_of(source), ty)?;
-        }
-        Ok(())
-    }
-
-    fn check_phi_source(&self, predecessor: Block, source: Operand) -> Rule {
-        let function = self.body.function;
-        let dominators = self.dominators.filter(|_| self.cfg.is_reachable(predecessor));
-        self.body.check_operand(source, |value, home| {
-            require!(
-                dominators.is_none_or(|dominators| dominators.dominates(home, predecessor)),
-                "{} is defined in {}, which does not dominate the end of {}",
-                names::source(function, value),
-                names::block(function, home),
-                names::block(function, predecessor)
-            );
-            Ok(())
-        })
     }
 }

@@ -1,5 +1,7 @@
 //! Rules for edges, merge annotations, phi predecessors and switches.
 
+use super::operands::Read;
+use super::references::check_same;
 use super::{Body, Rule};
 use crate::names;
 use phiweb_ir::numbers::capability;
@@ -94,6 +96,21 @@ impl Body<'_> {
             fail!("there is no source for the predecessor {}", names::block(function, left));
         }
         Ok(())
+    }
+
+    /// A `jump` or a `br`.
+    #[inline(always)]
+    pub(super) fn check_branch(self, inst: Inst, read: impl Read) -> Rule {
+        let function = self.function;
+        self.check_no_result(inst)?;
+        if function.op(inst) == Op::Jump {
+            self.check_word_count(inst, 1)?;
+            return self.check_operand_count(inst, 0);
+        }
+        let has_weights = function.words(inst).len() == 4;
+        self.check_word_count(inst, if has_weights { 4 } else { 2 })?;
+        self.check_operand_count(inst, 1)?;
+        check_same(self.globals, "the condition", read(function.operands(inst)[0])?, Type::BOOL)
     }
 
     pub(super) fn check_switch(self, inst: Inst, selector: Type, literals: &mut Vec<u64>) -> Rule {

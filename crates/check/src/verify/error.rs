@@ -2,7 +2,7 @@
 
 use super::{Body, Cause};
 use crate::names;
-use phiweb_ir::{Block, Global, Globals, Inst, Register};
+use phiweb_ir::{Block, Global, Globals, Inst, Local, Register};
 use std::fmt;
 
 /// A broken rule. It displays as its place and its cause.
@@ -38,6 +38,12 @@ impl VerifyError {
     /// The register whose declaration is at fault.
     pub fn register(&self) -> Option<Register> {
         self.0.register
+    }
+
+    /// The instruction, register or block at fault: the first of these that there is.
+    pub fn local(&self) -> Option<Local> {
+        let Details { inst, register, block, .. } = *self.0;
+        inst.map(Local::from).or(register.map(Local::from)).or(block.map(Local::from))
     }
 
     /// What is wrong, without the place.

@@ -1,6 +1,7 @@
 //! Rules for variables, access chains, loads, stores and copies.
 
 use super::composites::{is_index, part_type};
+use super::operands::Read;
 use super::references::{check_same, is_opaque};
 use super::{Body, Rule};
 use crate::names;
@@ -15,7 +16,7 @@ const TAKES_ID: u32 = memory_access::MAKE_POINTER_AVAILABLE
 
 impl Body<'_> {
     /// What a pointer type points to. A carried type may be an untyped pointer, and gives nothing.
-    #[inline]
+    #[inline(always)]
     fn pointer(self, what: &str, ty: Type) -> Rule<Option<(StorageClass, Type)>> {
         let pointer = self.globals.pointer(ty);
         require!(
@@ -86,19 +87,27 @@ impl Body<'_> {
     }
 
     /// A load, a store or a copy.
-    #[inline]
-    pub(super) fn check_access(self, inst: Inst) -> Rule {
+    #[inline(always)]
+    pub(super) fn check_access(self, inst: Inst, op: Op, read: impl Read) -> Rule {
         let Self { function, globals } = self;
-        let (op, operands) = (function.op(inst), function.operands(inst));
+        let (operands, words) = (function.operands(inst), function.words(inst));
         let own_operands = if op == Op::Load { 1 } else { 2 };
         let masks = if op == Op::CopyMemory { 2 } else { 1 };
-        let ids = count_memory_ids(function.words(inst), masks)?;
-        self.check_operand_count(inst, own_operands + ids)?;
-        let target = self.pointer("operand 1", function.type_of(operands[0]))?;
+        match op {
+            Op::Load => _ = self.data_result(inst)?,
+            _ => self.check_no_result(inst)?,
+        }
+        if words.is_empty() {
+            self.check_operand_count(inst, own_operands)?;
+        } else {
+            self.check_operand_count(inst, own_operands + count_memory_ids(words, masks)?)?;
+            operands[own_operands..].iter().try_for_each(|&id| read(id).map(drop))?;
+        }
+        let target = self.pointer("operand 1", read(operands[0])?)?;
         let (what, found) = match op {
             Op::Load => ("the result", function.result_type(inst)),
-            Op::Store => ("the value stored", function.type_of(operands[1])),
-            _ => match self.pointer("operand 2", function.type_of(operands[1]))? {
+            Op::Store => ("the value stored", read(operands[1])?),
+            _ => match self.pointer("operand 2", read(operands[1])?)? {
                 Some((_, source)) => ("what is copied", source),
                 None => return Ok(()),
             },
@@ -109,7 +118,6 @@ impl Body<'_> {
 }
 
 /// How many ids go with the memory operands in `words`, which may hold up to `masks` masks.
-#[inline]
 fn count_memory_ids(mut words: &[u32], masks: usize) -> Rule<usize> {
     let mut ids = 0;
     for _ in 0..masks {

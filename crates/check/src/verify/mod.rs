@@ -19,17 +19,19 @@ macro_rules! fail {
 }
 
 mod body;
-mod common;
 mod composites;
 mod control;
 mod declarations;
 mod error;
+mod forms;
 mod intrinsics;
+mod known;
 mod memory;
 mod operands;
 mod operations;
 mod references;
 mod structure;
+mod walk;
 
 pub use declarations::MAX_TYPE_DEPTH;
 pub use error::VerifyError;
@@ -69,7 +71,8 @@ pub struct Verifier {
 #[derive(Debug, Default)]
 struct Scratch {
     /// By instruction: what the walk has found, once it has passed it.
-    known: Vec<common::Known>,
+    known: Vec<known::Known>,
+    forms: forms::Forms,
     /// By block: whether a header merges there.
     is_merge: Vec<bool>,
     /// By block: the stamp of the last phi that expected it as a predecessor and has not named it yet.
@@ -105,6 +108,33 @@ impl Verifier {
     /// Checks one function body. Success means something only if the declarations pass too.
     pub fn function(&mut self, function: &Function, globals: &Globals) -> Result<(), VerifyError> {
         let body = Body { function, globals };
+        self.check_graph(body)?;
+        self.cfg.compute_program(function);
+        let dominators = (!self.allows_broken_dominance).then(|| {
+            self.dominators.compute(&self.cfg);
+            &self.dominators
+        });
+        body.check_code(&self.cfg, dominators, &mut self.scratch)
+    }
+
+    /// As [`function`](Self::function), but `analyse` gives the function's graph and dominators, which
+    /// the caller can then keep for its passes. It is called only once that is safe.
+    #[doc(hidden)] // For the `phiweb` crate alone: it may change in any release.
+    pub fn function_with<'a>(
+        &mut self,
+        function: &Function,
+        globals: &Globals,
+        analyse: impl FnOnce() -> (&'a Cfg, &'a Dominators),
+    ) -> Result<(), VerifyError> {
+        let body = Body { function, globals };
+        self.check_graph(body)?;
+        let (cfg, dominators) = analyse();
+        let dominators = (!self.allows_broken_dominance).then_some(dominators);
+        body.check_code(cfg, dominators, &mut self.scratch)
+    }
+
+    fn check_graph(&mut self, body: Body<'_>) -> Result<(), VerifyError> {
+        let function = body.function;
         body.check_outline(&mut self.scratch)?;
         if function.blocks().any(|block| function.merge(block).is_some())
             && let Err(error) = self.structure.check(body)
@@ -112,12 +142,7 @@ impl Verifier {
         {
             return Err(error);
         }
-        self.cfg.compute_program(function);
-        let dominators = (!self.allows_broken_dominance).then(|| {
-            self.dominators.compute(&self.cfg);
-            &self.dominators
-        });
-        body.check_code(&self.cfg, dominators, &mut self.scratch)
+        Ok(())
     }
 }
 

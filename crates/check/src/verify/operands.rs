@@ -3,12 +3,17 @@
 use super::references::{check_same, check_type};
 use super::{Body, Rule};
 use crate::names;
-use phiweb_ir::{Block, Destination, Index, Inst, Operand, Register, Source, Swizzle, Value};
+use phiweb_ir::{Block, Destination, Index, Inst, Operand, Register, Source, Swizzle, Type, Value};
 
 /// Judges whether a value that is defined in a block may be read here.
 pub(super) trait Availability: Fn(Value, Block) -> Rule + Copy {}
 
 impl<F: Fn(Value, Block) -> Rule + Copy> Availability for F {}
+
+/// Checks an operand, and gives its type.
+pub(super) trait Read: Fn(Operand) -> Rule<Type> {}
+
+impl<F: Fn(Operand) -> Rule<Type>> Read for F {}
 
 impl Body<'_> {
     /// After this, the operand's type may be asked for.
@@ -87,6 +92,7 @@ impl Body<'_> {
         }
     }
 
+    #[inline(never)]
     fn check_destination(
         self,
         inst: Inst,

@@ -4,23 +4,21 @@ use super::control::fits;
 use super::references::{check_args, check_global, check_same};
 use super::{Body, Rule};
 use crate::names;
-use phiweb_ir::{Class, Form, Global, Inst, Op, Type};
+use phiweb_ir::{Global, Inst, Op, Type};
 
 impl Body<'_> {
+    /// All but those that [`Walk`](super::walk::Walk) sends elsewhere.
     pub(super) fn check_operation(self, inst: Inst, literals: &mut Vec<u64>) -> Rule {
         let Self { function, globals } = self;
         let (op, ty) = (function.op(inst), function.result_type(inst));
-        if op.is_terminator()
-            || matches!(op, Op::Store | Op::CopyMemory | Op::Emit | Op::Debug | Op::StoreOutput)
-        {
-            require!(ty == Type::VOID, "{} has no result", op.name());
+        if op.is_terminator() || matches!(op, Op::Emit | Op::Debug | Op::StoreOutput) {
+            self.check_no_result(inst)?;
         } else if !matches!(op, Op::Call | Op::Carried) {
             self.data_result(inst)?;
         }
         match op {
             Op::Param => fail!("a parameter cannot stand in a block"),
             Op::Phi => fail!("phis must come first in their block"),
-            Op::Const => self.check_const(inst),
             Op::Undef | Op::Unreachable => self.plain_operands::<0>(inst).map(drop),
             Op::Global => self.check_global_value(inst),
             Op::Mov => {
@@ -37,7 +35,6 @@ impl Body<'_> {
             Op::InsertDynamic => self.check_insert_dynamic(inst),
             Op::Variable => self.check_variable(inst),
             Op::AccessChain => self.check_access_chain(inst),
-            Op::Load | Op::Store | Op::CopyMemory => self.check_access(inst),
             Op::Call => self.check_call(inst),
             Op::Emit => self.plain_operands::<1>(inst).map(drop),
             Op::Carried | Op::Debug | Op::Exit => {
@@ -46,21 +43,21 @@ impl Body<'_> {
                 };
                 check_args(globals, carried.args(), function.operands(inst).len())
             }
-            Op::Jump => self.check_word_count(inst, 1).and(self.check_operand_count(inst, 0)),
-            Op::Branch => {
-                let has_weights = function.words(inst).len() == 4;
-                self.check_word_count(inst, if has_weights { 4 } else { 2 })?;
-                let [condition] = self.operand_types(inst)?;
-                check_same(globals, "the condition", condition, Type::BOOL)
-            }
             Op::Switch => {
                 let [selector] = self.operand_types(inst)?;
                 self.check_switch(inst, selector, literals)
             }
             Op::Return => self.check_return(inst),
             _ if op.is_intrinsic() => self.check_intrinsic(inst),
-            _ => self.check_by_form(inst),
+            _ => fail!("the verifier does not know this operation"),
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn check_no_result(self, inst: Inst) -> Rule {
+        let is_void = self.function.result_type(inst) == Type::VOID;
+        require!(is_void, "{} has no result", self.function.op(inst).name());
+        Ok(())
     }
 
     /// The result's type, for an operation that must give one.
@@ -100,6 +97,7 @@ impl Body<'_> {
         self.operand_types(inst)
     }
 
+    #[inline]
     pub(super) fn numeric_result(self, inst: Inst) -> Rule<Type> {
         let ty = self.function.result_type(inst);
         require!(
@@ -110,7 +108,9 @@ impl Body<'_> {
         Ok(ty)
     }
 
-    fn check_const(self, inst: Inst) -> Rule {
+    #[inline]
+    pub(super) fn check_const(self, inst: Inst) -> Rule {
+        self.data_result(inst)?;
         let ty = self.numeric_result(inst)?;
         self.check_operand_count(inst, 0)?;
         self.check_word_count(inst, 2 * ty.lanes())?;
@@ -188,83 +188,5 @@ impl Body<'_> {
             _ => self.plain_operands::<1>(inst)?[0],
         };
         check_same(self.globals, "the value returned", found, self.function.return_type())
-    }
-
-    /// An operation that the table describes in full.
-    fn check_by_form(self, inst: Inst) -> Rule {
-        let Self { function, globals } = self;
-        let (ty, operands) = (function.result_type(inst), function.operands(inst));
-        let (classes, result_class, is_reduction) = match function.op(inst).form() {
-            Form::LaneWise(classes, result) => (classes, result, false),
-            Form::Reduction(classes, result) => (classes, result, true),
-            _ => fail!("the verifier does not know this operation"),
-        };
-        self.check_word_count(inst, 0)?;
-        self.check_operand_count(inst, classes.len())?;
-        let first = operands.first().map_or(ty, |&first| function.type_of(first));
-        let lanes = if is_reduction { first.lanes() } else { ty.lanes() };
-        // Of each class, the first operand sets the width.
-        let mut widths = [0; 4];
-        for (position, (&operand, &class)) in operands.iter().zip(classes).enumerate() {
-            let found = function.type_of(operand);
-            require!(
-                belongs(found, class, &mut widths) && found.lanes() == lanes,
-                "operand {} is {}, expected {}",
-                position + 1,
-                names::ty(globals, found),
-                describe(class, widths, lanes)
-            );
-        }
-        let lanes = if is_reduction { 1 } else { lanes };
-        require!(
-            belongs(ty, result_class, &mut widths) && ty.lanes() == lanes,
-            "the result is {}, expected {}",
-            names::ty(globals, ty),
-            describe(result_class, widths, lanes)
-        );
-        Ok(())
-    }
-}
-
-/// Where the width that a class's members share is kept, if they share one.
-#[inline]
-fn width_slot(class: Class) -> Option<usize> {
-    [Class::Int, Class::Bits, Class::Float, Class::Number].iter().position(|&tied| tied == class)
-}
-
-#[inline]
-fn belongs(ty: Type, class: Class, widths: &mut [u32; 4]) -> bool {
-    let is_of_kind = match class {
-        Class::Bool => ty.is_bool(),
-        Class::Int | Class::AnyInt => ty.is_int(),
-        Class::Bits => ty.is_int() || ty.is_bool(),
-        Class::Float | Class::AnyFloat => ty.is_float(),
-        Class::Number => ty.is_int() || ty.is_float(),
-        _ => false,
-    };
-    is_of_kind
-        && width_slot(class).is_none_or(|slot| {
-            if widths[slot] == 0 {
-                widths[slot] = ty.bits();
-            }
-            widths[slot] == ty.bits()
-        })
-}
-
-fn describe(class: Class, widths: [u32; 4], lanes: usize) -> String {
-    let width = width_slot(class).map_or(0, |slot| widths[slot]);
-    let kind = match class {
-        Class::Bool => "boolean",
-        Class::Bits if width == 1 => "boolean",
-        Class::Bits if width == 0 => "integer or boolean",
-        Class::Float | Class::AnyFloat => "float",
-        Class::Number => "number",
-        _ => "integer",
-    };
-    let width = if width > 1 { format!(" of {width} bits") } else { String::new() };
-    if lanes == 1 {
-        format!("one {kind}{width}")
-    } else {
-        format!("{lanes} lanes of {kind}{width}")
     }
 }

@@ -10,7 +10,7 @@ pub(super) fn check_global(globals: &Globals, global: Global) -> Rule<&GlobalDef
 }
 
 /// Any type, void included.
-#[inline]
+#[inline(always)]
 pub(super) fn check_type(globals: &Globals, ty: Type) -> Rule {
     let exists = match ty.kind() {
         Some(kind) => Type::scalar(kind, ty.bits()).is_some(),
@@ -27,7 +27,7 @@ pub(super) fn check_data_type(globals: &Globals, what: &str, ty: Type) -> Rule {
     check_type(globals, ty)
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn check_same(globals: &Globals, what: &str, found: Type, expected: Type) -> Rule {
     require!(
         found == expected,

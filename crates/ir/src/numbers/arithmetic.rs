@@ -17,7 +17,7 @@ macro_rules! pairs {
 
         /// The opcode for an operation on booleans or on numbers.
         #[inline(always)]
-        pub fn opcode(operation: Op, on_booleans: bool) -> Option<u16> {
+        pub const fn opcode(operation: Op, on_booleans: bool) -> Option<u16> {
             match (operation, on_booleans) {
                 $((Op::$op, false) => Some(op::$opcode),)*
                 $((Op::$same, true) => Some(op::$logical),)*
@@ -58,8 +58,8 @@ pairs! {
 
 /// The operation for an opcode that takes two numbers and asks nothing more of their types than the IR does.
 #[inline]
-pub fn binary(opcode: u16) -> Option<Op> {
-    static TABLE: [Option<Op>; 256] = {
+pub const fn binary(opcode: u16) -> Option<Op> {
+    const TABLE: [Option<Op>; 256] = {
         let (mut table, mut opcode) = ([None; _], op::I_ADD);
         while opcode <= op::BITWISE_AND {
             if let Some((operation, _)) = operation(opcode)
@@ -72,5 +72,25 @@ pub fn binary(opcode: u16) -> Option<Op> {
         }
         table
     };
-    *TABLE.get(usize::from(opcode))?
+    let table = &TABLE;
+    if (opcode as usize) < table.len() { table[opcode as usize] } else { None }
+}
+
+/// For an operation that [`binary`] gives: its opcode on numbers, and that on booleans if it has one.
+#[inline(always)]
+pub fn binary_opcodes(operation: Op) -> Option<[u16; 2]> {
+    static TABLE: [Option<[u16; 2]>; Op::ALL.len()] = {
+        let (mut table, mut on_numbers) = ([None; _], op::I_ADD);
+        while on_numbers <= op::BITWISE_AND {
+            if let Some(operation) = binary(on_numbers) {
+                table[operation as usize] = match opcode(operation, true) {
+                    Some(on_booleans) => Some([on_numbers, on_booleans]),
+                    None => Some([on_numbers; 2]),
+                };
+            }
+            on_numbers += 1;
+        }
+        table
+    };
+    TABLE[operation as usize]
 }

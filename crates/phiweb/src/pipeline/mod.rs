@@ -4,26 +4,22 @@
 //! analyses and its memory stay warm. Functions never see each other, so any schedule gives the
 //! same result.
 
+mod run;
+mod spirv;
 mod step;
-mod stream;
 mod worker;
 
-use crate::{Counts, Error, Pass, Report, UnknownPass};
-use phiweb_check::Verifier;
+use crate::{Error, Pass, Report, UnknownPass};
 use phiweb_ir::{Function, Globals, Module};
 use phiweb_passes::{Context, PassError, Settings};
-use rayon::prelude::*;
+use run::{Observer, Run};
 use std::ops::Range;
 use std::str::FromStr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use step::{Action, Step};
-use worker::{Worker, gather};
 
 /// Bounds the time on code built to give way one step a round. Real shaders settle in a few.
 pub(crate) const MAX_ROUNDS: usize = 64;
-
-/// Below this many instructions, waking threads costs more than it saves.
-const WORTH_THREADS: usize = 2_000;
 
 /// What goes into a [`Report`] besides each pass's progress.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -178,7 +174,7 @@ impl Pipeline {
     /// Verifies `module` and transforms it. Broken dominance is accepted only if `repair-ssa`
     /// comes first. After an error, the module may be partly transformed.
     pub fn run(&self, module: &mut Module) -> Result<Report, Error> {
-        self.run_stages(module, None)
+        self.run_whole(module, None)
     }
 
     /// As [`run`](Self::run), but each pass goes over the whole module before the next starts, and
@@ -189,133 +185,22 @@ impl Pipeline {
         module: &mut Module,
         mut observer: impl FnMut(&'static Pass, &Module),
     ) -> Result<Report, Error> {
-        self.run_stages(module, Some(&mut observer))
+        self.run_whole(module, Some(&mut observer))
     }
 
-    fn run_stages(
+    fn shares_work(&self) -> bool {
+        self.is_parallel && !self.steps.is_empty()
+    }
+
+    fn run_whole(
         &self,
         module: &mut Module,
-        mut observer: Option<Observer<'_>>,
+        observer: Option<Observer<'_>>,
     ) -> Result<Report, Error> {
-        Verifier::new().declarations(module).map_err(Error::Invalid)?;
-        let mut workers: Vec<_> =
-            (0..self.threads_for(module)).map(|_| Worker::new(self)).collect();
-        let is_observed = observer.is_some();
-        let fuses = |stage: &Stage| {
-            !is_observed && !self.steps[stage.places.clone()].iter().any(Step::takes_module)
-        };
-        // A function is verified just before its first passes, so that it is fetched from memory once.
-        let (first, rest) =
-            self.stages.split_at(self.stages.iter().take_while(|stage| fuses(stage)).count());
-        each_function(bodies(module), &mut workers, |worker, function, globals| {
-            worker.admit(function, globals)?;
-            run_fused(first, worker, function, globals)
-        })?;
-        for stages in rest.chunk_by(|first, second| fuses(first) && fuses(second)) {
-            if fuses(&stages[0]) {
-                each_function(bodies(module), &mut workers, |worker, function, globals| {
-                    run_fused(stages, worker, function, globals)
-                })?;
-                continue;
-            }
-            let mut first_round = stages[0].places.clone();
-            let unsettled = stages[0].run(|place| {
-                let progress = match self.steps[place].action() {
-                    Action::Module(run) => workers[0].on_module(place, &**run, module)?,
-                    Action::Function(_) => {
-                        each_function(bodies(module), &mut workers, |worker, function, globals| {
-                            worker.on_function(place, function, globals)
-                        })?
-                    }
-                };
-                let is_shown = first_round.next().is_some() || progress;
-                if let Some(observer) = observer.as_mut().filter(|_| is_shown)
-                    && let Some(pass) = self.steps[place].row
-                {
-                    observer(pass, module);
-                }
-                Ok(progress)
-            })?;
-            if let Some(place) = unsettled {
-                workers[0].out_of_rounds(place);
-            }
-        }
-        let mut report = Report::default();
-        if self.measure != Measure::Nothing {
-            report.after = Counts::of(module.functions());
-        }
-        gather(workers, &mut report);
-        Ok(report)
+        let mut run = Run::new(self);
+        run.on_module(module, observer)?;
+        Ok(run.finish())
     }
-
-    fn threads_for(&self, module: &Module) -> usize {
-        let functions = module.functions();
-        let is_worthwhile = functions.len() > 1
-            && !self.steps.is_empty()
-            && functions.iter().map(Function::inst_bound).sum::<usize>() >= WORTH_THREADS;
-        if self.is_parallel && is_worthwhile {
-            rayon::current_num_threads().min(functions.len())
-        } else {
-            1
-        }
-    }
-}
-
-fn bodies(module: &mut Module) -> (&Globals, &mut [Function]) {
-    let (globals, functions) = module.parts_mut();
-    (globals, functions)
-}
-
-type Observer<'a> = &'a mut dyn FnMut(&'static Pass, &Module);
-
-/// Runs stages of function passes on one function.
-fn run_fused(
-    stages: &[Stage],
-    worker: &mut Worker<'_>,
-    function: &mut Function,
-    globals: &Globals,
-) -> Result<bool, Error> {
-    for stage in stages {
-        if let Some(place) = stage.run(|place| worker.on_function(place, function, globals))? {
-            worker.out_of_rounds(place);
-        }
-    }
-    Ok(false)
-}
-
-/// Returns whether `task` answered true for any function, or its error for the first that has one.
-fn each_function(
-    (globals, functions): (&Globals, &mut [Function]),
-    workers: &mut [Worker<'_>],
-    task: impl Fn(&mut Worker<'_>, &mut Function, &Globals) -> Result<bool, Error> + Sync,
-) -> Result<bool, Error> {
-    let queue = Mutex::new(functions.iter_mut().enumerate());
-    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-    let drain = |worker: &mut Worker<'_>| {
-        std::iter::from_fn(next).try_fold(false, |progress, (position, function)| {
-            task(worker, function, globals)
-                .map(|made| progress | made)
-                .map_err(|error| (position, error))
-        })
-    };
-    let mut outcomes: Vec<_> = match workers {
-        [only] => vec![drain(only)],
-        // The calling thread takes part: its cache holds the functions that it has just read.
-        [first, others @ ..] => {
-            let mut outcomes = Vec::new();
-            let own = rayon::in_place_scope(|scope| {
-                scope.spawn(|_| outcomes = others.par_iter_mut().map(drain).collect());
-                drain(first)
-            });
-            outcomes.push(own);
-            outcomes
-        }
-        [] => Vec::new(),
-    };
-    outcomes.sort_by_key(|outcome| outcome.as_ref().err().map(|&(position, _)| position));
-    outcomes
-        .into_iter()
-        .try_fold(false, |progress, made| Ok(progress | made.map_err(|(_, error)| error)?))
 }
 
 impl FromStr for Pipeline {

@@ -44,10 +44,16 @@ impl<'a> Worker<'a> {
 
     /// Verifies and counts a function of the input.
     pub(super) fn admit(&mut self, function: &Function, globals: &Globals) -> Result<(), Error> {
-        self.input_verifier.function(function, globals).map_err(Error::Invalid)?;
-        if self.pipeline.measure != Measure::Nothing {
-            self.report.before += Counts::of(std::slice::from_ref(function));
+        if self.pipeline.measure == Measure::Nothing {
+            let analyses = self.context.analyses();
+            return self
+                .input_verifier
+                .function_with(function, globals, || analyses.dominators(function))
+                .map_err(Error::Invalid);
         }
+        // The passes do not get the verifier's dominators here, as their times must include them.
+        self.input_verifier.function(function, globals).map_err(Error::Invalid)?;
+        self.report.before += Counts::of(std::slice::from_ref(function));
         Ok(())
     }
 

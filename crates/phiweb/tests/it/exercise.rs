@@ -1,7 +1,7 @@
 //! What the fuzzers and the mutation test do with any bytes. A panic is a finding.
 
-use phiweb::check::{Data, Interpreter, Outcome, Verifier};
-use phiweb::ir::{Constant, Function, Module, Op, parse};
+use phiweb::check::{Data, Interpreter, Outcome, Verifier, VerifyError};
+use phiweb::ir::{Constant, Function, Globals, Module, Op, parse};
 use phiweb::passes::Settings;
 use phiweb::{Error, Options, Pass, Pipeline};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -18,22 +18,29 @@ pub fn text(bytes: &[u8]) -> bool {
 /// Returns whether the bytes were a valid module.
 pub fn spirv(bytes: &[u8]) -> bool {
     let read = phiweb::spirv::read(bytes);
-    if let Some(words) = rewrite_unchanged(bytes) {
-        let (module, warnings) = read.as_ref().expect("only the short cut reads this");
-        assert!(warnings.is_empty() && phiweb::check::verify(module).is_ok(), "{module}");
-        assert!(phiweb::spirv::write(module).is_ok_and(|whole| whole == words), "{module}");
+    if let Ok(words) = phiweb::spirv::words_of(bytes) {
+        let whole = read.as_ref().ok().filter(|(module, _)| phiweb::check::verify(module).is_ok());
+        let whole = whole.and_then(|(module, warnings)| {
+            Some((phiweb::spirv::write(module).ok()?, warnings.clone()))
+        });
+        let in_batches = phiweb::spirv::rewrite(&words, 0, &mut Unchanged(Verifier::new())).ok();
+        assert!(in_batches == whole, "batches of one function give another result");
     }
     read.is_ok_and(|(module, _)| exercise(&module, bytes))
 }
 
-fn rewrite_unchanged(bytes: &[u8]) -> Option<Vec<u32>> {
-    let mut verifier = Verifier::new();
-    phiweb::spirv::rewrite(
-        bytes,
-        0,
-        |declarations| phiweb::check::verify(declarations).is_ok(),
-        |bodies, globals| bodies.iter().all(|body| verifier.function(body, globals).is_ok()),
-    )
+struct Unchanged(Verifier);
+
+impl phiweb::spirv::Editor for Unchanged {
+    type Error = VerifyError;
+
+    fn first(&mut self, module: &mut Module) -> Result<(), VerifyError> {
+        self.0.module(module)
+    }
+
+    fn more(&mut self, bodies: &mut [Function], globals: &Globals) -> Result<(), VerifyError> {
+        bodies.iter().try_for_each(|body| self.0.function(body, globals))
+    }
 }
 
 /// Runs `-O`, `-O` with every option, and three passes that the bytes choose.

@@ -98,21 +98,40 @@ fn large_module(declarations: &str) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }
 
-#[test]
-fn streaming_gives_what_the_three_steps_give() {
-    let bytes = large_module("");
+/// Returns how many warnings there are.
+fn assert_batches_give_what_the_three_steps_give(bytes: &[u8]) -> usize {
     let pipeline: Pipeline = "vars-to-ssa,copy-prop,from-ssa-phi-webs".parse().unwrap();
     let pipeline = pipeline.measure(phiweb::Measure::Time);
-    let mut module = phiweb::spirv::read(&bytes).unwrap().0;
+    let (mut module, warnings) = phiweb::spirv::read(bytes).unwrap();
     let expected = pipeline.run(&mut module).unwrap();
     for is_parallel in [false, true] {
-        let (words, report) = pipeline.clone().parallel(is_parallel).stream(&bytes).unwrap();
+        let optimized = pipeline.clone().parallel(is_parallel).run_spirv(&words_of(bytes)).unwrap();
+        let (words, report) = (optimized.words, optimized.report);
         assert!(words == phiweb::spirv::write(&module).unwrap());
         assert_eq!((report.before, report.after), (expected.before, expected.after));
         assert!(report.passes[0].progress);
+        assert_eq!(optimized.warnings.len(), warnings.len());
     }
-    assert!(Pipeline::optimize().stream(&bytes).is_none());
-    assert!(pipeline.stream(&large_module("@elsewhere = import (i32)\n")).is_none());
+    warnings.len()
+}
+
+#[test]
+fn streaming_gives_what_the_three_steps_give() {
+    for declarations in ["", "@elsewhere = import (i32)\n"] {
+        assert_eq!(assert_batches_give_what_the_three_steps_give(&large_module(declarations)), 0);
+    }
+}
+
+#[test]
+fn what_is_not_understood_in_the_last_batch_passes_through() {
+    const INTEGER_ADD: u32 = 5 << 16 | 128;
+    // An opcode that the grammar lacks, and a negation with an operand too many.
+    for opcode in [9999u16, 126] {
+        let mut bytes = large_module("");
+        let at = words_of(&bytes).iter().rposition(|&word| word == INTEGER_ADD).unwrap();
+        bytes[4 * at..][..2].copy_from_slice(&opcode.to_le_bytes());
+        assert_eq!(assert_batches_give_what_the_three_steps_give(&bytes), 1);
+    }
 }
 
 #[test]

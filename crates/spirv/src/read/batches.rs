@@ -1,12 +1,14 @@
-//! A module's functions, a few at a time. Any fault, warning or import ends it with `None`.
+//! A module's functions, a few at a time or all at once.
 
 use super::Reader;
 use super::body::Scratch;
 use super::outline::Outline;
-use phiweb_ir::{Function, Module};
+use super::raw::Result;
+use crate::Warning;
+use phiweb_ir::{Function, Global, Module};
 
 pub struct Batches<'a> {
-    reader: Reader<'a>,
+    pub(super) reader: Reader<'a>,
     outline: Outline,
     scratch: Scratch,
     /// How many functions have been read.
@@ -14,33 +16,78 @@ pub struct Batches<'a> {
 }
 
 impl<'a> Batches<'a> {
-    /// Also gives the declarations, as a module without bodies. No body that is read changes them.
-    pub fn open(words: &'a [u32]) -> Option<(Self, Module)> {
-        let mut reader = Reader::new(words).ok()?;
-        let outline = reader.read_declarations().ok()?;
-        if !reader.warnings.is_empty() || reader.globals.hidden_id_bound().is_some() {
-            return None;
-        }
-        let mut declarations = Module::new();
-        declarations.globals_mut().clone_from(&reader.globals);
-        Some((Self { scratch: reader.body_scratch(), reader, outline, done: 0 }, declarations))
+    /// Reads all that is outside the function bodies.
+    pub(super) fn open(mut reader: Reader<'a>) -> Result<Self> {
+        let outline = reader.read_declarations()?;
+        Ok(Self { scratch: reader.body_scratch(), reader, outline, done: 0 })
     }
 
-    /// The next functions, until they have taken `words` words. At the end there are none.
-    pub fn next(&mut self, words: usize) -> Option<Vec<Function>> {
-        let (mut batch, mut taken) = (Vec::new(), 0);
-        while let Some(place) = self.outline.functions.get(self.done) {
-            batch.push(self.reader.read_body(&self.outline, place, &mut self.scratch).ok()??);
-            self.done += 1;
-            taken += place.1.len();
-            if taken >= words {
-                break;
-            }
-        }
-        Some(batch)
+    pub fn of(words: &'a [u32]) -> Result<Self> {
+        Self::open(Reader::new(words)?)
     }
 
-    pub fn close(mut self) -> Option<()> {
-        self.reader.keep_stray_notes().ok().filter(|()| self.reader.warnings.is_empty())
+    /// The declarations, with the bodies in the first `words` words of functions.
+    ///
+    /// Reading a function that is imported or not understood changes the declarations. So this goes on
+    /// past the last that the outline shows to be such, and to the end if anything passes through.
+    pub fn first(&mut self, words: usize) -> Result<Module> {
+        let unusual = self.outline.functions.iter().rposition(|function| !function.is_usual());
+        let (mut bodies, mut taken) = (Vec::new(), 0);
+        while self.upcoming().is_some()
+            && (taken <= words || Some(self.done) <= unusual || self.passes_through())
+        {
+            taken += self.read_next(&mut bodies)?;
+        }
+        let mut module = Module::new();
+        *module.parts_mut().1 = bodies;
+        *module.globals_mut() = match self.upcoming() {
+            Some(_) => self.reader.globals.clone(),
+            None => self.close().map(|()| std::mem::take(&mut self.reader.globals))?,
+        };
+        Ok(module)
+    }
+
+    /// The bodies in the next `words` words. They fit the declarations that [`first`](Self::first)
+    /// gave only while nothing [passes through](Self::passes_through).
+    pub fn next(&mut self, words: usize) -> Result<Vec<Function>> {
+        let (mut bodies, mut taken) = (Vec::new(), 0);
+        while self.upcoming().is_some() && taken <= words {
+            taken += self.read_next(&mut bodies)?;
+        }
+        if self.upcoming().is_none() {
+            self.close()?;
+        }
+        Ok(bodies)
+    }
+
+    /// The first function that has not been read.
+    pub fn upcoming(&self) -> Option<Global> {
+        self.outline.functions.get(self.done).map(|function| function.global)
+    }
+
+    /// Whether some words so far were not understood, so that every id must stay as it is.
+    pub fn passes_through(&self) -> bool {
+        !self.reader.warnings.is_empty()
+    }
+
+    pub fn take_warnings(&mut self) -> Vec<Warning> {
+        self.reader.warnings.sort_by_key(Warning::offset);
+        std::mem::take(&mut self.reader.warnings)
+    }
+
+    /// Returns how many words the function has.
+    fn read_next(&mut self, bodies: &mut Vec<Function>) -> Result<usize> {
+        let extent = &self.outline.functions[self.done];
+        let line = self.outline.declarations[extent.global.index()].line;
+        bodies.extend(self.reader.read_body(extent, line, &mut self.scratch)?);
+        self.done += 1;
+        Ok(extent.words.len())
+    }
+
+    fn close(&mut self) -> Result<()> {
+        let end = self.reader.words.len();
+        self.reader.ids.enter(end..end);
+        self.reader.check_pinned()?;
+        self.reader.keep_stray_notes()
     }
 }

@@ -3,9 +3,9 @@
 use super::Reader;
 use super::declarations::Declared;
 use super::ids::Def;
-use super::outline::Outline;
+use super::outline::Extent;
 use super::raw::{Raw, Result, instructions};
-use crate::grammar::op;
+use crate::grammar::{self, op};
 use index_vec::IndexVec;
 use phiweb_ir::{
     Arg, Block, Cursor, Function, Global, GlobalDef, Inst, Instruction, Local, Location, Op,
@@ -16,8 +16,6 @@ use std::ops::Range;
 /// What every function of a module reuses.
 #[derive(Default)]
 pub struct Scratch {
-    /// The ids that the function defines.
-    locals: Vec<u32>,
     /// The instruction that stands for each global, and the function that has it.
     leaves: IndexVec<Global, Option<(Global, Value)>>,
     pub operands: Vec<Operand>,
@@ -39,12 +37,10 @@ pub struct Body<'r, 'a> {
     pub location: Option<Location>,
 }
 
-#[derive(Default)]
-struct Size {
-    blocks: usize,
-    instructions: usize,
-    /// At least as many as there will be: labels and literals count too.
-    operands: usize,
+/// The ids that a function defines, but for its own.
+fn local_ids<'a>(words: &'a [u32], extent: &Extent) -> impl Iterator<Item = u32> + use<'a> {
+    let inside = instructions(words, extent.words.clone()).skip(1);
+    inside.filter_map(|raw| raw.result(grammar::layout(raw.opcode)?))
 }
 
 impl<'a> Reader<'a> {
@@ -56,78 +52,54 @@ impl<'a> Reader<'a> {
     /// None for a function that is imported, or that passes through.
     pub(super) fn read_body(
         &mut self,
-        outline: &Outline,
-        (global, range): &(Global, Range<usize>),
+        extent: &Extent,
+        line: Option<usize>,
         scratch: &mut Scratch,
     ) -> Result<Option<Function>> {
-        let line = outline.declarations[global.index()].line;
-        let (body, fate) = match self.read_function(*global, range.clone(), line, scratch) {
-            Ok(body) => (body, Def::Foreign),
+        self.ids.enter(extent.words.clone());
+        match self.read_function(extent, line, scratch) {
             Err(fault) if fault.is_unknown => {
-                let id = self.words[range.start + 2];
-                self.pass_through(*fault, &format!("function %{id}"));
-                let words = self.words[range.clone()].to_vec();
-                let def = GlobalDef::OpaqueFunction(self.signature_of(*global).clone(), words);
-                self.globals.set(*global, def);
-                (None, Def::Opaque)
+                let (global, words) = (extent.global, self.words[extent.words.clone()].to_vec());
+                self.pass_through(*fault, &format!("function %{}", words[2]));
+                let def = GlobalDef::OpaqueFunction(self.signature_of(global).clone(), words);
+                self.globals.set(global, def);
+                local_ids(self.words, extent).for_each(|id| self.ids.set(id, Def::Opaque));
+                Ok(None)
             }
-            Err(fault) => return Err(fault),
-        };
-        scratch.locals.drain(..).for_each(|id| self.ids.set(id, fate));
-        Ok(body)
+            outcome => outcome,
+        }
     }
 
     fn signature_of(&self, function: Global) -> &Signature {
         self.globals.get(function).and_then(GlobalDef::signature).expect("it was declared")
     }
 
-    /// Defines all of a function's ids, so that any may be used early.
-    fn define_locals(&mut self, inside: Range<usize>, locals: &mut Vec<u32>) -> Result<Size> {
-        let (mut size, mut unknown) = (Size::default(), None);
-        for raw in instructions(self.words, inside) {
-            size.instructions += 1;
-            let Some(layout) = raw.layout()? else {
-                unknown.get_or_insert(raw);
-                continue;
-            };
-            size.operands += raw.operands.len() - layout.prefix();
-            if let Some(id) = raw.result(layout) {
-                let mut def = Def::Pending(raw.offset);
-                if raw.opcode == op::LABEL {
-                    def = Def::Block(Block::new(size.blocks));
-                    size.blocks += 1;
-                }
-                self.ids.define(raw, id, def)?;
-                locals.push(id);
-            }
-        }
-        unknown.map_or(Ok(size), |raw| Err(raw.unknown_opcode()))
-    }
-
     /// None for a function that is imported.
     fn read_function(
         &mut self,
-        global: Global,
-        range: Range<usize>,
+        extent: &Extent,
         line: Option<usize>,
         scratch: &mut Scratch,
     ) -> Result<Option<Function>> {
-        let (words, start) = (self.words, Raw::at(self.words, range.start));
-        let size = self.define_locals(start.end()..range.end, &mut scratch.locals)?;
+        let (words, global) = (self.words, extent.global);
+        let start = Raw::at(words, extent.words.start);
+        if let Some(offset) = extent.unknown {
+            return Err(Raw::at(words, offset).unknown_opcode());
+        }
         if let Declared::Hidden = self.declared[global] {
             return Err(start.unknown("its type is not understood"));
         }
         if !self.pinned.is_empty()
-            && let Some(id) = scratch.locals.iter().find(|id| self.pinned.contains_key(id))
+            && let Some(id) = local_ids(words, extent).find(|id| self.pinned.contains_key(id))
         {
             return Err(start.unknown(format!("%{id} is named outside it")));
         }
         let signature = self.signature_of(global);
         let mut function = Function::new(global, signature.parameters(), signature.result());
         // Labels and merges leave room for the constants. The rest is for the phis that passes add.
-        let room = size.instructions + size.blocks / 2 + 4;
-        function.reserve(size.blocks.saturating_sub(1), room, size.operands);
-        (1..size.blocks).for_each(|_| _ = function.add_block());
+        let room = extent.instructions + extent.blocks / 2 + 4;
+        function.reserve(extent.blocks.saturating_sub(1), room, extent.operands);
+        (1..extent.blocks).for_each(|_| _ = function.add_block());
 
         let location = line.map(|line| self.location(Raw::at(words, line))).transpose()?;
         let entry = function.entry();
@@ -142,47 +114,64 @@ impl<'a> Reader<'a> {
             location,
         };
         let first_block = body.read_parameters(start)?;
-        let search = body.reader.search.as_ref().filter(|search| search.global == global);
-        let mut sought = search.and_then(|search| search.local);
-        for raw in instructions(words, first_block..range.end) {
-            if !body.read_common(raw)? {
-                body.read_instruction(raw)?;
-            }
-            if sought.take_if(|local| body.has_reached(*local)).is_some()
-                && let Some(search) = &mut body.reader.search
-            {
-                search.offset = Some(raw.offset);
-            }
-        }
+        let rest = body.read_until_sought(first_block..extent.words.end)?;
+        body.read_instructions(rest)?;
         let mut function = body.function;
 
-        if size.blocks == 0 {
-            scratch.locals.iter().try_for_each(|&id| self.check_notes(id))?;
-            let is_parameter = |&id: &u32| self.ids.value(id).is_some();
-            let parameters: Vec<u32> =
-                scratch.locals.iter().copied().filter(is_parameter).collect();
-            for (position, id) in (0..).zip(parameters) {
-                self.annotate_global(id, global, Some(position))?;
-            }
-            return Ok(None);
+        if extent.blocks == 0 {
+            return self.annotate_import(extent).map(|()| None);
         }
-        for &id in scratch.locals.iter().filter(|&&id| self.names_by_id || self.notes.has(id)) {
-            let local = match self.ids.get(id) {
-                Def::Value(value) => Local::Value(value),
-                Def::Void(inst) => inst.into(),
-                Def::Block(block) => block.into(),
-                _ => continue,
-            };
-            self.annotate_local(id, &mut function, local)?;
-            if self.names_by_id && function.name(local).is_none_or(str::is_empty) {
-                function.set_name(local, &id.to_string());
+        for id in self.notes.locals_in(&extent.words) {
+            self.local(id).map_or(Ok(()), |local| self.annotate_local(id, &mut function, local))?;
+        }
+        if self.names_by_id {
+            for (id, local) in local_ids(words, extent).filter_map(|id| Some((id, self.local(id)?)))
+            {
+                if function.name(local).is_none_or(str::is_empty) {
+                    function.set_name(local, &id.to_string());
+                }
             }
         }
         Ok(Some(function))
     }
+
+    fn local(&self, id: u32) -> Option<Local> {
+        match self.ids.get(id) {
+            Def::Value(value) => Some(value.into()),
+            Def::Void(inst) => Some(inst.into()),
+            Def::Block(block) => Some(block.into()),
+            _ => None,
+        }
+    }
+
+    /// An import has no body, so its global takes the notes of its parameters.
+    fn annotate_import(&mut self, extent: &Extent) -> Result<()> {
+        let ids = local_ids(self.words, extent);
+        self.notes.locals_in(&extent.words).try_for_each(|id| self.check_notes(id))?;
+        let parameters: Vec<u32> = ids.filter(|&id| self.ids.value(id).is_some()).collect();
+        for (position, id) in (0..).zip(parameters) {
+            self.annotate_global(id, extent.global, Some(position))?;
+        }
+        Ok(())
+    }
 }
 
 impl Body<'_, '_> {
+    /// Reads as far as what [`locate`](super::locate) seeks in this function, and returns the rest.
+    fn read_until_sought(&mut self, mut rest: Range<usize>) -> Result<Range<usize>> {
+        let search = self.reader.search.as_ref().filter(|it| it.global == self.function.global());
+        let Some(sought) = search.and_then(|search| search.local) else { return Ok(rest) };
+        for raw in instructions(self.reader.words, rest.clone()) {
+            self.read_instructions(raw.offset..raw.end())?;
+            rest.start = raw.end();
+            if self.has_reached(sought) {
+                self.reader.search.iter_mut().for_each(|search| search.offset = Some(raw.offset));
+                break;
+            }
+        }
+        Ok(rest)
+    }
+
     fn has_reached(&self, local: Local) -> bool {
         match local {
             Local::Value(value) => self.function.block_of(Inst::defining(value)).is_some(),
@@ -198,8 +187,8 @@ impl Body<'_, '_> {
             raw = Raw::at(self.reader.words, raw.end());
             let expected = self.function.parameters().get(count).copied();
             match (raw.opcode, expected) {
-                (op::LINE | op::NO_LINE, _) => self.read_instruction(raw)?,
-                _ if self.is_debug_info(raw)? => self.read_instruction(raw)?,
+                (op::LINE | op::NO_LINE, _) => self.read_instructions(raw.offset..raw.end())?,
+                _ if self.is_debug_info(raw)? => self.read_instructions(raw.offset..raw.end())?,
                 (op::FUNCTION_PARAMETER, Some(value))
                     if self.reader.ty(raw, raw.operands[0])? == self.function.type_of(value) =>
                 {
@@ -225,34 +214,36 @@ impl Body<'_, '_> {
 
     /// A global, or a result that comes later.
     fn distant_value(&mut self, raw: Raw<'_>, id: u32) -> Result<Value> {
-        match self.reader.ids.get(id) {
-            Def::Global(global) => {
-                if let Some((owner, value)) = self.scratch.leaves[global]
-                    && owner == self.function.global()
-                {
-                    return Ok(value);
-                }
-                if let Declared::Value(ty) = self.reader.declared[global] {
-                    return Ok(self.leaf(global, ty));
-                }
+        if let Some(global) = self.reader.ids.global(id) {
+            if let Some((owner, value)) = self.scratch.leaves[global]
+                && owner == self.function.global()
+            {
+                return Ok(value);
             }
-            Def::Pending(offset) => {
-                let later = Raw::at(self.reader.words, offset);
-                if later.layout()?.is_some_and(|layout| layout.has_type) {
-                    let ty = self.reader.ty(later, later.operands[0])?;
-                    if ty != Type::VOID {
-                        let value =
-                            self.function.create(Instruction::new(Op::Undef, ty, &[])).value();
-                        self.reader.ids.set(id, Def::Value(value));
-                        return Ok(value);
-                    }
-                }
+            if let Declared::Value(ty) = self.reader.declared[global] {
+                return Ok(self.leaf(global, ty));
             }
-            _ => {}
+        }
+        self.early_value(raw, id)
+    }
+
+    /// Stands in for a result that comes later, until its instruction takes its place.
+    #[inline(never)]
+    fn early_value(&mut self, raw: Raw<'_>, id: u32) -> Result<Value> {
+        if let Def::Pending(offset) = self.reader.ids.get(id)
+            && let later = Raw::at(self.reader.words, offset)
+            && later.layout()?.is_some_and(|layout| layout.has_type)
+            && let ty = self.reader.ty(later, later.operands[0])?
+            && ty != Type::VOID
+        {
+            let value = self.function.create(Instruction::new(Op::Undef, ty, &[])).value();
+            self.reader.ids.set(id, Def::Value(value));
+            return Ok(value);
         }
         Err(self.reader.misuse(raw, id, "a value"))
     }
 
+    #[inline(never)]
     fn leaf(&mut self, global: Global, ty: Type) -> Value {
         let mut words = [global.raw(); 8];
         let (op, count) = match self.reader.globals.get(global) {
@@ -287,28 +278,51 @@ impl Body<'_, '_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn label(&self, raw: Raw<'_>, id: u32) -> Result<Block> {
         self.reader.ids.block(id).ok_or_else(|| self.reader.misuse(raw, id, "a label"))
     }
 
-    /// Places `op` on the scratch operands and words, as the definition of `id` if there is one.
-    #[inline]
-    pub fn place(&mut self, cursor: Cursor, op: Op, ty: Type, id: Option<u32>) -> Inst {
-        let instruction =
-            Instruction::new(op, ty, &self.scratch.operands).words(&self.scratch.words);
-        let inst = match id.map(|id| self.reader.ids.get(id)) {
-            Some(Def::Value(early)) => {
-                let inst = Inst::defining(early);
-                self.function.replace(inst, instruction);
-                self.function.place(inst, cursor);
-                inst
-            }
-            _ => self.function.insert(cursor, instruction),
+    /// Adds an instruction at the end of the block, as the definition of `id` if there is one.
+    #[inline(always)]
+    pub fn append(&mut self, instruction: Instruction<'_>, id: Option<u32>) -> Inst {
+        self.next_phi = None;
+        let inst = match id.and_then(|id| self.reader.ids.value(id)) {
+            Some(early) => self.fill_in(early, Cursor::End(self.block), instruction),
+            None => self.function.append(self.block, instruction),
         };
+        self.note_placed(inst, id)
+    }
+
+    /// As [`append`](Self::append), but anywhere.
+    pub fn insert(
+        &mut self,
+        cursor: Cursor,
+        instruction: Instruction<'_>,
+        id: Option<u32>,
+    ) -> Inst {
+        let inst = match id.and_then(|id| self.reader.ids.value(id)) {
+            Some(early) => self.fill_in(early, cursor, instruction),
+            None => self.function.insert(cursor, instruction),
+        };
+        self.note_placed(inst, id)
+    }
+
+    #[inline(never)]
+    fn fill_in(&mut self, early: Value, cursor: Cursor, instruction: Instruction<'_>) -> Inst {
+        let inst = Inst::defining(early);
+        self.function.replace(inst, instruction);
+        self.function.place(inst, cursor);
+        inst
+    }
+
+    #[inline(always)]
+    fn note_placed(&mut self, inst: Inst, id: Option<u32>) -> Inst {
         if let Some(id) = id {
-            let def = if ty == Type::VOID { Def::Void(inst) } else { Def::Value(inst.value()) };
-            self.reader.ids.set(id, def);
+            match self.function.result_type(inst) {
+                Type::VOID => self.reader.ids.set(id, Def::Void(inst)),
+                _ => self.reader.ids.set(id, Def::Value(inst.value())),
+            }
         }
         if self.location.is_some() {
             self.function.set_location(inst, self.location);
@@ -316,10 +330,22 @@ impl Body<'_, '_> {
         inst
     }
 
-    /// [`place`](Self::place), at the end of the block.
-    #[inline]
-    pub fn append(&mut self, op: Op, ty: Type, id: Option<u32>) -> Inst {
-        self.next_phi = None;
-        self.place(Cursor::End(self.block), op, ty, id)
+    /// Adds `op` on the scratch operands and words: at `cursor`, or else at the end of the block.
+    pub fn add_gathered(
+        &mut self,
+        cursor: Option<Cursor>,
+        op: Op,
+        ty: Type,
+        id: Option<u32>,
+    ) -> Inst {
+        let operands = std::mem::take(&mut self.scratch.operands);
+        let words = std::mem::take(&mut self.scratch.words);
+        let instruction = Instruction::new(op, ty, &operands).words(&words);
+        let inst = match cursor {
+            Some(cursor) => self.insert(cursor, instruction, id),
+            None => self.append(instruction, id),
+        };
+        (self.scratch.operands, self.scratch.words) = (operands, words);
+        inst
     }
 }

@@ -1,12 +1,18 @@
 //! Blocks, phis, merges and terminators.
 
 use super::body::Body;
-use super::raw::{Raw, Result, instructions};
+use super::raw::{Fault, Raw, Result, instructions};
 use crate::grammar::{self, Piece, op};
-use phiweb_ir::{Constant, Cursor, Merge, Op, Type};
+use phiweb_ir::{Constant, Cursor, Instruction, Merge, Op, Type};
+
+#[cold]
+fn wrong_count(raw: Raw<'_>) -> Box<Fault> {
+    raw.invalid("it has the wrong number of operands")
+}
 
 impl Body<'_, '_> {
     /// A label, or the end of the function.
+    #[inline(always)]
     pub fn read_boundary(&mut self, raw: Raw<'_>) -> Result<()> {
         if self.is_open {
             return Err(raw.invalid("the block before it has no terminator"));
@@ -19,14 +25,42 @@ impl Body<'_, '_> {
         Ok(())
     }
 
-    pub fn terminate(&mut self, op: Op) {
-        self.append(op, Type::VOID, None);
-        self.close_block();
+    #[inline(always)]
+    fn terminate(&mut self, terminator: Instruction<'_>) {
+        self.append(terminator, None);
+        (self.is_open, self.location) = (false, None);
     }
 
-    #[inline]
-    pub fn close_block(&mut self) {
+    /// With `op` on the scratch operands and words.
+    pub fn terminate_gathered(&mut self, op: Op) {
+        self.add_gathered(None, op, Type::VOID, None);
         (self.is_open, self.location) = (false, None);
+    }
+
+    #[inline(always)]
+    pub fn read_jump(&mut self, raw: Raw<'_>) -> Result<()> {
+        let &[target] = raw.operands else { return Err(wrong_count(raw)) };
+        let targets = [self.label(raw, target)?.raw()];
+        self.terminate(Instruction::new(Op::Jump, Type::VOID, &[]).words(&targets));
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn read_branch(&mut self, raw: Raw<'_>) -> Result<()> {
+        let (condition, mut words) = match *raw.operands {
+            [condition, then, otherwise] => (condition, [then, otherwise, 0, 0]),
+            [condition, then, otherwise, first, second] => {
+                (condition, [then, otherwise, first, second])
+            }
+            _ => return Err(wrong_count(raw)),
+        };
+        let operands = [self.value(raw, condition)?];
+        for target in &mut words[..2] {
+            *target = self.label(raw, *target)?.raw();
+        }
+        let words = &words[..raw.operands.len() - 1];
+        self.terminate(Instruction::new(Op::Branch, Type::VOID, &operands).words(words));
+        Ok(())
     }
 
     fn target(&mut self, raw: Raw<'_>, id: u32) -> Result<()> {
@@ -38,24 +72,14 @@ impl Body<'_, '_> {
         let terminator = match (raw.opcode, raw.operands) {
             (op::PHI, _) => return self.read_phi(raw),
             (op::LOOP_MERGE | op::SELECTION_MERGE, _) => return self.read_merge(raw),
-            (op::BRANCH, &[target]) => self.target(raw, target).map(|()| Op::Jump)?,
-            (op::BRANCH_CONDITIONAL, &[condition, then, otherwise, ref weights @ ..])
-                if matches!(weights.len(), 0 | 2) =>
-            {
-                self.values(raw, &[condition])?;
-                self.target(raw, then)?;
-                self.target(raw, otherwise)?;
-                self.scratch.words.extend(weights);
-                Op::Branch
-            }
             (op::SWITCH, _) => self.read_switch(raw).map(|()| Op::Switch)?,
             (op::RETURN, []) | (op::RETURN_VALUE, [_]) => {
                 self.values(raw, raw.operands).map(|()| Op::Return)?
             }
             (op::UNREACHABLE, []) => Op::Unreachable,
-            _ => return Err(raw.invalid("it has the wrong number of operands")),
+            _ => return Err(wrong_count(raw)),
         };
-        self.terminate(terminator);
+        self.terminate_gathered(terminator);
         Ok(())
     }
 
@@ -71,7 +95,7 @@ impl Body<'_, '_> {
             self.values(raw, &[source])?;
             self.target(raw, predecessor)?;
         }
-        let phi = self.place(cursor, Op::Phi, ty, Some(raw.operands[1]));
+        let phi = self.add_gathered(Some(cursor), Op::Phi, ty, Some(raw.operands[1]));
         self.next_phi = Some(Cursor::After(phi));
         Ok(())
     }

@@ -1,10 +1,17 @@
 //! What each id stands for, in one word.
+//!
+//! An id inside a function is kept as a number within that function's range of word offsets: its
+//! instruction's offset, or the range's start plus its index. That fits, as a function has more words
+//! than values or blocks. So one comparison tells whether an id belongs to the function being read,
+//! and nothing has to be cleared between functions.
 
-use super::raw::{Raw, Result};
+use super::raw::{Fault, Raw, Result};
 use phiweb_ir::{Block, Global, Inst, Value};
+use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Def {
+    /// Not defined, or only in a later function.
     Missing,
     Global(Global),
     Value(Value),
@@ -20,93 +27,122 @@ pub enum Def {
     Group,
 }
 
-const GLOBAL: u32 = 1;
-const VALUE: u32 = 2;
-const PENDING: u32 = 3;
-const BLOCK: u32 = 4;
+/// The bits of an entry below its tag.
+const PAYLOAD: u32 = (1 << 28) - 1;
+const GLOBAL: u32 = 1 << 28;
+const OPAQUE: u32 = 2 << 28;
+const GROUP: u32 = 3 << 28;
+// The tags from here on are those of ids inside functions.
+const VALUE: u32 = 4 << 28;
+const PENDING: u32 = 5 << 28;
+const BLOCK: u32 = 6 << 28;
+const VOID: u32 = 7 << 28;
 
-pub struct Ids(Vec<u32>);
+pub struct Ids {
+    entries: Vec<u32>,
+    /// The first word offset of the function being read, and how many words it has.
+    start: u32,
+    length: u32,
+}
 
 impl Ids {
     /// Zeroed memory costs nothing until it is touched, so a sparse module stays cheap.
     pub fn new(bound: usize) -> Self {
-        Self(vec![0; bound])
+        Self { entries: vec![0; bound], start: 0, length: 0 }
     }
 
     pub fn bound(&self) -> usize {
-        self.0.len()
+        self.entries.len()
+    }
+
+    /// Makes the function with these word offsets the one being read.
+    pub fn enter(&mut self, function: Range<usize>) {
+        (self.start, self.length) = (function.start as u32, function.len() as u32);
     }
 
     #[inline(always)]
-    fn payload(&self, id: u32, tag: u32) -> Option<u32> {
-        self.0.get(id as usize).filter(|&entry| entry & 15 == tag).map(|entry| entry >> 4)
+    fn entry(&self, id: u32) -> u32 {
+        self.entries.get(id as usize).copied().unwrap_or(0)
     }
 
-    /// [`get`](Self::get) for one kind, which takes no jump table. So do the next three.
+    /// The index of `id` in this function, if it has `tag`.
+    #[inline(always)]
+    fn local(&self, id: u32, tag: u32) -> Option<u32> {
+        Some(self.entry(id).wrapping_sub(tag | self.start)).filter(|&index| index < self.length)
+    }
+
+    /// [`get`](Self::get) for one kind, which takes no jump table. So do the next two.
     #[inline(always)]
     pub fn value(&self, id: u32) -> Option<Value> {
-        self.payload(id, VALUE).map(Value::from_raw)
-    }
-
-    #[inline(always)]
-    pub fn global(&self, id: u32) -> Option<Global> {
-        self.payload(id, GLOBAL).map(Global::from_raw)
+        self.local(id, VALUE).map(Value::from_raw)
     }
 
     #[inline(always)]
     pub fn block(&self, id: u32) -> Option<Block> {
-        self.payload(id, BLOCK).map(Block::from_raw)
+        self.local(id, BLOCK).map(Block::from_raw)
     }
 
     #[inline(always)]
-    pub fn is_pending(&self, id: u32) -> bool {
-        self.payload(id, PENDING).is_some()
+    pub fn global(&self, id: u32) -> Option<Global> {
+        Some(self.entry(id) ^ GLOBAL).filter(|&index| index <= PAYLOAD).map(Global::from_raw)
     }
 
-    #[inline]
+    /// A word offset within the function that defines `id`, if one does.
+    pub fn home(&self, id: u32) -> Option<usize> {
+        Some(self.entry(id)).filter(|&entry| entry >= VALUE).map(|it| (it & PAYLOAD) as usize)
+    }
+
     pub fn get(&self, id: u32) -> Def {
-        let entry = self.0.get(id as usize).copied().unwrap_or(0);
-        let payload = entry >> 4;
-        match entry & 15 {
+        let (tag, payload) = (self.entry(id) & !PAYLOAD, self.entry(id) & PAYLOAD);
+        let index = payload.wrapping_sub(self.start);
+        match tag {
             GLOBAL => Def::Global(Global::from_raw(payload)),
-            VALUE => Def::Value(Value::from_raw(payload)),
-            PENDING => Def::Pending(payload as usize),
-            BLOCK => Def::Block(Block::from_raw(payload)),
-            5 => Def::Void(Inst::from_raw(payload)),
-            6 => Def::Foreign,
-            7 => Def::Opaque,
-            8 => Def::Group,
+            OPAQUE => Def::Opaque,
+            GROUP => Def::Group,
+            VALUE.. if payload < self.start => Def::Foreign,
+            VALUE if index < self.length => Def::Value(Value::from_raw(index)),
+            PENDING if index < self.length => Def::Pending(payload as usize),
+            BLOCK if index < self.length => Def::Block(Block::from_raw(index)),
+            VOID if index < self.length => Def::Void(Inst::from_raw(index)),
             _ => Def::Missing,
         }
     }
 
     /// Changes the meaning of an id that has been defined.
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, id: u32, def: Def) {
-        let (tag, payload) = match def {
-            Def::Missing => (0, 0),
-            Def::Global(global) => (GLOBAL, global.raw()),
-            Def::Value(value) => (VALUE, value.raw()),
-            Def::Pending(offset) => (PENDING, offset as u32),
-            Def::Block(block) => (BLOCK, block.raw()),
-            Def::Void(inst) => (5, inst.raw()),
-            Def::Foreign => (6, 0),
-            Def::Opaque => (7, 0),
-            Def::Group => (8, 0),
+        let local = |tag: u32, index: u32| {
+            debug_assert!(index < self.length, "a function has more words than values or blocks");
+            tag | (self.start + index)
         };
-        self.0[id as usize] = payload << 4 | tag;
+        self.entries[id as usize] = match def {
+            Def::Global(global) => GLOBAL | global.raw(),
+            Def::Opaque => OPAQUE,
+            Def::Group => GROUP,
+            Def::Value(value) => local(VALUE, value.raw()),
+            Def::Pending(offset) => PENDING | offset as u32,
+            Def::Block(block) => local(BLOCK, block.raw()),
+            Def::Void(inst) => local(VOID, inst.raw()),
+            Def::Missing | Def::Foreign => {
+                unreachable!("these follow from the function being read")
+            }
+        };
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn define(&mut self, raw: Raw<'_>, id: u32, def: Def) -> Result<()> {
-        match self.0.get(id as usize) {
-            Some(0) if id != 0 => self.set(id, def),
-            Some(1..) => return Err(raw.invalid(format!("%{id} is defined twice"))),
-            _ => {
-                let cause = format!("%{id} is not above 0 and below the bound {}", self.bound());
-                return Err(raw.invalid(cause));
-            }
+        if id == 0 || self.entries.get(id as usize) != Some(&0) {
+            return Err(self.refusal(raw, id));
         }
+        self.set(id, def);
         Ok(())
+    }
+
+    #[cold]
+    fn refusal(&self, raw: Raw<'_>, id: u32) -> Box<Fault> {
+        raw.invalid(match self.entry(id) {
+            0 => format!("%{id} is not above 0 and below the bound {}", self.bound()),
+            _ => format!("%{id} is defined twice"),
+        })
     }
 }

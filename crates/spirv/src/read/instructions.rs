@@ -6,40 +6,132 @@ use super::declarations::Declared;
 use super::effects;
 use super::ids::Def;
 use super::outline::declares_aliasing;
-use super::raw::{Raw, Result};
+use super::raw::{Raw, Result, instructions};
 use crate::arithmetic;
 use crate::grammar::{self, Class, Layout, MEMORY_ACCESS, Section, Slot, op};
-use phiweb_ir::{Arg, Carried, Cursor, Flags, Op, Swizzle, Type};
+use phiweb_ir::{Arg, Carried, Cursor, Flags, Instruction, Op, Operand, Swizzle, Type};
+use std::ops::Range;
+
+const TOO_FEW: &str = "the outline refuses an instruction with too few operands";
 
 impl Body<'_, '_> {
-    pub fn read_instruction(&mut self, raw: Raw<'_>) -> Result<()> {
+    /// The frequent instructions have arms of their own, which keep their operands on the stack.
+    #[inline(never)]
+    pub fn read_instructions(&mut self, range: Range<usize>) -> Result<()> {
+        for raw in instructions(self.reader.words, range) {
+            match raw.opcode {
+                op::LABEL | op::FUNCTION_END => self.read_boundary(raw)?,
+                _ if !self.is_open => self.read_gathering(raw)?,
+                op::LOAD => self.read_load(raw)?,
+                op::STORE => self.read_write(raw, Op::Store)?,
+                op::BRANCH => self.read_jump(raw)?,
+                op::BRANCH_CONDITIONAL => self.read_branch(raw)?,
+                opcode if let Some(op) = arithmetic::binary(opcode) => self.read_binary(raw, op)?,
+                _ => self.read_gathering(raw)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Arithmetic or a comparison on two numbers.
+    #[inline(always)]
+    fn read_binary(&mut self, raw: Raw<'_>, op: Op) -> Result<()> {
+        let &[ty, id, left, right] = raw.operands else { return Err(raw.unknown_operands()) };
+        let ty = self.reader.ty(raw, ty)?;
+        let operands = [self.value(raw, left)?, self.value(raw, right)?];
+        if self.has_carried_type(&operands)
+            || self.reader.has_exotic_types && self.reader.is_carried_type(ty)
+        {
+            return self.carry(raw);
+        }
+        if self.function.type_of(operands[0]).is_bool() {
+            return Err(raw.invalid("an operand has the wrong type"));
+        }
+        self.append(Instruction::new(op, ty, &operands), Some(id));
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn read_load(&mut self, raw: Raw<'_>) -> Result<()> {
+        let [ty, id, pointer, ref memory @ ..] = *raw.operands else { unreachable!("{TOO_FEW}") };
+        let (ty, operands) = (self.reader.ty(raw, ty)?, [self.value(raw, pointer)?]);
+        self.add_access(raw, Op::Load, ty, Some(id), &operands, memory)
+    }
+
+    /// A store or a copy.
+    #[inline(always)]
+    fn read_write(&mut self, raw: Raw<'_>, op: Op) -> Result<()> {
+        let [target, source, ref memory @ ..] = *raw.operands else { unreachable!("{TOO_FEW}") };
+        let operands = [self.value(raw, target)?, self.value(raw, source)?];
+        self.add_access(raw, op, Type::VOID, None, &operands, memory)
+    }
+
+    #[inline(always)]
+    fn add_access(
+        &mut self,
+        raw: Raw<'_>,
+        op: Op,
+        ty: Type,
+        id: Option<u32>,
+        operands: &[Operand],
+        memory: &[u32],
+    ) -> Result<()> {
+        let pointers = if op == Op::Store { &operands[..1] } else { operands };
+        if self.has_carried_type(pointers) {
+            return self.carry(raw);
+        }
+        if memory.is_empty() {
+            self.append(Instruction::new(op, ty, operands), id);
+        } else {
+            self.start_gathering();
+            self.scratch.operands.extend(operands);
+            self.memory_operands(raw, memory)?;
+            self.add_gathered(None, op, ty, id);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn has_carried_type(&self, operands: &[Operand]) -> bool {
+        self.reader.has_exotic_types
+            && operands.iter().any(|&it| self.reader.is_carried_type(self.function.type_of(it)))
+    }
+
+    #[inline]
+    fn start_gathering(&mut self) {
         self.scratch.operands.clear();
         self.scratch.words.clear();
+    }
+
+    /// Any other instruction. Its operands and words are gathered in the scratch lists.
+    #[inline(never)]
+    fn read_gathering(&mut self, raw: Raw<'_>) -> Result<()> {
+        self.start_gathering();
         match raw.opcode {
             op::LINE => self.location = Some(self.reader.location(raw)?),
             op::NO_LINE => self.location = None,
-            op::LABEL | op::FUNCTION_END => self.read_boundary(raw)?,
             _ if !self.is_open && !self.is_debug_info(raw)? => {
                 return Err(raw.invalid("it is not inside a block"));
             }
             op::PHI..=op::UNREACHABLE if raw.opcode != op::KILL => self.read_control(raw)?,
+            op::COPY_MEMORY => self.read_write(raw, Op::CopyMemory)?,
             _ => {
-                let layout = grammar::layout(raw.opcode).ok_or_else(|| raw.unknown_opcode())?;
-                let ty = match layout.has_type {
-                    true => self.reader.ty(raw, raw.operands[0])?,
-                    false => Type::VOID,
-                };
-                match self.model(raw, layout, ty)? {
-                    Some(Op::AccessChain) if raw.opcode == op::IN_BOUNDS_ACCESS_CHAIN => {
-                        let inst = self.append(Op::AccessChain, ty, raw.result(layout));
-                        self.function.set_flags(inst, Flags::IN_BOUNDS);
-                    }
-                    Some(op) => _ = self.append(op, ty, raw.result(layout)),
-                    None => self.carry(raw, layout, ty)?,
+                let (layout, ty) = self.layout_and_type(raw)?;
+                let Some(op) = self.model(raw, layout, ty)? else { return self.carry(raw) };
+                let inst = self.add_gathered(None, op, ty, raw.result(layout));
+                if raw.opcode == op::IN_BOUNDS_ACCESS_CHAIN {
+                    self.function.set_flags(inst, Flags::IN_BOUNDS);
                 }
             }
         }
         Ok(())
+    }
+
+    #[inline]
+    fn layout_and_type(&self, raw: Raw<'_>) -> Result<(&'static Layout, Type)> {
+        let layout = grammar::layout(raw.opcode).ok_or_else(|| raw.unknown_opcode())?;
+        let ty = if layout.has_type { self.reader.ty(raw, raw.operands[0])? } else { Type::VOID };
+        Ok((layout, ty))
     }
 
     pub fn is_debug_info(&self, raw: Raw<'_>) -> Result<bool> {
@@ -51,9 +143,6 @@ impl Body<'_, '_> {
     fn model(&mut self, raw: Raw<'_>, layout: &Layout, ty: Type) -> Result<Option<Op>> {
         let rest = &raw.operands[layout.prefix()..];
         let simple = match raw.opcode {
-            op::LOAD => return self.access(raw, Op::Load, rest, 1),
-            op::STORE => return self.access(raw, Op::Store, rest, 2),
-            op::COPY_MEMORY => return self.access(raw, Op::CopyMemory, rest, 2),
             op::ACCESS_CHAIN | op::IN_BOUNDS_ACCESS_CHAIN => return self.access_chain(raw, rest),
             op::VECTOR_SHUFFLE..=op::COMPOSITE_INSERT => return self.composite(raw, ty, rest),
             op::VARIABLE => {
@@ -142,23 +231,6 @@ impl Body<'_, '_> {
         types.chain([result]).any(|ty| self.reader.is_carried_type(ty))
     }
 
-    /// A load, store or copy, whose first `count` words are ids.
-    #[inline]
-    fn access(&mut self, raw: Raw<'_>, op: Op, rest: &[u32], count: usize) -> Result<Option<Op>> {
-        self.values(raw, &rest[..count])?;
-        if self.reader.has_exotic_types {
-            let mut pointers =
-                self.scratch.operands[..if op == Op::Store { 1 } else { count }].iter();
-            if pointers.any(|&it| self.reader.is_carried_type(self.function.type_of(it))) {
-                return Ok(None);
-            }
-        }
-        if rest.len() > count {
-            self.memory_operands(raw, &rest[count..])?;
-        }
-        Ok(Some(op))
-    }
-
     fn memory_operands(&mut self, raw: Raw<'_>, words: &[u32]) -> Result<()> {
         let masks = [Slot::BitEnum(&MEMORY_ACCESS); 2];
         let masks = &masks[..1 + usize::from(raw.opcode == op::COPY_MEMORY)];
@@ -198,7 +270,9 @@ impl Body<'_, '_> {
         }
     }
 
-    fn carry(&mut self, raw: Raw<'_>, layout: &Layout, ty: Type) -> Result<()> {
+    #[inline(never)]
+    fn carry(&mut self, raw: Raw<'_>) -> Result<()> {
+        let (layout, ty) = self.layout_and_type(raw)?;
         let is_constant = matches!(raw.opcode, op::CONSTANT_TRUE..=op::FUNCTION_PARAMETER);
         if is_constant || layout.class == Class::Type || Section::of(raw.opcode).is_some() {
             return Err(raw.invalid("it cannot stand inside a block"));
@@ -206,8 +280,7 @@ impl Body<'_, '_> {
         if matches!(raw.opcode, op::COMPOSITE_CONSTRUCT_CONTINUED_INTEL | op::LOOP_CONTROL_INTEL) {
             return Err(raw.unknown("it must stay next to another instruction"));
         }
-        self.scratch.operands.clear();
-        self.scratch.words.clear();
+        self.start_gathering();
         let set = self.reader.set_of(raw)?.map(|(_, set)| set);
         let is_debug = self.is_debug_info(raw)?;
         let mut args = std::mem::take(&mut self.scratch.args);
@@ -228,11 +301,11 @@ impl Body<'_, '_> {
         let id = raw.result(layout);
         if is_debug {
             // Some sets may stand among the phis, which then go before them, or after a terminator.
-            self.place(Cursor::BeforeTerminator(self.block), Op::Debug, ty, id);
+            self.add_gathered(Some(Cursor::BeforeTerminator(self.block)), Op::Debug, ty, id);
         } else if effects::ends_invocation(raw.opcode) {
-            self.terminate(Op::Exit);
+            self.terminate_gathered(Op::Exit);
         } else {
-            self.append(Op::Carried, ty, id);
+            self.add_gathered(None, Op::Carried, ty, id);
         }
         Ok(())
     }

@@ -3,7 +3,6 @@
 mod args;
 mod batches;
 mod body;
-mod common;
 mod composites;
 mod control;
 mod declarations;
@@ -40,7 +39,7 @@ const LARGEST_BOUND: usize = 4_194_303;
 /// # Errors
 /// If the bytes are not a SPIR-V module of version 1.0 to 1.6, or pass a limit.
 pub fn read(bytes: &[u8]) -> std::result::Result<(Module, Vec<Warning>), ReadError> {
-    read_words(&words_of(bytes).map_err(|fault| fault.error)?)
+    read_words(&words_of(bytes)?)
 }
 
 /// Like [`read`], for a module that is already in words.
@@ -49,7 +48,9 @@ pub fn read(bytes: &[u8]) -> std::result::Result<(Module, Vec<Warning>), ReadErr
 /// As for [`read`].
 pub fn read_words(words: &[u32]) -> std::result::Result<(Module, Vec<Warning>), ReadError> {
     let words = in_native_order(words);
-    Reader::new(&words).and_then(|mut reader| reader.read_module()).map_err(|fault| fault.error)
+    let mut batches = Batches::of(&words).map_err(|fault| fault.error)?;
+    let module = batches.first(usize::MAX).map_err(|fault| fault.error)?;
+    Ok((module, batches.take_warnings()))
 }
 
 /// Like [`read`], but each value and block that has no name is named by its id. Messages about this
@@ -58,31 +59,42 @@ pub fn read_words(words: &[u32]) -> std::result::Result<(Module, Vec<Warning>), 
 /// # Errors
 /// As for [`read`].
 pub fn read_with_ids(bytes: &[u8]) -> std::result::Result<Module, ReadError> {
-    let read = || {
-        let words = words_of(bytes)?;
-        let words = in_native_order(&words);
-        Reader { names_by_id: true, ..Reader::new(&words)? }.read_module()
-    };
-    read().map(|(module, _)| module).map_err(|fault| fault.error)
+    read_again(&words_of(bytes)?, None, None).map(|(module, _)| module)
 }
 
 /// The word offset of a global of the module that [`read`] gives, or of a value or block in that
 /// function. This reads the file again, so that only a faulty one pays for its error's place.
 pub fn locate(bytes: &[u8], global: Global, local: Option<Local>) -> Option<usize> {
-    let words = words_of(bytes).ok()?;
-    let words = in_native_order(&words);
-    let mut reader = Reader::new(&words).ok()?;
-    reader.search = Some(Search { global, local, offset: None });
-    reader.read_module().ok()?;
-    reader.search?.offset
+    read_again(&words_of(bytes).ok()?, Some(global), local).ok()?.1
 }
 
-pub(crate) fn words_of(bytes: &[u8]) -> Result<Cow<'_, [u32]>> {
+/// What [`read_with_ids`] and [`locate`] give, from one read.
+#[doc(hidden)] // For the `phiweb` crate alone, as is the next: they may change in any release.
+pub fn read_again(
+    words: &[u32],
+    global: Option<Global>,
+    local: Option<Local>,
+) -> std::result::Result<(Module, Option<usize>), ReadError> {
+    let words = in_native_order(words);
+    let read = || -> Result<_> {
+        let search = global.map(|global| Search { global, local, offset: None });
+        let mut batches =
+            Batches::open(Reader { names_by_id: true, search, ..Reader::new(&words)? })?;
+        let module = batches.first(usize::MAX)?;
+        Ok((module, batches.reader.search.and_then(|search| search.offset)))
+    };
+    read().map_err(|fault| fault.error)
+}
+
+/// A file's words, in its own byte order.
+#[doc(hidden)]
+pub fn words_of(bytes: &[u8]) -> std::result::Result<Cow<'_, [u32]>, ReadError> {
     let (words, tail) = bytes.as_chunks();
     if !tail.is_empty() {
-        check_start(words.first().copied().map(u32::from_ne_bytes), words.len())?;
+        check_start(words.first().copied().map(u32::from_ne_bytes), words.len())
+            .map_err(|fault| fault.error)?;
         let cause = format!("the file ends inside a word: it has {} bytes", bytes.len());
-        return Err(Fault::invalid(words.len(), cause));
+        return Err(ReadError { offset: words.len(), cause });
     }
     let copy = |_| words.iter().copied().map(u32::from_ne_bytes).collect();
     Ok(bytemuck::try_cast_slice(bytes).map_or_else(copy, Cow::Borrowed))
@@ -171,26 +183,10 @@ impl<'a> Reader<'a> {
             search.offset =
                 outline.declarations.get(search.global.index()).map(|found| found.offset);
         }
+        self.ids.enter(0..0);
         self.index_notes(&outline.notes)?;
         self.declare_all(&outline)?;
         Ok(outline)
-    }
-
-    fn read_module(&mut self) -> Result<(Module, Vec<Warning>)> {
-        let outline = self.read_declarations()?;
-        let mut functions = Vec::with_capacity(outline.functions.len());
-        let mut scratch = self.body_scratch();
-        for place in &outline.functions {
-            functions.extend(self.read_body(&outline, place, &mut scratch)?);
-        }
-        self.check_pinned()?;
-        self.keep_stray_notes()?;
-
-        let mut module = Module::new();
-        *module.globals_mut() = std::mem::take(&mut self.globals);
-        *module.parts_mut().1 = functions;
-        self.warnings.sort_by_key(Warning::offset);
-        Ok((module, std::mem::take(&mut self.warnings)))
     }
 
     /// Records that words are kept without being understood, so that every id must stay as it is.

@@ -7,6 +7,7 @@ use super::raw::{Raw, Result};
 use crate::grammar::{self, DECORATION, Piece, Slot, op};
 use crate::numbers::FLAG_DECORATIONS;
 use phiweb_ir::{Arg, Carried, Decoration, Effects, Function, Global, Inst, Local};
+use std::ops::Range;
 
 /// How many words of decorations groups may add to a module, beyond as many as it has.
 const MOST_FROM_GROUPS: usize = 1 << 22;
@@ -25,6 +26,8 @@ pub struct Notes {
     sorted: Vec<Note>,
     /// For each id, one more than the position of its first note, or zero.
     first: Vec<u32>,
+    /// The ids inside functions that have notes, each after its home, in order.
+    locals: Vec<(usize, u32)>,
     /// Whether anything is decorated volatile.
     pub any_volatile: bool,
 }
@@ -35,12 +38,14 @@ enum Content {
 }
 
 impl Notes {
-    #[inline]
-    pub fn has(&self, id: u32) -> bool {
-        self.first.get(id as usize).is_some_and(|&first| first != 0)
+    /// The ids that have notes, in the function with these word offsets.
+    pub fn locals_in(&self, function: &Range<usize>) -> impl Iterator<Item = u32> {
+        let [start, end] = [function.start, function.end]
+            .map(|offset| self.locals.partition_point(|&(home, _)| home < offset));
+        self.locals[start..end].iter().map(|&(_, id)| id)
     }
 
-    fn positions(&self, id: u32) -> std::ops::Range<usize> {
+    fn positions(&self, id: u32) -> Range<usize> {
         let Some(start) = self.first.get(id as usize).and_then(|first| first.checked_sub(1)) else {
             return 0..0;
         };
@@ -114,6 +119,10 @@ impl Reader<'_> {
             *first.ok_or_else(|| raw.invalid(format!("%{} is not defined", note.target)))? =
                 position as u32 + 1;
         }
+        let locals = notes.iter().filter_map(|it| Some((self.ids.home(it.target)?, it.target)));
+        self.notes.locals = locals.collect();
+        self.notes.locals.dedup();
+        self.notes.locals.sort_unstable();
         self.notes.sorted = notes;
         Ok(())
     }

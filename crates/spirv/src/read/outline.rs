@@ -1,12 +1,13 @@
-//! The first walk: checks lengths and section order, and numbers the globals.
+//! The first walk: checks lengths and section order, numbers the globals, and defines
+//! every id, so that any may be used early.
 
 use super::Reader;
 use super::declarations::Declared;
-use super::ids::Def;
+use super::ids::{Def, Ids};
 use super::raw::{Fault, Raw, Result};
 use crate::grammar::{Section, op};
 use crate::numbers::HEADER_WORDS;
-use phiweb_ir::Global;
+use phiweb_ir::{Block, Global};
 use std::ops::Range;
 
 /// Where things are, as word offsets.
@@ -17,10 +18,22 @@ pub struct Outline {
     pub notes: Vec<usize>,
     /// One for each global, in order.
     pub declarations: Vec<Declaration>,
-    /// From each `OpFunction` to after its `OpFunctionEnd`.
-    pub functions: Vec<(Global, Range<usize>)>,
+    pub functions: Vec<Extent>,
     /// Where graphs start. They nest like functions, and are kept as they are.
     pub first_graph: Option<usize>,
+}
+
+/// Where a function is, and how much it holds.
+pub struct Extent {
+    pub global: Global,
+    /// From its `OpFunction` to after its `OpFunctionEnd`.
+    pub words: Range<usize>,
+    pub blocks: usize,
+    pub instructions: usize,
+    /// At least as many as there will be: labels and literals count too.
+    pub operands: usize,
+    /// The first instruction whose opcode is not in the grammar.
+    pub unknown: Option<usize>,
 }
 
 pub struct Declaration {
@@ -90,8 +103,9 @@ impl Outline {
                     outline.declarations.push(Declaration { offset: raw.offset, line });
                     result.map_or(Ok(()), |id| reader.ids.define(raw, id, Def::Global(global)))?;
                     if raw.opcode == op::FUNCTION {
-                        (offset, line) = (function_end(words, raw)?, None);
-                        outline.functions.push((global, raw.offset..offset));
+                        let extent = Extent::scan(global, raw, words, &mut reader.ids)?;
+                        (offset, line) = (extent.words.end, None);
+                        outline.functions.push(extent);
                     } else if matches!(raw.opcode, op::GRAPH_ENTRY_POINT_ARM | op::GRAPH_ARM) {
                         outline.first_graph.get_or_insert(raw.offset);
                     }
@@ -122,16 +136,40 @@ fn may_follow_functions(opcode: u16) -> bool {
     )
 }
 
-fn function_end(words: &[u32], start: Raw<'_>) -> Result<usize> {
-    let mut offset = start.end();
-    while offset < words.len() {
-        let raw = Raw::checked(words, offset)?;
-        offset = raw.end();
-        match raw.opcode {
-            op::FUNCTION_END => return Ok(offset),
-            op::FUNCTION => break,
-            _ => {}
+impl Extent {
+    #[inline(never)]
+    fn scan(global: Global, start: Raw<'_>, words: &[u32], ids: &mut Ids) -> Result<Self> {
+        let (mut blocks, mut instructions, mut operands, mut unknown) = (0, 0, 0, None);
+        ids.enter(start.offset..words.len());
+        let mut offset = start.end();
+        while offset < words.len() {
+            let raw = Raw::checked(words, offset)?;
+            offset = raw.end();
+            instructions += 1;
+            let Some(layout) = raw.layout()? else {
+                unknown.get_or_insert(raw.offset);
+                continue;
+            };
+            operands += raw.operands.len() - layout.prefix();
+            match (raw.result(layout), raw.opcode) {
+                (Some(_), op::FUNCTION) => break,
+                (Some(id), op::LABEL) => {
+                    ids.define(raw, id, Def::Block(Block::from_raw(blocks)))?;
+                    blocks += 1;
+                }
+                (Some(id), _) => ids.define(raw, id, Def::Pending(raw.offset))?,
+                (None, op::FUNCTION_END) => {
+                    let (words, blocks) = (start.offset..offset, blocks as usize);
+                    return Ok(Self { global, words, blocks, instructions, operands, unknown });
+                }
+                (None, _) => {}
+            }
         }
+        Err(start.invalid("it has no OpFunctionEnd"))
     }
-    Err(start.invalid("it has no OpFunctionEnd"))
+
+    /// Whether it has a body, and every opcode in that is known.
+    pub fn is_usual(&self) -> bool {
+        self.blocks > 0 && self.unknown.is_none()
+    }
 }

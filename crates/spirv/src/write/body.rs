@@ -12,7 +12,8 @@ use crate::numbers::decoration;
 use hashbrown::HashMap;
 use index_vec::IndexVec;
 use phiweb_ir::{
-    Block, Constant, Flags, Function, GlobalDef, Inst, Op, Register, StorageClass, Type, TypeDef,
+    Block, Constant, Flags, Function, GlobalDef, Inst, Location, Op, Register, StorageClass, Type,
+    TypeDef,
 };
 use std::ops::Range;
 
@@ -122,23 +123,41 @@ impl Body<'_, '_> {
     }
 
     /// Writes an instruction at the cursor.
-    #[inline]
+    #[inline(always)]
     pub fn push<const N: usize>(&mut self, opcode: u16, front: [u32; N], rest: &[u32]) {
         match self.cursor {
             None => self.code().push(opcode, front, rest),
-            Some(position) => {
-                let start = self.scratch.late_code.words.len();
-                self.scratch.late_code.push(opcode, front, rest);
-                self.scratch.insertions.push((position, start..self.scratch.late_code.words.len()));
-            }
+            Some(position) => self.push_late(position, opcode, front, rest),
         }
+    }
+
+    #[inline(never)]
+    fn push_late<const N: usize>(
+        &mut self,
+        position: usize,
+        opcode: u16,
+        front: [u32; N],
+        rest: &[u32],
+    ) {
+        let start = self.scratch.late_code.words.len();
+        self.scratch.late_code.push(opcode, front, rest);
+        self.scratch.insertions.push((position, start..self.scratch.late_code.words.len()));
     }
 
     /// Writes an instruction with a result at the cursor.
     #[inline]
     pub fn emit(&mut self, opcode: u16, ty: Type, operands: &[u32]) -> Written {
+        let result = self.begin_result(ty);
+        self.push(opcode, result, operands);
+        Written::computed(self.latest, self.position())
+    }
+
+    /// The type and the id of the result that is written next.
+    #[inline(always)]
+    pub fn begin_result(&mut self, ty: Type) -> [u32; 2] {
         let type_id = self.writer.type_id(ty);
-        self.emit_typed(opcode, type_id, operands)
+        self.latest = self.writer.fresh_id();
+        [type_id, self.latest]
     }
 
     #[inline]
@@ -178,10 +197,14 @@ impl Body<'_, '_> {
     pub fn locate(&mut self, inst: Inst) {
         let location = self.function.location(inst);
         if location.is_some() || self.code().line.is_some() {
-            let line =
-                location.map(|at| [self.writer.global_id(at.file()), at.line(), at.column()]);
-            self.code().locate(line);
+            self.write_location(location);
         }
+    }
+
+    #[inline(never)]
+    fn write_location(&mut self, location: Option<Location>) {
+        let line = location.map(|at| [self.writer.global_id(at.file()), at.line(), at.column()]);
+        self.code().locate(line);
     }
 
     /// Gives `id` the name and decorations of `inst`.
@@ -230,9 +253,7 @@ impl Body<'_, '_> {
         let mut next = self.open_phis();
         self.scratch.blocks[block].after_phis = self.position();
         while let Some(inst) = next {
-            if !self.write_common(inst) {
-                self.write_instruction(inst);
-            }
+            self.write_instruction(inst);
             next = function.next_inst(inst);
         }
         self.code().line = None;

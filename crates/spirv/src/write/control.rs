@@ -3,7 +3,7 @@
 use super::body::Body;
 use super::on_demand::{Words, literal};
 use crate::grammar::op;
-use phiweb_ir::{Constant, Inst, Op, Type};
+use phiweb_ir::{Block, Constant, Inst, Merge, Op, Type};
 
 /// A phi whose sources are still to be filled in, as they may come later.
 pub struct OpenPhi {
@@ -77,6 +77,43 @@ impl Body<'_, '_> {
         self.scratch.phis = phis;
     }
 
+    #[inline(always)]
+    pub fn write_jump(&mut self, inst: Inst) {
+        self.locate(inst);
+        let target = self.label(self.function.words(inst)[0]);
+        self.end_block(op::BRANCH);
+        self.code().push(op::BRANCH, [target], &[]);
+    }
+
+    #[inline(always)]
+    pub fn write_branch(&mut self, inst: Inst) {
+        let [then, otherwise, ref weights @ ..] = *self.function.words(inst) else {
+            unreachable!("it was verified")
+        };
+        self.locate(inst);
+        let condition = self.id(self.function.operands(inst)[0]);
+        let [then, otherwise] = [self.label(then), self.label(otherwise)];
+        let is_selection = self.end_block(op::BRANCH_CONDITIONAL);
+        if then == otherwise && self.writer.version >= (1, 6) {
+            self.write_pointless_branch(condition, then, is_selection);
+        } else {
+            self.code().push(op::BRANCH_CONDITIONAL, [condition, then, otherwise], weights);
+        }
+    }
+
+    #[inline(always)]
+    fn label(&self, block: u32) -> u32 {
+        self.scratch.blocks[Block::from_raw(block)].label
+    }
+
+    /// Writes what stands just before a terminator, and returns whether the block heads a selection.
+    #[inline(always)]
+    fn end_block(&mut self, terminator: u16) -> bool {
+        self.scratch.blocks[self.block].end = self.position();
+        self.function.merge(self.block).is_some_and(|merge| self.write_merge(merge, terminator))
+    }
+
+    /// Any but a `jump` or a `br`.
     pub fn write_terminator(&mut self, inst: Inst) {
         let function = self.function;
         self.locate(inst);
@@ -86,17 +123,8 @@ impl Body<'_, '_> {
         }
         let mut words = self.take_words();
         words.extend(function.operands(inst).iter().map(|&operand| self.id(operand)));
-        self.scratch.blocks[self.block].end = self.position();
         let mut labels = function.successors(self.block).map(|it| self.scratch.blocks[it].label);
         let opcode = match function.op(inst) {
-            Op::Jump => {
-                words.extend(labels);
-                op::BRANCH
-            }
-            Op::Branch => {
-                words.extend(labels.chain(function.words(inst)[2..].iter().copied()));
-                op::BRANCH_CONDITIONAL
-            }
             Op::Switch => {
                 words.extend(labels.next());
                 let ty = self.writer.canonical(function.type_of(function.operands(inst)[0]));
@@ -109,19 +137,12 @@ impl Body<'_, '_> {
             Op::Return => op::RETURN_VALUE,
             _ => op::UNREACHABLE,
         };
-        let is_selection = self.write_merge(opcode);
-        if opcode == op::BRANCH_CONDITIONAL && words[1] == words[2] && self.writer.version >= (1, 6)
-        {
-            self.write_pointless_branch(words[0], words[1], is_selection);
-        } else {
-            self.code().push(opcode, [], &words);
-        }
+        self.end_block(opcode);
+        self.code().push(opcode, [], &words);
         self.scratch.words = words;
     }
 
-    /// Returns whether the block heads a selection.
-    pub fn write_merge(&mut self, terminator: u16) -> bool {
-        let Some(merge) = self.function.merge(self.block) else { return false };
+    fn write_merge(&mut self, merge: &Merge, terminator: u16) -> bool {
         let label = self.scratch.blocks[merge.block()].label;
         let continue_label = merge.continue_target().map(|it| self.scratch.blocks[it].label);
         match (continue_label, terminator) {

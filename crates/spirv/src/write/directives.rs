@@ -1,41 +1,18 @@
 //! Capabilities, entry points and the other instructions that open a module.
 
 use super::Writer;
+use super::interface::{Interfaces, Usage};
 use super::stream::push_text;
 use crate::grammar::{Section, op};
 use crate::numbers::capability;
 use index_vec::IndexVec;
-use phiweb_ir::{Arg, Carried, Decoration, Global, GlobalDef, Globals, Module, StorageClass};
-use std::ops::Range;
+use phiweb_ir::{Arg, Carried, Decoration, Global, GlobalDef, Globals, Module};
 
 const EXPORT: u32 = 0;
 const IMPORT: u32 = 1;
 /// Addressing and memory models: logical GLSL450, and 64-bit OpenCL.
 const SHADER_MODELS: [u32; 2] = [0, 1];
 const KERNEL_MODELS: [u32; 2] = [2, 2];
-
-/// The globals that each function names.
-pub struct Usage {
-    named: Vec<Global>,
-    ranges: IndexVec<Global, Range<usize>>,
-}
-
-impl Usage {
-    pub fn new(bound: usize) -> Self {
-        Self { named: Vec::new(), ranges: IndexVec::from_vec(vec![0..0; bound]) }
-    }
-
-    /// All of a function's calls must come together.
-    #[inline]
-    pub fn note(&mut self, function: Global, named: Global) {
-        let range = &mut self.ranges[function];
-        if range.end == 0 {
-            range.start = self.named.len();
-        }
-        self.named.push(named);
-        range.end = self.named.len();
-    }
-}
 
 fn has_memory_model(globals: &Globals) -> bool {
     globals.directives().iter().any(|directive| directive.opcode() == op::MEMORY_MODEL)
@@ -83,12 +60,14 @@ impl Writer<'_> {
     pub(super) fn write_directives(&mut self, module: &Module) {
         let (mut section, mut words) = (Section::Capabilities, Vec::new());
         let mut visits = IndexVec::from_vec(vec![usize::MAX; self.globals.bound()]);
+        let usage = std::mem::replace(&mut self.usage, Usage::new(0));
+        let mut interfaces = Interfaces::new(self.globals, usage, self.version >= (1, 4));
         for (visit, directive) in self.globals.directives().iter().enumerate() {
             // One that is not known stays behind the one before it.
             section = Section::of(directive.opcode()).unwrap_or(section);
             words.clear();
             if directive.opcode() == op::ENTRY_POINT {
-                self.push_entry_point(directive, &mut words, |global| {
+                self.push_entry_point(directive, &mut interfaces, &mut words, |global| {
                     std::mem::replace(&mut visits[global], visit) != visit
                 });
             } else {
@@ -122,6 +101,7 @@ impl Writer<'_> {
     fn push_entry_point(
         &mut self,
         entry_point: &Carried,
+        interfaces: &mut Interfaces<'_>,
         words: &mut Vec<u32>,
         mut is_new: impl FnMut(Global) -> bool,
     ) {
@@ -140,21 +120,9 @@ impl Writer<'_> {
         if functions.is_empty() {
             self.fail("an entry point has no function");
         }
-        while let Some(function) = functions.pop() {
-            for position in self.usage.ranges[function].clone() {
-                let global = self.usage.named[position];
-                match globals.get(global).filter(|_| is_new(global)) {
-                    Some(GlobalDef::Function(_)) => functions.push(global),
-                    Some(GlobalDef::Variable(ty, _)) => {
-                        let class = globals.pointer(*ty).map(|(class, _)| class);
-                        if self.version >= (1, 4)
-                            || matches!(class, Some(StorageClass::INPUT | StorageClass::OUTPUT))
-                        {
-                            words.push(self.global_id(global));
-                        }
-                    }
-                    _ => {}
-                }
+        for variable in functions.into_iter().flat_map(|function| interfaces.of(function)) {
+            if is_new(variable) {
+                words.push(self.global_id(variable));
             }
         }
     }

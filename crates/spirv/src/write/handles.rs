@@ -7,8 +7,12 @@ use phiweb_ir::{Arg, Flags, Inst, Op, StorageClass, Type, TypeDef};
 
 impl Body<'_, '_> {
     /// Whether `inst` makes an image or sampler, and can be repeated wherever its result is used.
-    #[inline]
+    #[inline(always)]
     pub fn makes_handle(&self, inst: Inst) -> bool {
+        !self.function.result_type(inst).is_numeric() && self.is_repeatable_handle(inst)
+    }
+
+    fn is_repeatable_handle(&self, inst: Inst) -> bool {
         let (function, globals) = (self.function, self.writer.globals);
         let Some(TypeDef::Carried(def)) = globals.type_def(function.result_type(inst)) else {
             return false;
@@ -86,11 +90,13 @@ impl Body<'_, '_> {
             Some(&(block, copy)) if block == self.block => copy,
             _ => {
                 let function = self.function;
-                let copy = if function.op(inst) == Op::Mov {
-                    let source = self.id(function.operands(inst)[0]);
-                    self.emit(op::COPY_OBJECT, function.result_type(inst), &[source])
-                } else {
-                    self.compute(inst)
+                let copy = match function.op(inst) {
+                    Op::Mov => {
+                        let source = self.id(function.operands(inst)[0]);
+                        self.emit(op::COPY_OBJECT, function.result_type(inst), &[source])
+                    }
+                    Op::Load => self.load_from_memory(inst),
+                    _ => self.carried(inst),
                 };
                 self.annotate(inst, copy.id);
                 self.latest = 0;

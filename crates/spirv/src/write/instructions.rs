@@ -17,14 +17,75 @@ impl Body<'_, '_> {
         words
     }
 
+    /// The frequent operations have arms of their own, which keep their words on the stack.
+    #[inline(always)]
     pub fn write_instruction(&mut self, inst: Inst) {
+        match self.function.op(inst) {
+            Op::Const | Op::Global if self.function.result(inst).is_some() => {}
+            Op::Store => self.write_to_memory(op::STORE, inst),
+            Op::Load if self.makes_handle(inst) => self.define_handle(inst),
+            Op::Load => {
+                self.locate(inst);
+                let loaded = self.load_from_memory(inst);
+                self.annotate(inst, loaded.id);
+                self.deliver(inst, loaded);
+            }
+            Op::Jump => self.write_jump(inst),
+            Op::Branch => self.write_branch(inst),
+            op if let Some(opcodes) = arithmetic::binary_opcodes(op) => {
+                self.write_binary(inst, op, opcodes);
+            }
+            _ => self.write_other(inst),
+        }
+    }
+
+    /// Arithmetic or a comparison on two operands. `opcodes` are those for numbers and for booleans.
+    #[inline(always)]
+    fn write_binary(&mut self, inst: Inst, operation: Op, opcodes: [u16; 2]) {
+        let function = self.function;
+        let &[left, right] = function.operands(inst) else { unreachable!("it was verified") };
+        self.locate(inst);
+        let (opcode, operands) = match operation {
+            Op::FMul if let Some(factor) = spread_lane(right) => {
+                (op::VECTOR_TIMES_SCALAR, [left, factor])
+            }
+            Op::FMul if let Some(factor) = spread_lane(left) => {
+                (op::VECTOR_TIMES_SCALAR, [right, factor])
+            }
+            _ if opcodes[0] != opcodes[1] && function.type_of(left).is_bool() => {
+                (opcodes[1], [left, right])
+            }
+            _ => (opcodes[0], [left, right]),
+        };
+        let (first, second) = (self.id(operands[0]), self.id(operands[1]));
+        let [ty, id] = self.begin_result(function.result_type(inst));
+        self.push(opcode, [ty, id, first, second], &[]);
+        let result = Written::computed(id, self.position());
+        self.annotate(inst, id);
+        self.deliver(inst, result);
+    }
+
+    /// Makes `result` the instruction's value, or writes it to its register.
+    #[inline(always)]
+    fn deliver(&mut self, inst: Inst, result: Written) {
+        match self.function.destination(inst) {
+            None => self.scratch.values[inst] = result,
+            Some(to) => {
+                let pointer = self.register_pointer(to.operand());
+                self.store_result(inst, to, pointer, result);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn write_other(&mut self, inst: Inst) {
         let function = self.function;
         let (op, destination) = (function.op(inst), function.destination(inst));
         match op {
             Op::Undef if destination.is_none() => return self.keep_marked_undef(inst),
-            _ if op.is_leaf() && destination.is_none() => return,
+            Op::CopyMemory => return self.write_to_memory(op::COPY_MEMORY, inst),
             _ if op.is_terminator() => return self.write_terminator(inst),
-            Op::Load | Op::Mov | Op::Carried if self.makes_handle(inst) => {
+            Op::Mov | Op::Carried if self.makes_handle(inst) => {
                 return self.define_handle(inst);
             }
             Op::Variable if destination.is_none() => return self.initialize(inst),
@@ -48,13 +109,7 @@ impl Body<'_, '_> {
         } else if function.result_type(inst) != Type::VOID {
             result = self.annotate_shared(inst, result);
         }
-        match destination {
-            None => self.scratch.values[inst] = result,
-            Some(to) => {
-                let pointer = self.register_pointer(to.operand());
-                self.store_result(inst, to, pointer, result);
-            }
-        }
+        self.deliver(inst, result);
     }
 
     /// Whether a name or flag would be lost without an instruction. In plain text every value has a
@@ -141,7 +196,7 @@ impl Body<'_, '_> {
     }
 
     /// Writes what gives the instruction's result, if that needs anything.
-    pub fn compute(&mut self, inst: Inst) -> Written {
+    fn compute(&mut self, inst: Inst) -> Written {
         let function = self.function;
         let (ty, operands, words) =
             (function.result_type(inst), function.operands(inst), function.words(inst));
@@ -160,9 +215,6 @@ impl Body<'_, '_> {
                 }
                 result
             }
-            Op::Load => self.access(op::LOAD, 1, inst),
-            Op::Store => self.access(op::STORE, 2, inst),
-            Op::CopyMemory => self.access(op::COPY_MEMORY, 2, inst),
             Op::AccessChain if function.flags(inst).contains(Flags::IN_BOUNDS) => {
                 self.access_chain(op::IN_BOUNDS_ACCESS_CHAIN, ty, operands)
             }
@@ -224,13 +276,38 @@ impl Body<'_, '_> {
         self.plain(op::SELECT, ty, &[], &[condition, operands[1], operands[2]], &[])
     }
 
-    /// A load, store or copy, whose first `count` operands come before its memory operands.
-    #[inline]
-    fn access(&mut self, opcode: u16, count: usize, inst: Inst) -> Written {
-        let (operands, mut literals) = (self.function.operands(inst), self.function.words(inst));
-        let mut words = self.take_words();
-        words.extend(operands[..count].iter().map(|&operand| self.id(operand)));
-        let mut ids = operands[count..].iter();
+    #[inline(always)]
+    pub fn load_from_memory(&mut self, inst: Inst) -> Written {
+        let pointer = self.id(self.function.operands(inst)[0]);
+        let memory = self.memory_operands(inst, 1);
+        let [ty, id] = self.begin_result(self.function.result_type(inst));
+        self.push(op::LOAD, [ty, id, pointer], &memory);
+        Written::computed(id, self.position())
+    }
+
+    /// A store or a copy.
+    #[inline(always)]
+    fn write_to_memory(&mut self, opcode: u16, inst: Inst) {
+        let operands = self.function.operands(inst);
+        self.locate(inst);
+        let ids = [self.id(operands[0]), self.id(operands[1])];
+        let memory = self.memory_operands(inst, 2);
+        self.push(opcode, ids, &memory);
+    }
+
+    /// The words of an access that follow its first `count` operands.
+    #[inline(always)]
+    fn memory_operands(&mut self, inst: Inst, count: usize) -> Words {
+        match self.function.words(inst) {
+            [] => Words::new(),
+            literals => self.interleaved(literals, &self.function.operands(inst)[count..]),
+        }
+    }
+
+    /// Each mask among `literals`, followed by the ids and literals that its bits take.
+    #[inline(never)]
+    fn interleaved(&mut self, mut literals: &[u32], ids: &[Operand]) -> Words {
+        let (mut words, mut ids) = (Words::new(), ids.iter());
         while let Some(&mask) = literals.split_off_first() {
             words.push(mask);
             let present = MEMORY_ACCESS.iter().filter(|&&(bit, _)| mask & bit != 0);
@@ -245,13 +322,7 @@ impl Body<'_, '_> {
                 }
             }
         }
-        let mut result = Written::default();
-        match opcode {
-            op::LOAD => result = self.emit(opcode, self.function.result_type(inst), &words),
-            _ => self.push(opcode, [], &words),
-        }
-        self.scratch.words = words;
-        result
+        words
     }
 
     /// The same bits as another type.
@@ -277,12 +348,6 @@ impl Body<'_, '_> {
         let first = operands.first().map_or(Type::VOID, |&first| self.function.type_of(first));
         let opcode = match operation {
             Op::Bitcast | Op::Repack => op::BITCAST,
-            Op::FMul if let Some(factor) = spread_lane(operands[1]) => {
-                return self.plain(op::VECTOR_TIMES_SCALAR, ty, &[], &[operands[0], factor], &[]);
-            }
-            Op::FMul if let Some(factor) = spread_lane(operands[0]) => {
-                return self.plain(op::VECTOR_TIMES_SCALAR, ty, &[], &[operands[1], factor], &[]);
-            }
             Op::FFma => {
                 let fma = self.writer.fma();
                 return self.plain(op::EXT_INST, ty, &fma, operands, &[]);

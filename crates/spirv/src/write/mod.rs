@@ -2,12 +2,12 @@
 
 mod annotations;
 mod body;
-mod common;
 mod control;
 mod directives;
 mod globals;
 mod handles;
 mod instructions;
+mod interface;
 mod lanes;
 mod on_demand;
 mod operands;
@@ -20,11 +20,12 @@ mod swizzles;
 use crate::WriteError;
 use crate::grammar::{Section, op};
 use crate::numbers::{HEADER_WORDS, MAGIC, capability};
-use directives::Usage;
 use globals::GlobalState;
 use index_vec::IndexVec;
+use interface::Usage;
 use on_demand::Shared;
 use phiweb_ir::{Function, Global, GlobalDef, Globals, Module, Printer};
+use std::convert::Infallible;
 use stream::Stream;
 
 /// The first version that can select between any two values, as the IR can.
@@ -41,31 +42,25 @@ const DEFAULT_VERSION: (u8, u8) = (1, 4);
 /// # Panics
 /// Perhaps, if the module would not pass `phiweb_check::verify`.
 pub fn write(module: &Module) -> Result<Vec<u32>, WriteError> {
-    let mut writer = Writer::new(module);
-    let late = writer.write_declarations();
-    writer.write_functions(module, &late);
-    writer.write_directives(module);
-    writer.finish()
+    let words = module.functions().iter().map(|function| 4 * function.inst_bound()).sum();
+    let Ok(written) = write_with_rest::<Infallible>(module, None, words, || unreachable!());
+    written
 }
 
-/// [`write`], for `declarations` that came from SPIR-V and import nothing. `next_body` gives each
-/// function's body in turn, or gives up.
-pub(crate) fn write_each(
-    declarations: &Module,
+/// [`write`], for a module that lacks the bodies from `first_unread` on. `next_body` gives each of
+/// those in turn, or stops the writing.
+pub(crate) fn write_with_rest<Stop>(
+    module: &Module,
+    first_unread: Option<Global>,
     expected_words: usize,
-    mut next_body: impl FnMut() -> Option<Function>,
-) -> Option<Vec<u32>> {
-    let (mut writer, mut scratch) = (Writer::new(declarations), body::Scratch::default());
+    next_body: impl FnMut() -> Result<Function, Stop>,
+) -> Result<Result<Vec<u32>, WriteError>, Stop> {
+    let mut writer = Writer::new(module);
     let late = writer.write_declarations();
     writer.section(Section::Functions).words.reserve(expected_words);
-    for global in late {
-        match writer.globals.get(global) {
-            Some(GlobalDef::Function(_)) => body::write(&mut writer, &mut scratch, &next_body()?),
-            _ => writer.write_global(global, Section::Functions),
-        }
-    }
-    writer.write_directives(declarations);
-    writer.finish().ok()
+    writer.write_functions(module, &late, first_unread, next_body)?;
+    writer.write_directives(module);
+    Ok(writer.finish())
 }
 
 /// The module being written.
@@ -146,18 +141,22 @@ impl<'m> Writer<'m> {
     }
 
     /// Writes the imported functions, then the others with the `late` globals in their places.
-    fn write_functions(&mut self, module: &'m Module, late: &[Global]) {
+    fn write_functions<Stop>(
+        &mut self,
+        module: &'m Module,
+        late: &[Global],
+        first_unread: Option<Global>,
+        mut next_body: impl FnMut() -> Result<Function, Stop>,
+    ) -> Result<(), Stop> {
         let mut bodies: IndexVec<Global, _> = IndexVec::from_vec(vec![None; self.states.len()]);
         for function in module.functions() {
             bodies[function.global()] = Some(function);
         }
-        let words: usize = module.functions().iter().map(|it| 4 * it.inst_bound()).sum();
-        self.section(Section::Functions).words.reserve(words);
-
+        let is_unread = |global: Global| first_unread.is_some_and(|first| global >= first);
         let globals = self.globals;
         let is_import = |&global: &Global| match globals.get(global) {
             Some(GlobalDef::OpaqueFunction(_, words)) => !stream::holds(words, op::LABEL),
-            Some(GlobalDef::Function(_)) => bodies[global].is_none(),
+            Some(GlobalDef::Function(_)) => bodies[global].is_none() && !is_unread(global),
             _ => false,
         };
         let (imports, others): (Vec<Global>, Vec<Global>) =
@@ -167,6 +166,9 @@ impl<'m> Writer<'m> {
             self.current = Some(global);
             match (globals.get(global), bodies[global]) {
                 (_, Some(function)) => body::write(self, &mut scratch, function),
+                (Some(GlobalDef::Function(_)), None) if is_unread(global) => {
+                    body::write(self, &mut scratch, &next_body()?)
+                }
                 (Some(GlobalDef::Function(signature)), None) => {
                     self.write_import(global, signature)
                 }
@@ -175,6 +177,7 @@ impl<'m> Writer<'m> {
             self.check_lengths();
         }
         self.current = None;
+        Ok(())
     }
 
     fn finish(mut self) -> Result<Vec<u32>, WriteError> {

@@ -14,15 +14,16 @@ pub struct Stream {
 }
 
 impl Stream {
-    /// Appends an instruction whose operands are `front` and then `rest`.
-    #[inline]
+    /// Appends an instruction whose operands are up to four in `front` and then `rest`.
+    #[inline(always)]
     pub fn push<const N: usize>(&mut self, opcode: u16, front: [u32; N], rest: &[u32]) {
         let length = 1 + N + rest.len();
         if length > usize::from(u16::MAX) {
             self.overlong = Some(opcode);
         }
-        self.words.push((length as u32) << 16 | u32::from(opcode));
-        self.words.extend_from_slice(&front);
+        let mut first = [(length as u32) << 16 | u32::from(opcode); 5];
+        first[1..=N].copy_from_slice(&front);
+        self.words.extend_from_slice(&first[..=N]);
         if !rest.is_empty() {
             self.words.extend_from_slice(rest);
         }

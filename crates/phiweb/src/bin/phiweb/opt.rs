@@ -2,7 +2,7 @@
 
 use crate::batch::{Batch, Member, is_folder, start_threads};
 use crate::encoded::Encoded;
-use crate::failure::{Failure, Outcome, is_standard_stream, shown, tell};
+use crate::failure::{Failure, Outcome, is_standard_stream, shown, tell, warn};
 use crate::input::{Format, Input, Source};
 use crate::output::{Output, has_extension, print, resolved};
 use crate::steps::Steps;
@@ -227,11 +227,9 @@ impl Job<'_> {
         format: Format,
         discard: fn(Input<'p>),
     ) -> Outcome<(Encoded, Report)> {
-        if (source.format, format) == (Format::Spv, Format::Spv)
-            && self.printed.is_empty()
-            && let Some((words, report)) = self.pipeline.stream(&source.bytes)
-        {
-            return Ok((Encoded::of_words(words), report));
+        if (source.format, format) == (Format::Spv, Format::Spv) && self.printed.is_empty() {
+            let optimized = source.rewrite(&self.pipeline)?;
+            return Ok((Encoded::of_words(optimized.words), optimized.report));
         }
         let (path, mut input) = (source.path, Input::parse(source)?);
         let outcome = match self.printed.is_empty() {
@@ -243,9 +241,7 @@ impl Job<'_> {
             }),
         };
         let report = outcome.map_err(|error| input.failure(error, &self.pipeline))?;
-        for warning in &report.warnings {
-            tell(format_args!("warning: {}: {warning}", shown(path)));
-        }
+        report.warnings.iter().for_each(|warning| warn(path, warning));
         let encoded = Encoded::new(&input, format)?;
         discard(input);
         Ok((encoded, report))

@@ -37,6 +37,10 @@ pub fn tell(message: impl Display) {
     _ = std::io::stderr().write_all(format!("{message}\n").as_bytes());
 }
 
+pub fn warn(path: &Path, warning: impl Display) {
+    tell(format_args!("warning: {}: {warning}", shown(path)));
+}
+
 /// A path for a message: on one line, with nothing that a terminal would obey.
 pub fn shown(path: &Path) -> String {
     if is_standard_stream(path) {

@@ -1,10 +1,11 @@
 //! Reading a module from a file or from standard input.
 
-use super::failure::{Failure, Outcome, is_standard_stream, shown, tell};
+use super::failure::{Failure, Outcome, is_standard_stream, shown, warn};
 use super::language;
 use super::output::has_extension;
 use phiweb::ir::{Global, Local, Module, ParseError};
-use phiweb::{Error, Pipeline};
+use phiweb::spirv::words_of;
+use phiweb::{Error, Optimized, Pipeline};
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read};
@@ -60,6 +61,15 @@ impl<'a> Source<'a> {
         };
         Ok(Self { path, bytes, format })
     }
+
+    /// From SPIR-V to SPIR-V.
+    pub fn rewrite(&self, pipeline: &Pipeline) -> Outcome<Optimized> {
+        let refusal = |error| spirv_failure(self.path, &self.bytes, error, pipeline);
+        let words = words_of(&self.bytes).map_err(|error| refusal(Error::Read(error)))?;
+        let optimized = pipeline.run_in_batches(&words).map_err(refusal)?;
+        optimized.warnings.iter().for_each(|warning| warn(self.path, warning));
+        Ok(optimized)
+    }
 }
 
 /// A module that is not verified yet.
@@ -91,9 +101,7 @@ impl<'a> Input<'a> {
     fn from_spirv(path: &'a Path, bytes: Vec<u8>) -> Outcome<Self> {
         let (module, warnings) = phiweb::spirv::read(&bytes)
             .map_err(|error| advised(path, &bytes, Failure::in_file(path, error)))?;
-        for warning in warnings {
-            tell(format_args!("warning: {}: {warning}", shown(path)));
-        }
+        warnings.iter().for_each(|warning| warn(path, warning));
         Ok(Self { path, text: None, binary: bytes, module })
     }
 
@@ -109,23 +117,17 @@ impl<'a> Input<'a> {
         Ok(Self { path, text: Some(text), binary: Vec::new(), module })
     }
 
-    /// The module of a SPIR-V file, with the file's own ids for messages.
-    fn with_ids(&self) -> Option<Module> {
-        phiweb::spirv::read_with_ids(&self.binary).ok()
-    }
-
     pub fn refusal(&self, cause: impl Display) -> Failure {
         Failure::in_file(self.path, cause)
     }
 
     /// `error` is what `pipeline` said of this input.
     pub fn failure(&self, error: Error, pipeline: &Pipeline) -> Failure {
-        let again = self.with_ids().and_then(|mut module| pipeline.run(&mut module).err());
-        let error = again.unwrap_or(error);
-        let Error::Invalid(error) = &error else { return self.refusal(error) };
-        let local = error.inst().map(Local::from);
-        let local = local.or(error.register().map(Local::from)).or(error.block().map(Local::from));
-        self.failure_at(error.global(), local, error)
+        match &error {
+            _ if self.text.is_none() => spirv_failure(self.path, &self.binary, error, pipeline),
+            Error::Invalid(fault) => self.failure_at(fault.global(), fault.local(), fault),
+            _ => self.refusal(error),
+        }
     }
 
     /// Points at the line or word of a global, or of a part of a function.
@@ -147,6 +149,15 @@ impl<'a> Input<'a> {
             Some(Failure::in_file(self.path, format_args!("word {offset}: {message}")))
         };
         locate().or_else(locate_word).unwrap_or_else(|| Failure::in_file(self.path, &message))
+    }
+}
+
+/// `error` is what `pipeline` said of the SPIR-V in `bytes`.
+fn spirv_failure(path: &Path, bytes: &[u8], error: Error, pipeline: &Pipeline) -> Failure {
+    match pipeline.place_error(&words_of(bytes).unwrap_or_default(), error) {
+        (Error::Read(error), _) => advised(path, bytes, Failure::in_file(path, error)),
+        (error, Some(offset)) => Failure::in_file(path, format_args!("word {offset}: {error}")),
+        (error, None) => Failure::in_file(path, error),
     }
 }
 
