@@ -95,3 +95,43 @@ fn an_output_folder_inside_the_input_is_skipped_aloud() {
     desk.phiweb("opt in -o in/out").fails(0, &["warning: in/out is the output folder"]);
     assert!(!desk.path("in/out/out").exists());
 }
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_fails_alone_and_a_linked_folder_is_skipped_aloud() {
+    let desk = Desk::new();
+    desk.write("in/x.spv", GCD);
+    desk.write("elsewhere/y.spv", GCD);
+    let line = "mkfifo in/pipe.spv && ln -s pipe.spv in/to-pipe.spv && ln -s ../elsewhere in/linked \
+                && phiweb opt in -o out";
+    let phrases =
+        ["in/pipe.spv: it is a pipe", "warning: in/linked: a link", "2 of 3 files failed"];
+    desk.shell(line).fails(1, &phrases);
+    assert!(desk.path("out/x.spv").exists() && !desk.path("out/linked").exists());
+    assert_eq!(desk.phiweb("opt in/linked -o out").stderr, "");
+    assert!(desk.path("out/y.spv").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_batch_leaves_no_temporary_file() {
+    use std::os::unix::process::ExitStatusExt;
+
+    let desk = Desk::new();
+    (0..300).for_each(|number| desk.write(&format!("in/{number}.spv"), GCD));
+    // The last input never comes, so the batch cannot end by itself.
+    desk.shell("mkfifo never.spv").bytes();
+    for (signal, number, out) in [("INT", 2, "a"), ("TERM", 15, "b"), ("INT", 2, "c")] {
+        let call = format!("opt in never.spv -o {out} --stats {out}/stats.json --jobs 4");
+        let mut child = desk.command(&call).spawn().unwrap();
+        while !desk.path(&format!("{out}/0.spv")).exists() && child.try_wait().unwrap().is_none() {
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+        desk.shell(&format!("kill -{signal} {}", child.id())).bytes();
+        assert_eq!(child.wait().unwrap().signal(), Some(number));
+        for entry in std::fs::read_dir(desk.path(out)).unwrap() {
+            let name = entry.unwrap().file_name().into_string().unwrap();
+            assert!(name.ends_with(".spv"), "{name} is left");
+        }
+    }
+}

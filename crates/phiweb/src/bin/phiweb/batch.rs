@@ -1,8 +1,8 @@
 //! Many files in one call: finding them, and going through them whatever becomes of each.
 
-use crate::failure::{Failure, Outcome, is_standard_stream, shown, tell};
+use crate::failure::{Failure, Outcome, is_standard_stream, shown, tell, warn};
 use crate::input::Format;
-use crate::output::resolved;
+use crate::output::{Resolver, resolved};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use std::collections::HashSet;
@@ -20,7 +20,7 @@ pub struct Member {
 
 pub struct Batch {
     pub members: Vec<Member>,
-    /// Folders that gave no files.
+    /// Folders that gave no files, and what is named like a module but is no file.
     failures: Vec<Failure>,
 }
 
@@ -37,8 +37,10 @@ impl Batch {
                 batch.members.push(Member { path: input.clone(), name });
             }
         }
-        let mut seen = HashSet::new();
-        batch.members.retain(|member| seen.insert((resolved(&member.path), member.name.clone())));
+        let (mut seen, mut resolver) = (HashSet::new(), Resolver::default());
+        batch
+            .members
+            .retain(|member| seen.insert((resolver.resolved(&member.path), member.name.clone())));
         batch
     }
 
@@ -55,23 +57,42 @@ impl Batch {
             }
             is_output
         };
-        let known = self.members.len();
+        let known = (self.members.len(), self.failures.len());
         for entry in WalkDir::new(folder)
             .sort_by_file_name()
             .into_iter()
             .filter_entry(|entry| !is_skipped(entry))
         {
-            match entry.map(walkdir::DirEntry::into_path) {
-                Ok(path) if Format::of_path(&path).is_some() && !path.is_dir() => {
-                    let name = path.strip_prefix(folder).unwrap_or(&path).to_owned();
-                    self.members.push(Member { path, name });
-                }
-                Ok(_) => {}
+            match entry {
+                Ok(entry) => self.consider(entry, folder),
                 Err(error) => self.failures.push(Failure::in_file(folder, error)),
             }
         }
-        if self.members.len() == known {
+        if (self.members.len(), self.failures.len()) == known {
             self.failures.push(Failure::in_file(folder, "the folder holds no .spv or .pw file"));
+        }
+    }
+
+    fn consider(&mut self, entry: walkdir::DirEntry, folder: &Path) {
+        let (is_link, path) = (entry.path_is_symlink(), entry.path());
+        // A link to nothing has no kind. Reading it will say so.
+        let kind = if is_link {
+            path.metadata().ok().map(|it| it.file_type())
+        } else {
+            Some(entry.file_type())
+        };
+        if kind.is_some_and(|kind| kind.is_dir()) {
+            if is_link && entry.depth() > 0 {
+                warn(path, "a link to a folder is not searched, unless it is named as an input");
+            }
+        } else if Format::of_path(path).is_some() {
+            if kind.is_some_and(|kind| !kind.is_file()) {
+                // Reading a pipe that nobody writes would never end.
+                self.failures.push(Failure::in_file(path, "it is a pipe or a device, not a file"));
+            } else {
+                let name = path.strip_prefix(folder).unwrap_or(path).to_owned();
+                self.members.push(Member { path: path.into(), name });
+            }
         }
     }
 
@@ -130,9 +151,10 @@ impl Batch {
 
     /// Refuses a plan in which a file's output lands on another's output or input.
     pub fn check_outputs(&self, output_of: impl Fn(&Member) -> PathBuf) -> Outcome {
-        let key = |path: &Path| match cfg!(any(windows, target_os = "macos")) {
-            true => resolved(path).to_string_lossy().to_lowercase().into(),
-            false => resolved(path),
+        let mut resolver = Resolver::default();
+        let mut key = |path: &Path| match cfg!(any(windows, target_os = "macos")) {
+            true => resolver.resolved(path).to_string_lossy().to_lowercase().into(),
+            false => resolver.resolved(path),
         };
         let mut owners: std::collections::HashMap<PathBuf, &Member> =
             self.members.iter().map(|member| (key(&member.path), member)).collect();

@@ -4,7 +4,7 @@ use crate::batch::{Batch, Member, is_folder, start_threads};
 use crate::encoded::Encoded;
 use crate::failure::{Failure, Outcome, is_standard_stream, shown, tell, warn};
 use crate::input::{Format, Input, Source};
-use crate::output::{Output, has_extension, print, resolved};
+use crate::output::{Output, Resolver, has_extension, print, resolved};
 use crate::steps::Steps;
 use crate::{passes, stats};
 use phiweb::{Measure, Pass, Pipeline, Report};
@@ -137,7 +137,10 @@ impl Job<'_> {
         }
         // The process is about to end, and freeing a large module takes time.
         let (encoded, report) = self.transform(source, format, std::mem::forget)?;
-        let output = Output::open(destination)?;
+        let mut output = Output::open(destination)?;
+        if stats.is_some() {
+            output = output.tried()?;
+        }
         // The statistics go first, so that their failure leaves the output as it was.
         self.write_reports(stats, &report)?;
         output.write(encoded.bytes())
@@ -208,7 +211,7 @@ impl Job<'_> {
                 return Ok((report, format!("// {}\n{text}\n", shown(&member.path))));
             }
             let output = output_of(member);
-            output.parent().map_or(Ok(()), create_folder)?;
+            output.parent().filter(|folder| !folder.is_dir()).map_or(Ok(()), create_folder)?;
             Output::open(&output)?.write(encoded.bytes())?;
             Ok((report, String::new()))
         };
@@ -252,15 +255,16 @@ impl Job<'_> {
         mut modules: impl Iterator<Item = PathBuf>,
     ) -> Outcome<Option<Output<'_>>> {
         let Some(path) = &self.options.stats else { return Ok(None) };
+        let mut resolver = Resolver::default();
         let (target, is_file) =
             (resolved(path), !is_standard_stream(path) && (path.is_file() || !path.exists()));
-        if is_file && modules.any(|module| resolved(&module) == target) {
+        if is_file && modules.any(|module| resolver.resolved(&module) == target) {
             return Err(Failure::WrongCall(format!(
                 "--stats names {}, which is an input or output",
                 shown(path)
             )));
         }
-        Output::open(path).map(Some)
+        Output::open(path)?.tried().map(Some)
     }
 
     fn write_reports(&self, stats: Option<Output<'_>>, report: &Report) -> Outcome {

@@ -3,6 +3,7 @@
 pub mod encoded;
 pub mod failure;
 pub mod input;
+mod interrupt;
 mod language;
 pub mod output;
 pub mod stats;
