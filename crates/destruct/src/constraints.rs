@@ -13,6 +13,13 @@ pub enum Scope {
     /// Phis, their sources, values that must share, and what copies connect to those. The other
     /// values stay as they are.
     PhiWebs,
+    /// Every value, in as few registers as the planner can find: values of one class share a
+    /// register even if no copy connects them. That adds no move.
+    ///
+    /// Registers are numbered by how often they are named, the busiest first, after those of
+    /// [pinned](Constraints::is_pinned) parameters. [`Plan::lower_bounds`](crate::Plan::lower_bounds)
+    /// says how many each class needs at the least.
+    Packed,
 }
 
 /// What a target asks of a plan. Every method has a default that asks for nothing.
@@ -41,6 +48,26 @@ pub trait Constraints {
 
     /// Calls `pair` for each two values that must not get the same register.
     fn never_share(&self, pair: &mut dyn FnMut(Value, Value)) {}
+
+    /// Whether `parameter` arrives in a fixed register. The pinned parameters get registers 0, 1 and
+    /// so on, in the order in which they are reported, whether or not they are read. Other values
+    /// may use those registers afterwards.
+    fn is_pinned(&self, parameter: Value) -> bool {
+        false
+    }
+
+    /// The [`Argument::Constant`](phiweb_core::Argument::Constant) that each register of `class`
+    /// holds when the function starts, unless a parameter is in it: zero, for Wasm's locals. A
+    /// packed plan leaves out a move of that constant where this takes no further register.
+    fn initial_constant(&self, class: Class) -> Option<u32> {
+        None
+    }
+
+    /// Whether `value` can be thrown away where it is defined. If so, and no reachable code needs
+    /// it, a packed plan gives it no register. Unreachable code may still name it.
+    fn can_discard(&self, value: Value) -> bool {
+        false
+    }
 }
 
 /// One class, weights from loop depth, and no other demands.

@@ -30,3 +30,8 @@ phiweb_core::index_types! {
     /// A node, numbered within its web.
     pub(crate) struct Member;
 }
+
+impl Content {
+    /// No node has this content, and no constant: nodes count up to it, and constants down.
+    pub(crate) const ANONYMOUS: Self = Self::from_raw_unchecked((1 << 31) - 1);
+}

@@ -3,6 +3,7 @@
 //! A [`Destructor`] reads a function through [`Ssa`] and returns a [`Plan`]: a register for each
 //! value, and the moves that stand in for the phis. The method is that of Boissinot et al.,
 //! "Revisiting Out-of-SSA Translation for Correctness, Code Quality, and Efficiency" (2009).
+//! With [`Scope::Packed`], the values then go into as few registers as it can find.
 //! [`check`] judges a plan on all paths, and [`parallel`] orders parallel copies on its own.
 //!
 //! ```

@@ -61,10 +61,14 @@ pub struct Plan {
     sequences: Vec<(Place, Range<usize>)>,
     moves: Vec<Move>,
     lost_debug_reads: Vec<Site>,
+    is_packed: bool,
+    /// Sorted by class.
+    lower_bounds: Vec<(Class, usize)>,
 }
 
 impl Plan {
-    /// The register that replaces `value`, or `None` if it stays a value.
+    /// The register that replaces `value`, or `None` if it stays a value or is
+    /// [discarded](crate::Constraints::can_discard).
     #[inline]
     pub fn register(&self, value: Value) -> Option<Register> {
         self.assigned.get(value)?.get()
@@ -115,6 +119,15 @@ impl Plan {
     /// The debug reads at which the value's register may hold something else.
     pub fn lost_debug_reads(&self) -> &[Site] {
         &self.lost_debug_reads
+    }
+
+    /// For each class of a [packed](crate::Scope::Packed) plan, in rising order: the most registers
+    /// that are in use at one moment. With these moves, the class cannot do with fewer. Other plans
+    /// report nothing.
+    ///
+    /// In a function so large that live ranges are estimated, the bound is an estimate too.
+    pub fn lower_bounds(&self) -> impl Iterator<Item = (Class, usize)> {
+        self.lower_bounds.iter().copied()
     }
 
     /// Adds a register.
@@ -168,5 +181,51 @@ impl Plan {
         self.sequences.clear();
         self.moves.clear();
         self.lost_debug_reads.clear();
+        self.is_packed = false;
+        self.lower_bounds.clear();
+    }
+
+    /// In a packed plan, a value with no register is discarded, and does not stay a value.
+    pub(crate) fn is_packed(&self) -> bool {
+        self.is_packed
+    }
+
+    pub(crate) fn mark_packed(&mut self, lower_bounds: impl Iterator<Item = (Class, usize)>) {
+        self.is_packed = true;
+        self.lower_bounds.extend(lower_bounds);
+        self.lower_bounds.sort_unstable();
+    }
+
+    /// Removes the moves for which `keep` is false.
+    pub(crate) fn retain_moves(&mut self, mut keep: impl FnMut(Place, Move) -> bool) {
+        self.sequences.retain_mut(|(place, range)| {
+            for index in core::mem::replace(range, range.start..range.start) {
+                if keep(*place, self.moves[index]) {
+                    self.moves[range.end] = self.moves[index];
+                    range.end += 1;
+                }
+            }
+            range.start < range.end
+        });
+    }
+
+    /// Replaces each register with its entry in `renamed`. Those are all the ids below `count`.
+    pub(crate) fn rename(&mut self, renamed: &IndexVec<Register, Register>, count: usize) {
+        // The new table is built behind the old one. Of the registers that become one, the first
+        // gives it its representative.
+        let old_count = self.registers.len();
+        self.registers.raw.extend_from_within(..count);
+        let (old, new) = self.registers.raw.split_at_mut(old_count);
+        old.iter().zip(renamed).rev().for_each(|(&data, register)| new[register.index()] = data);
+        self.registers.raw.drain(..old_count);
+        for register in &mut self.assigned {
+            *register = register.get().map(|old| renamed[old]).into();
+        }
+        for step in &mut self.moves {
+            step.destination = renamed[step.destination];
+            if let Source::Location(source) = &mut step.source {
+                *source = renamed[*source];
+            }
+        }
     }
 }

@@ -32,7 +32,8 @@ pub enum CheckError {
         /// What it gets on that path.
         found: Found,
     },
-    /// This phi, or this value that must share a register, has none.
+    /// This value has no register, but it is a phi or must share one. In a packed plan, only a value
+    /// that can be discarded and is never read may have none.
     NoRegister(Value),
     /// This register is used but not declared.
     UnknownRegister(Register),
@@ -53,6 +54,8 @@ pub enum CheckError {
     Shared(Value, Value),
     /// The function is not reported as the traits demand, so no plan for it can be trusted.
     Adapter(AdapterError),
+    /// This pinned parameter is not in the register that its position gives it.
+    NotPinned(Value),
 }
 
 impl fmt::Display for Found {
@@ -81,6 +84,9 @@ impl fmt::Display for CheckError {
             Self::NotShared(a, b) => write!(f, "{a} and {b} must share a register, and do not"),
             Self::Shared(a, b) => write!(f, "{a} and {b} must never share a register, and do"),
             Self::Adapter(error) => error.fmt(f),
+            Self::NotPinned(value) => {
+                write!(f, "{value} is not in the register that it is pinned to")
+            }
         }
     }
 }

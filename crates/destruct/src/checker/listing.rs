@@ -13,7 +13,7 @@ use phiweb_cfg::Cfg;
 use phiweb_core::tables::{Groups, IndexVec, indices};
 use phiweb_core::{Argument, Block, Edge, Site, Ssa, SsaVisitor, Value};
 
-use crate::{Place, Plan, Register, Source};
+use crate::{Constraints, Place, Plan, Register, Source};
 
 phiweb_core::index_types! {
     /// The plan's registers come first, and then a home for each value.
@@ -71,8 +71,11 @@ pub(super) enum Way {
 pub(super) struct Listing {
     /// Each cell's are in the order of their times.
     writes: Groups<Cell, Write>,
+    /// What each of the plan's registers holds before it is written.
+    pub initial_constants: IndexVec<Cell, Option<u32>>,
     pub reads: Vec<Read>,
     pub origins: IndexVec<Value, Origin>,
+    pub parameters: Vec<Value>,
     pub phis: Vec<Value>,
     pub arguments: HashMap<(Value, Way), Argument>,
     pub arrival: Range<Time>,
@@ -81,8 +84,10 @@ pub(super) struct Listing {
 }
 
 impl Listing {
-    pub fn new(ssa: &impl Ssa, cfg: &Cfg, plan: &Plan) -> Self {
+    pub fn new(ssa: &impl Ssa, cfg: &Cfg, plan: &Plan, constraints: &dyn Constraints) -> Self {
+        let classes = plan.registers().map(|register| plan.class(register));
         let listing = Self {
+            initial_constants: classes.map(|class| constraints.initial_constant(class)).collect(),
             origins: index_vec![Origin::Unknown; ssa.value_bound()],
             blocks: index_vec![Range::default(); ssa.block_bound()],
             ..Self::default()
@@ -188,6 +193,7 @@ impl Lister<'_> {
 impl SsaVisitor for Lister<'_> {
     fn parameter(&mut self, value: Value) {
         self.define_at(value, ARRIVAL);
+        self.listing.parameters.push(value);
     }
 
     fn phi(&mut self, value: Value) {

@@ -29,7 +29,7 @@ pub fn check(
     Rules::Dominance.validate_ssa(ssa).map_err(CheckError::Adapter)?;
     let cfg = Cfg::of_program(ssa);
     rules::check_shape(&cfg, ssa.value_bound(), plan, constraints)?;
-    let listing = listing::Listing::new(ssa, &cfg, plan);
+    let listing = listing::Listing::new(ssa, &cfg, plan, constraints);
     rules::check_registers(&listing, plan, constraints)?;
     trace::check_reads(&listing, &cfg)
 }

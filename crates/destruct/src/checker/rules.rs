@@ -5,7 +5,7 @@ use phiweb_cfg::Cfg;
 use phiweb_core::{Argument, Block, Value};
 
 use super::CheckError;
-use super::listing::Listing;
+use super::listing::{Listing, Origin};
 use crate::{Constraints, Place, Plan, Register, Source};
 
 /// The plan names only registers and places that exist, and splits only what may be split.
@@ -51,7 +51,7 @@ pub(super) fn check_shape(
     Ok(())
 }
 
-/// Phis have registers, pairs are together or apart as asked, and classes are respected.
+/// Values have the registers that they need, pairs are together or apart as asked, and classes are respected.
 pub(super) fn check_registers(
     listing: &Listing,
     plan: &Plan,
@@ -59,7 +59,19 @@ pub(super) fn check_registers(
 ) -> Result<(), CheckError> {
     let missing =
         |value: Value| plan.register(value).is_none().then_some(CheckError::NoRegister(value));
-    let mut fault = listing.phis.iter().find_map(|&phi| missing(phi));
+    let is_kept = |value: &Value| !(plan.is_packed() && constraints.can_discard(*value));
+    let mut fault = listing.phis.iter().copied().filter(is_kept).find_map(missing);
+    if plan.is_packed() {
+        let is_defined = |value: &Value| !matches!(listing.origins[*value], Origin::Unknown);
+        let read = listing.reads.iter().map(|read| read.value);
+        let needed = listing.origins.indices().filter(is_kept).chain(read);
+        fault = fault.or(needed.filter(is_defined).find_map(missing));
+    }
+    let pinned = listing.parameters.iter().filter(|&&value| constraints.is_pinned(value));
+    for (position, &value) in pinned.enumerate() {
+        let is_elsewhere = plan.register(value) != Some(Register::new(position));
+        fault = fault.or(is_elsewhere.then_some(CheckError::NotPinned(value)));
+    }
     constraints.must_share(&mut |a, b| {
         let apart = (plan.register(a) != plan.register(b)).then_some(CheckError::NotShared(a, b));
         fault = fault.or(missing(a)).or(apart);

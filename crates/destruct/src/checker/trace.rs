@@ -115,7 +115,11 @@ impl Tracer<'_> {
     /// Hands on a claim that has reached the top of its stretch.
     fn leave(&mut self, Claim { cell, expected, stretch, .. }: Claim) -> Result<(), Found> {
         match stretch {
-            Stretch::Arrival => return Err(Found::Nothing),
+            Stretch::Arrival => match self.listing.initial_constants.get(cell) {
+                Some(&Some(number)) if expected == Argument::Constant(number) => {}
+                Some(&Some(number)) => return Err(Found::Constant(number)),
+                _ => return Err(Found::Nothing),
+            },
             Stretch::Edge(edge) => self.claim_at_end(Stretch::Block(edge.from()), cell, expected),
             Stretch::Block(block) if expected == Argument::Undefined => {
                 // The first edge comes from earlier in the preorder, so this ends at the entry.

@@ -5,13 +5,14 @@ use alloc::vec::Vec;
 use super::nodes::Nodes;
 use super::scan::Code;
 use crate::range::LiveRange;
-use crate::{Plan, Register};
+use crate::{Plan, Register, Scope};
 
 /// A debug read is kept if its value is live there, or died earlier in the same block and nothing
 /// has taken the register since. `ranges` are those of every register that is shared.
 pub(super) fn find_lost_reads(
     code: &Code,
     nodes: &Nodes,
+    scope: Scope,
     ranges: &mut Vec<LiveRange<Register>>,
     plan: &mut Plan,
 ) {
@@ -28,7 +29,15 @@ pub(super) fn find_lost_reads(
         overlaps
     });
     for &(value, position, site) in &code.debug_reads {
-        let (Some(node), Some(register)) = (nodes.find(value), plan.register(value)) else {
+        let may_be_shared = match scope {
+            Scope::Packed => code.definition(value).exists(),
+            _ => nodes.find(value).is_some() && plan.register(value).is_some(),
+        };
+        if !may_be_shared {
+            continue;
+        }
+        let Some(register) = plan.register(value) else {
+            plan.lose_debug_read(site);
             continue;
         };
         let is_written = nodes.phi_defining(value).is_none_or(|phi| nodes.is_needed(phi));
@@ -36,7 +45,7 @@ pub(super) fn find_lost_reads(
             ranges.partition_point(|range| (range.owner, range.start) < (register, position.point));
         let is_intact = ranges[..earlier].last().is_some_and(|latest| {
             latest.owner == register
-                && latest.content == nodes.content(node)
+                && latest.content == nodes.value_content(value)
                 && latest.end > code.span(position.block).start
         });
         if !(is_written && is_intact) {

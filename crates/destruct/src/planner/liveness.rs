@@ -31,6 +31,8 @@ use crate::range::LiveRange;
 /// How many edges any function may walk, and how many more for each of its points.
 const BASE_BUDGET: usize = 1 << 17;
 const BUDGET_PER_POINT: usize = 16;
+/// Packing asks about every value, and an estimate can cost it a register.
+const PACKING_BUDGET_PER_POINT: usize = 48;
 /// How many edges a value may still walk for each of its reads when the budget is spent.
 const ALLOWANCE_PER_READ: usize = 16;
 
@@ -82,6 +84,12 @@ impl Liveness {
         refill(&mut self.marks, code.arrival().index() + 1, Mark::default());
         self.budget = BASE_BUDGET + BUDGET_PER_POINT * code.point_bound.index();
         self.has_back_edges = false;
+    }
+
+    /// Makes room for the values that only packing asks about. The webs come before this, so they
+    /// are coalesced alike in every scope.
+    pub fn raise_budget(&mut self, code: &Code) {
+        self.budget += BASE_BUDGET + PACKING_BUDGET_PER_POINT * code.point_bound.index();
     }
 
     /// Calls `add` with the start and end of each range of `value`, in order. A value that nothing

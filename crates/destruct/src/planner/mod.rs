@@ -10,6 +10,8 @@
 //! | [`affinities`] | Weighs a web's copies |
 //! | [`coalesce`](crate::coalesce) | Divides the web into sets, each of which gets a register |
 //! | [`moves`] | Turns the copies between different registers into sequences of moves |
+//! | [`pack`] | On request, lets unrelated sets share a register |
+//! | [`numbering`] | Puts the registers in their final order |
 //! | [`debug`] | Finds the debug reads that no longer see their value |
 //!
 //! Take the "lost copy" loop, in which the old `x` is still needed once `y` exists:
@@ -37,6 +39,8 @@ mod isolate;
 mod liveness;
 mod moves;
 mod nodes;
+mod numbering;
+mod pack;
 mod scan;
 mod webs;
 
@@ -47,7 +51,7 @@ use phiweb_core::tables::{IndexVec, Packed, indices, refill};
 use phiweb_core::{Ssa, Value};
 
 use crate::coalesce::Coalescer;
-use crate::ids::{Member, Node, Web};
+use crate::ids::{Content, Member, Node, Web};
 use crate::range::LiveRange;
 use crate::{Constraints, Error, Plan, Register, Scope};
 use scan::Code;
@@ -58,7 +62,7 @@ use scan::Code;
 /// different contents. Moves go at the start of a block or before its terminator. An edge is split
 /// only if its terminator defines an argument or repeated edges pass different ones, and then only
 /// if coalescing cannot remove the move. Undefined arguments, unreachable edges and phis that
-/// nothing needs cost no moves.
+/// nothing needs cost no moves. With [`Scope::Packed`], unrelated values share registers too.
 #[derive(Clone, Debug, Default)]
 pub struct Destructor {
     cfg: Cfg,
@@ -75,7 +79,8 @@ impl Destructor {
     /// Plans one function. The plan lasts until the next call; clone it to keep it.
     ///
     /// # Errors
-    /// If the constraints cannot be met, or a value in a web is not in strict SSA form.
+    /// If the constraints cannot be met, or a value in a web is not in strict SSA form. With
+    /// [`Scope::Packed`], that goes for every value.
     ///
     /// # Panics
     /// If `ssa` or `constraints` names a block or a value at or past the bounds that `ssa` gives.
@@ -116,9 +121,12 @@ struct Planner {
     affinities: affinities::Affinities,
     coalescer: Coalescer,
     moves: moves::Moves,
+    packer: pack::Packer,
+    numbering: numbering::Numbering,
+    pinned: Vec<Value>,
     /// The live ranges of the web in hand.
     web_ranges: Vec<LiveRange<Member>>,
-    /// The live ranges of every register. Kept only if a later step needs them.
+    /// The live ranges of every register, in its order. Kept only if a later step needs them.
     register_ranges: Vec<LiveRange<Register>>,
     registers: IndexVec<Node, Packed<Register>>,
     plan: Plan,
@@ -143,32 +151,40 @@ impl Planner {
         self.register_ranges.clear();
         self.plan.reset(code.value_bound());
         refill(&mut self.registers, self.nodes.count(), Packed::NONE);
+        self.pinned.clear();
+        self.pinned.extend(code.parameters.iter().filter(|&&value| constraints.is_pinned(value)));
+        let request = Request { constraints, scope };
         for web in indices(self.webs.count()) {
-            self.find_ranges(web, code)?;
+            self.find_ranges(web, code, request)?;
             self.coalesce(web, code, constraints)?;
-            self.assign_registers(web);
-            if !code.debug_reads.is_empty() {
+            self.assign_registers(web, code, request);
+            if scope == Scope::Packed || !code.debug_reads.is_empty() {
                 self.keep_ranges(web);
             }
         }
-        self.assign_lone_values(code, constraints, scope);
+        self.assign_lone_values(code, request)?;
 
-        self.moves.emit(code, &self.nodes, &self.isolation, &self.registers, &mut self.plan);
-        debug::find_lost_reads(code, &self.nodes, &mut self.register_ranges, &mut self.plan);
+        let Self { nodes, isolation, registers, plan, .. } = self;
+        self.moves.emit(code, nodes, isolation, registers, scope, plan);
+        if scope == Scope::Packed || !self.pinned.is_empty() {
+            self.rename_registers(code, request);
+        }
+        debug::find_lost_reads(code, &self.nodes, scope, &mut self.register_ranges, &mut self.plan);
         Ok(&self.plan)
     }
 
     /// Fills `web_ranges`, in the order of their starts.
-    fn find_ranges(&mut self, web: Web, code: &Code) -> Result<(), Error> {
+    fn find_ranges(&mut self, web: Web, code: &Code, request: Request) -> Result<(), Error> {
         let (nodes, ranges) = (&self.nodes, &mut self.web_ranges);
         ranges.clear();
         for (owner, &node) in self.webs.members(web).iter_enumerated() {
+            let nodes::NodeData { value, is_tied, .. } = nodes[node];
             if let Some(phi) = nodes.phi_of_inbox(node) {
                 liveness::add_inbox_ranges(phi, owner, code, nodes, &self.isolation, ranges);
-            } else {
+            } else if is_tied || request.is_written(value, code, nodes) {
                 let content = nodes.content(node);
                 let add = |start, end| ranges.push(LiveRange { start, end, owner, content });
-                self.liveness.find(nodes[node].value, nodes[node].is_tied, code, add)?;
+                self.liveness.find(value, is_tied, code, add)?;
             }
         }
         ranges.sort_unstable_by_key(|range| range.start);
@@ -202,16 +218,20 @@ impl Planner {
     }
 
     /// Gives each set of the web a new register.
-    fn assign_registers(&mut self, web: Web) {
+    fn assign_registers(&mut self, web: Web, code: &Code, request: Request) {
         let members = self.webs.members(web);
         for (member, &node) in members.iter_enumerated() {
-            let nodes::NodeData { class, value, .. } = self.nodes[node];
+            let nodes::NodeData { class, value, is_tied, .. } = self.nodes[node];
+            let is_value = self.nodes.phi_of_inbox(node).is_none();
+            if is_value && !is_tied && request.discards(value, code) {
+                continue;
+            }
             let leader = members[self.coalescer.leader(member)];
             let register = self.registers[leader].get();
             let register = register.unwrap_or_else(|| self.plan.add_register(class, value));
             self.registers[leader] = register.into();
             self.registers[node] = register.into();
-            if self.nodes.phi_of_inbox(node).is_none() {
+            if is_value {
                 self.plan.set_register(value, register);
             }
         }
@@ -219,23 +239,82 @@ impl Planner {
 
     /// Adds `web_ranges` to `register_ranges`.
     fn keep_ranges(&mut self, web: Web) {
-        let members = self.webs.members(web);
+        let (members, first) = (self.webs.members(web), self.register_ranges.len());
         self.register_ranges.extend(self.web_ranges.iter().map(|range| {
             range.owned_by(self.registers[members[range.owner]].get().expect("it was assigned"))
         }));
+        self.register_ranges[first..].sort_by_key(|range| range.owner);
     }
 
     /// Gives a register of its own to each value that needs one and is in no web.
-    fn assign_lone_values(&mut self, code: &Code, constraints: &dyn Constraints, scope: Scope) {
-        let assign = |value: Value| {
-            if self.plan.register(value).is_none() {
-                let register = self.plan.add_register(constraints.class(value), value);
+    fn assign_lone_values(&mut self, code: &Code, request: Request) -> Result<(), Error> {
+        let mut assign = |value: Value| {
+            self.plan.register(value).is_none().then(|| {
+                let register = self.plan.add_register(request.constraints.class(value), value);
                 self.plan.set_register(value, register);
-            }
+                register
+            })
         };
-        match scope {
-            Scope::PhiWebs => code.unreachable_phis.iter().copied().for_each(assign),
-            Scope::AllValues => code.defined_values().for_each(assign),
+        match request.scope {
+            Scope::PhiWebs => {
+                code.unreachable_phis.iter().chain(&self.pinned).for_each(|&it| _ = assign(it));
+            }
+            Scope::AllValues => code.defined_values().for_each(|value| _ = assign(value)),
+            Scope::Packed => {
+                self.liveness.raise_budget(code);
+                for value in code.defined_values().filter(|&it| !request.discards(it, code)) {
+                    let Some(owner) = assign(value) else { continue };
+                    let (content, ranges) =
+                        (self.nodes.value_content(value), &mut self.register_ranges);
+                    let add = |start, end| ranges.push(LiveRange { start, end, owner, content });
+                    self.liveness.find(value, false, code, add)?;
+                }
+            }
         }
+        Ok(())
+    }
+
+    /// Packs the registers if that is asked for, and numbers them.
+    fn rename_registers(&mut self, code: &Code, Request { constraints, scope }: Request) {
+        let (ranges, plan) = (&mut self.register_ranges, &mut self.plan);
+        let colours = (scope == Scope::Packed).then(|| {
+            ranges.extend(self.moves.temporaries().iter().map(|&(owner, place)| {
+                let start = code.point_of(place);
+                LiveRange { start, end: start + 1, owner, content: Content::ANONYMOUS }
+            }));
+            self.packer.pack(code, constraints, ranges, plan)
+        });
+        let renamed = self.numbering.rename(colours, &self.pinned, code, plan);
+        if !code.debug_reads.is_empty() {
+            ranges.iter_mut().for_each(|range| range.owner = renamed[range.owner]);
+        }
+    }
+}
+
+/// What the caller has asked for.
+#[derive(Clone, Copy)]
+struct Request<'a> {
+    constraints: &'a dyn Constraints,
+    scope: Scope,
+}
+
+impl Request<'_> {
+    /// Whether `value` gets no register, unless a tie demands one.
+    #[inline]
+    fn discards(self, value: Value, code: &Code) -> bool {
+        self.scope == Scope::Packed
+            && !code.is_read(value)
+            && self.constraints.can_discard(value)
+            && !(code.definition(value).block == code.arrival()
+                && self.constraints.is_pinned(value))
+    }
+
+    /// Whether `value` takes up a register when it is defined. Packing knows that a phi which
+    /// nothing reads does not: it needs a register only to be rid of, and no move writes it.
+    #[inline]
+    fn is_written(self, value: Value, code: &Code, nodes: &nodes::Nodes) -> bool {
+        self.scope != Scope::Packed
+            || code.is_read(value)
+            || nodes.phi_defining(value).is_none() && !self.discards(value, code)
     }
 }

@@ -11,7 +11,7 @@ use super::nodes::Nodes;
 use super::scan::Code;
 use crate::ids::Node;
 use crate::parallel::{Machine, ParallelCopy, Step};
-use crate::{Class, Move, Place, Plan, Register, Source};
+use crate::{Class, Move, Place, Plan, Register, Scope, Source};
 
 /// One part of a parallel copy.
 #[derive(Clone, Copy, Debug)]
@@ -27,8 +27,7 @@ pub(super) struct Moves {
     pending: Vec<Pending>,
     solver: ParallelCopy<Register, u32>,
     sequence: Vec<Move>,
-    /// By class: one of its values, and its temporary. Empty until it is needed.
-    temporaries: HashMap<Class, (Value, Option<Register>)>,
+    temporaries: Temporaries,
 }
 
 impl Moves {
@@ -38,6 +37,7 @@ impl Moves {
         nodes: &Nodes,
         isolation: &Isolation,
         registers: &IndexVec<Node, Packed<Register>>,
+        scope: Scope,
         plan: &mut Plan,
     ) {
         self.collect(code, nodes, isolation, registers);
@@ -46,14 +46,16 @@ impl Moves {
             |pending: &Pending| (pending.place, pending.empties_inbox, pending.copy.destination);
         self.pending.sort_unstable_by_key(key);
         self.pending.dedup_by_key(|pending| key(pending));
-        self.temporaries.clear();
+        self.temporaries.by_class.clear();
+        self.temporaries.made.clear();
         for at_place in self.pending.chunk_by(|a, b| a.place == b.place) {
             self.sequence.clear();
             for parallel in at_place.chunk_by(|a, b| a.empties_inbox == b.empties_inbox) {
                 for Pending { copy, .. } in parallel {
                     self.solver.add(copy.destination, copy.source);
                 }
-                let mut machine = Registers { plan, temporaries: &mut self.temporaries };
+                let mut machine =
+                    Registers { plan, scope, parallel, temporaries: &mut self.temporaries };
                 let steps = self.solver.solve(&mut machine);
                 let steps = steps.expect("destinations are distinct and temporaries are fresh");
                 self.sequence.extend(steps.iter().map(|&step| match step {
@@ -63,6 +65,11 @@ impl Moves {
             }
             plan.set_moves(at_place[0].place, &self.sequence);
         }
+    }
+
+    /// Each temporary, with the first place that needs it. In a packed plan that is the only one.
+    pub fn temporaries(&self) -> &[(Register, Place)] {
+        &self.temporaries.made
     }
 
     fn collect(
@@ -107,22 +114,38 @@ impl Moves {
     }
 }
 
-/// The plan's registers, with one temporary for each class that needs one.
+#[derive(Clone, Debug, Default)]
+struct Temporaries {
+    /// For some classes: one of its values, and its latest temporary with the place that made it.
+    by_class: HashMap<Class, (Value, Option<(Register, Place)>)>,
+    made: Vec<(Register, Place)>,
+}
+
+/// The plan's registers, as the solver of one `parallel` copy sees them.
 struct Registers<'a> {
     plan: &'a mut Plan,
-    temporaries: &'a mut HashMap<Class, (Value, Option<Register>)>,
+    scope: Scope,
+    parallel: &'a [Pending],
+    temporaries: &'a mut Temporaries,
 }
 
 impl Machine<Register> for Registers<'_> {
+    /// One for each class. In a packed plan one for each place too, as it has no need to be the
+    /// same register everywhere.
     fn temporary(&mut self, class: Class) -> Option<Register> {
-        if self.temporaries.is_empty() {
-            for register in self.plan.registers() {
+        let Temporaries { by_class, made } = self.temporaries;
+        if !by_class.contains_key(&class) {
+            for register in self.parallel.iter().map(|pending| pending.copy.destination) {
                 let first = (self.plan.representative(register), None);
-                self.temporaries.entry(self.plan.class(register)).or_insert(first);
+                by_class.entry(self.plan.class(register)).or_insert(first);
             }
         }
-        let (value, temporary) = self.temporaries.get_mut(&class)?;
-        Some(*temporary.get_or_insert_with(|| self.plan.add_register(class, *value)))
+        let (place, (value, latest)) = (self.parallel[0].place, by_class.get_mut(&class)?);
+        if latest.is_none_or(|(_, made_at)| self.scope == Scope::Packed && made_at != place) {
+            *latest = Some((self.plan.add_register(class, *value), place));
+            made.extend(*latest);
+        }
+        latest.map(|(register, _)| register)
     }
 
     fn class(&self, register: Register) -> Class {

@@ -147,17 +147,24 @@ impl Nodes {
         Content::new(self[self[node].equals].equals.index())
     }
 
+    /// What `value` holds, whether or not it has a node.
+    #[inline]
+    pub fn value_content(&self, value: Value) -> Content {
+        let own = Content::new(self.count() + value.index());
+        debug_assert!(own < Content::ANONYMOUS);
+        self.find(value).map_or(own, |node| self.content(node))
+    }
+
     /// What an argument of a needed phi holds, unless it is undefined.
     #[inline]
     pub fn argument_content(&self, phi: Phi, argument: Argument) -> Option<Content> {
-        // Nodes count up from 0, so constants count down from the top. One whose number is too
-        // large for that is named after the inbox. It then equals nothing that another phi gets,
-        // and no two arguments of one phi are in the inbox at the same point.
-        debug_assert!(self.count() <= 1 << 31);
         match argument {
             Argument::Value(value) => Some(self.content(self.of(value))),
-            Argument::Constant(number) if number < 1 << 31 => Some(Content::from_raw(!number)),
-            Argument::Constant(_) => Some(Content::new(self.inbox(phi).index())),
+            // Named after the inbox, a constant equals nothing that another phi gets. And no two
+            // arguments of one phi are in its inbox at the same point.
+            Argument::Constant(number) => {
+                constant_content(number).or(Some(Content::new(self.inbox(phi).index())))
+            }
             Argument::Undefined => None,
         }
     }
@@ -242,7 +249,8 @@ impl Nodes {
         }
     }
 
-    /// The one value, other than itself, that a needed phi gets.
+    /// The one value, other than itself, that a needed phi gets. A change of class may change the
+    /// value, as when it loses precision.
     fn only_source(&self, phi: Phi, code: &Code) -> Option<Node> {
         if !self.is_needed(phi) {
             return None;
@@ -250,6 +258,9 @@ impl Nodes {
         let mut only = None;
         for incoming in code.incoming.get(phi) {
             let Argument::Value(value) = incoming.argument else { return None };
+            if self[self.of(value)].class != self[self.inbox(phi)].class {
+                return None;
+            }
             let source = Node::new(self.content(self.of(value)).index());
             if source != self.result(phi) && *only.get_or_insert(source) != source {
                 return None;
@@ -264,6 +275,13 @@ impl Nodes {
         let sources = code.incoming.get(phi).iter();
         sources.filter(|incoming| self.last_fed[incoming.from].replace(phi) != Some(phi)).count()
     }
+}
+
+/// The content of a constant, unless its number is too large to have one. Constants count down from
+/// the top, so that they never meet the values.
+#[inline]
+pub(super) fn constant_content(number: u32) -> Option<Content> {
+    Some(Content::from_raw(!number)).filter(|&content| content > Content::ANONYMOUS)
 }
 
 impl core::ops::Index<Node> for Nodes {

@@ -20,9 +20,9 @@ use phiweb_cfg::Cfg;
 use phiweb_core::tables::{Groups, IndexVec, List, Lists, Packed, refill};
 use phiweb_core::{Argument, Block, Edge, Site, Ssa, SsaVisitor, Value};
 
-use crate::Error;
 use crate::ids::{Phi, Point};
 use crate::misuse::{require_block, require_value};
+use crate::{Error, Place};
 
 phiweb_core::index_types! {
     /// A position among a block's successors.
@@ -98,6 +98,8 @@ impl Incoming {
 struct ValueData {
     definition: Position,
     reads: List,
+    /// How often instructions read or define it.
+    mentions: u32,
 }
 
 /// A function's definitions, and the reads in its reachable blocks.
@@ -110,6 +112,7 @@ pub(super) struct Scan {
     pub debug_reads: Vec<(Value, Position, Site)>,
     /// Destinations and sources, in the order of their points. The sources are among the reads too.
     pub copies: Vec<(Value, Value)>,
+    pub parameters: Vec<Value>,
     pub phis: IndexVec<Phi, Value>,
     pub unreachable_phis: Vec<Value>,
     /// What the reachable edges pass. Those from one block stand together.
@@ -153,10 +156,15 @@ impl Scan {
         self.spans.push(Span::ARRIVAL);
         self.point_bound = Span::ARRIVAL.end;
         let definition = Position { block: Block::new(0), point: Position::NOWHERE };
-        refill(&mut self.values, value_bound, ValueData { definition, reads: List::EMPTY });
+        refill(
+            &mut self.values,
+            value_bound,
+            ValueData { definition, reads: List::EMPTY, mentions: 0 },
+        );
         self.reads.clear();
         self.debug_reads.clear();
         self.copies.clear();
+        self.parameters.clear();
         self.phis.clear();
         self.unreachable_phis.clear();
         self.incoming.clear();
@@ -215,6 +223,12 @@ impl Scan {
         self.reads.push(&mut self.values[value].reads, position);
     }
 
+    /// How often reachable instructions read or define `value`.
+    #[inline]
+    pub fn mentions(&self, value: Value) -> u32 {
+        self.values[value].mentions
+    }
+
     #[inline]
     pub fn is_read(&self, value: Value) -> bool {
         !self.values[value].reads.is_empty()
@@ -234,6 +248,16 @@ pub(super) struct Code<'a> {
 }
 
 impl Code<'_> {
+    /// The point of the moves at `place`. Those on an edge count towards its target's entry copy.
+    pub fn point_of(&self, place: Place) -> Point {
+        match place {
+            Place::Arrival => Span::ARRIVAL.exit_copy(),
+            Place::Start(block) => self.span(block).entry_copy(),
+            Place::End(block) => self.span(block).exit_copy(),
+            Place::Edge(edge) => self.span(self.cfg.target(edge)).entry_copy(),
+        }
+    }
+
     /// The edges into `block` from reachable blocks.
     #[inline(always)]
     pub fn predecessors(&self, block: Block) -> &[Edge] {
@@ -328,6 +352,7 @@ impl SsaVisitor for Scanner<'_> {
     fn parameter(&mut self, value: Value) {
         let position = Position { block: self.scan.arrival(), point: Span::ARRIVAL.start };
         self.define_at(value, position, "SsaVisitor::parameter");
+        self.scan.parameters.push(value);
     }
 
     #[inline]
@@ -377,6 +402,7 @@ impl SsaVisitor for Scanner<'_> {
     fn read(&mut self, value: Value, _: Site) {
         require_value(value, self.scan.value_bound(), "SsaVisitor::read");
         self.scan.add_read(value, self.here);
+        self.scan.values[value].mentions += 1;
     }
 
     #[inline]
@@ -388,6 +414,7 @@ impl SsaVisitor for Scanner<'_> {
     #[inline]
     fn define(&mut self, value: Value) {
         self.define_at(value, self.here, "SsaVisitor::define");
+        self.scan.values[value].mentions += 1;
         self.last_result = self.here.point;
     }
 

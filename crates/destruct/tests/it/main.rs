@@ -4,6 +4,7 @@ mod cases;
 mod generate;
 mod model;
 mod oracle;
+mod packing;
 mod parallel;
 mod properties;
 mod shapes;

@@ -35,6 +35,10 @@ pub struct Function {
     pub unsplittable: Vec<Edge>,
     pub must_share: Vec<(Value, Value)>,
     pub never_share: Vec<(Value, Value)>,
+    pub pinned: Vec<Value>,
+    /// For every class.
+    pub initial_constant: Option<u32>,
+    pub discardable: Vec<Value>,
 }
 
 impl Function {
@@ -160,6 +164,18 @@ impl Constraints for Function {
 
     fn never_share(&self, pair: &mut dyn FnMut(Value, Value)) {
         self.never_share.iter().for_each(|&(a, b)| pair(a, b));
+    }
+
+    fn is_pinned(&self, parameter: Value) -> bool {
+        self.pinned.contains(&parameter)
+    }
+
+    fn initial_constant(&self, _: Class) -> Option<u32> {
+        self.initial_constant
+    }
+
+    fn can_discard(&self, value: Value) -> bool {
+        self.discardable.contains(&value)
     }
 }
 

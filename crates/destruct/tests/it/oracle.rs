@@ -84,6 +84,8 @@ impl Run<'_> {
 pub fn runs_alike(function: &Function, plan: &Plan, random: &mut Random) -> bool {
     let (values, registers, others) = Default::default();
     let mut run = Run { plan, values, registers, others, fresh: 1 << 32 };
+    let initial = function.initial_constant.map(u64::from);
+    run.registers.extend(plan.registers().map(|register| (register, initial)));
     run.define(&function.parameters);
     run.moves(Place::Arrival);
     run.pass(&function.blocks[0].phis, &function.entry_arguments);

@@ -7,7 +7,10 @@ use crate::model::{Function, copies};
 use crate::oracle::{interfere, runs_alike};
 
 /// Runs `test` on seeded functions, with one planner for all. `PHIWEB_CASES` sets how many.
-fn for_functions(max_blocks: usize, mut test: impl FnMut(&mut Destructor, Function, &mut Random)) {
+pub fn for_functions(
+    max_blocks: usize,
+    mut test: impl FnMut(&mut Destructor, Function, &mut Random),
+) {
     let cases = std::env::var("PHIWEB_CASES").map_or(600, |count| count.parse().unwrap());
     let mut destructor = Destructor::new();
     for seed in 0..cases {
@@ -16,12 +19,12 @@ fn for_functions(max_blocks: usize, mut test: impl FnMut(&mut Destructor, Functi
     }
 }
 
-fn assert_right(function: &Function, plan: &Plan, random: &mut Random) {
+pub fn assert_right(function: &Function, plan: &Plan, random: &mut Random) {
     assert_eq!(check(function, function, plan), Ok(()), "{function:?}\n{plan:?}");
     assert!((0..2).all(|_| runs_alike(function, plan, random)), "{function:?}\n{plan:?}");
 }
 
-fn any_pair(function: &Function, random: &mut Random) -> Option<(Value, Value)> {
+pub fn any_pair(function: &Function, random: &mut Random) -> Option<(Value, Value)> {
     let count = function.value_bound();
     (count > 1).then(|| {
         let first = random.below(count);
@@ -152,7 +155,12 @@ fn debug_reads_change_no_register_and_no_move() {
 }
 
 /// Drops a move, swaps two, gives one another source, or puts a value in another register.
-fn corrupt(kind: usize, function: &Function, plan: &mut Plan, random: &mut Random) -> Option<()> {
+pub fn corrupt(
+    kind: usize,
+    function: &Function,
+    plan: &mut Plan,
+    random: &mut Random,
+) -> Option<()> {
     let register = random.pick(&plan.registers().collect::<Vec<_>>())?;
     let suitable = plan.sequences().filter(|sequence| kind != 1 || sequence.1.len() > 1);
     let place = random.pick(&suitable.map(|sequence| sequence.0).collect::<Vec<_>>())?;
