@@ -11,7 +11,7 @@
 //! # Ok::<(), phiweb::Error>(())
 //! ```
 //!
-//! A [`Pipeline`] runs passes of your choice on a module:
+//! [`optimize_with`] can also strip, specialize and trim a shader. A [`Pipeline`] runs passes of your choice on a module:
 //!
 //! ```
 //! let mut module = phiweb::ir::parse(
@@ -56,3 +56,7 @@ pub use {
     phiweb_destruct as destruct, phiweb_ir as ir, phiweb_passes as passes, phiweb_phi as phi,
     phiweb_spirv as spirv, phiweb_structure as structure,
 };
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/switching.md")]
+struct Switching;

@@ -12,4 +12,5 @@ mod limits;
 mod mutation;
 mod outputs;
 mod own_passes;
+mod spirv_opt;
 mod support;

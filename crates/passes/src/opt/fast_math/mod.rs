@@ -24,7 +24,7 @@ pub fn fast_math(
     context: &mut Context,
 ) -> Result<bool, PassError> {
     static RULES: LazyLock<Rules> = LazyLock::new(|| Rules::from_texts(rules::RULES));
-    if globals.has_capability(capability::KERNEL) {
+    if globals.has_capability(capability::KERNEL) || !globals.may_optimize(function) {
         return Ok(false);
     }
     let (_, dominators) = context.analyses.dominators(function);

@@ -22,7 +22,9 @@ pub fn set_spec_constants(module: &mut Module, context: &mut Context) -> Result<
             continue;
         };
         met.insert(*spec_id);
+        // In the text format, `0x` gives a float's bits, which nobody would expect here.
         let value = default_value(def)
+            .filter(|old| !(old.ty().is_float() && text.starts_with("0x")))
             .and_then(|old| Some(Constant::splat(old.ty(), parse_literal(old.ty(), text)?)));
         let Some(value) = value else {
             let cause = format!("SpecId {spec_id} cannot take the value `{}`", text.escape_debug());

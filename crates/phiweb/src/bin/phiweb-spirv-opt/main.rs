@@ -69,7 +69,7 @@ fn execute() -> Outcome {
 }
 
 fn help() -> String {
-    let rows = FLAGS.iter().map(|flag| format!("  {:<45} {}\n", flag.usage(), flag.description()));
+    let rows = FLAGS.iter().map(|flag| format!("  {:<44}  {}\n", flag.usage(), flag.description()));
     INTRODUCTION.to_owned() + &rows.collect::<String>()
 }
 
