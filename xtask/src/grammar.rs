@@ -17,7 +17,7 @@ const NAMED: [&str; 6] =
     ["Decoration", "StorageClass", "BuiltIn", "Capability", "ExecutionModel", "ExecutionMode"];
 
 /// The other enumerations whose numbers the code names.
-const NUMBERED: [&str; 16] = [
+const NUMBERED: [&str; 17] = [
     "AddressingModel",
     "Dim",
     "FPFastMathMode",
@@ -34,6 +34,7 @@ const NUMBERED: [&str; 16] = [
     "MemorySemantics",
     "Scope",
     "SelectionControl",
+    "SourceLanguage",
 ];
 
 /// The extended instruction sets that have operands other than ids.

@@ -16,7 +16,7 @@ const ORDER: &[Step] = &[
     Step::Once(&["inline", "regs-to-ssa"]),
     Step::Repeat(&["vars-to-ssa", "simplify", "fast-math?", "remove-phis", "dce", "dead-cf", "peephole-select"]),
     // `simplify` has left only moves of handles.
-    Step::Once(&["copy-prop", "dead-globals", "dead-interface?", "dead-capabilities?"]),
+    Step::Once(&["copy-prop", "webgl-loops", "dead-globals", "dead-interface?", "dead-capabilities?"]),
 ];
 
 impl Pipeline {

@@ -36,6 +36,7 @@ pub(crate) static PASSES: &[Pass] = &[
     function("dead-cf", passes::opt::dead_cf, "Remove constant branches, dead blocks and empty selections; merge blocks"),
     function("peephole-select", passes::opt::peephole_select, "Turn small branches into selects"),
     function("peephole-ffma", passes::opt::peephole_ffma, "Fuse multiplications into additions where that is allowed"),
+    function("webgl-loops", passes::opt::webgl_loops, "Keep the counted loops of ESSL shaders in the form that WebGL 1 allows"),
     module("inline", passes::opt::inline, "Inline calls, remove dead functions, and make private variables local"),
     module("dead-globals", passes::opt::dead_globals, "Remove unused types, constants, functions and private variables"),
     function("fast-math", passes::opt::fast_math, "Make the inexact float folds that Vulkan allows"),

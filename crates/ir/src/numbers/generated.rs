@@ -1969,6 +1969,24 @@ pub mod selection_control {
     pub const EVERY: &[u32] = &[0, 1, 2];
 }
 
+pub mod source_language {
+    pub const UNKNOWN: u32 = 0;
+    pub const ESSL: u32 = 1;
+    pub const GLSL: u32 = 2;
+    pub const OPEN_CL_C: u32 = 3;
+    pub const OPEN_CL_CPP: u32 = 4;
+    pub const HLSL: u32 = 5;
+    pub const CPP_FOR_OPEN_CL: u32 = 6;
+    pub const SYCL: u32 = 7;
+    pub const HERO_C: u32 = 8;
+    pub const NZSL: u32 = 9;
+    pub const WGSL: u32 = 10;
+    pub const SLANG: u32 = 11;
+    pub const ZIG: u32 = 12;
+    pub const RUST: u32 = 13;
+    pub const EVERY: &[u32] = &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13];
+}
+
 /// The capabilities that declaring `capability` declares directly.
 pub const fn implied_capabilities(capability: u32) -> &'static [u32] {
     match capability {

@@ -22,6 +22,7 @@ mod simplify;
 mod specialize;
 mod strip;
 mod sweep;
+mod webgl_loops;
 
 pub use algebraic::{Rule, RuleError, Rules, algebraic};
 pub use const_fold::const_fold;
@@ -41,3 +42,4 @@ pub use remove_phis::remove_phis;
 pub use simplify::simplify;
 pub use specialize::{fold_spec_constants, freeze_spec_constants, set_spec_constants};
 pub use strip::{strip_debug, strip_nonsemantic};
+pub use webgl_loops::webgl_loops;

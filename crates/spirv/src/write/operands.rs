@@ -155,6 +155,11 @@ impl Body<'_, '_> {
                 if self.function.register_flags(register).contains(Flags::NON_UNIFORM) {
                     self.writer.decorate(loaded.id, None, decoration::NON_UNIFORM, &[]);
                 }
+                if self.function.register_flags(register).contains(Flags::RELAXED)
+                    && self.writer.is_shader()
+                {
+                    self.writer.decorate(loaded.id, None, decoration::RELAXED_PRECISION, &[]);
+                }
                 loaded
             }
         }
