@@ -5,21 +5,18 @@ use phiweb_core::Value;
 index_vec::define_index_type! {
     /// An instruction. The value that it defines has the same number.
     pub struct Inst = u32;
-    DISABLE_MAX_INDEX_CHECK = true;
     DEBUG_FORMAT = "inst{}";
 }
 
 index_vec::define_index_type! {
     /// A register: a typed place in a function that may be written many times.
     pub struct Register = u32;
-    DISABLE_MAX_INDEX_CHECK = true;
     DEBUG_FORMAT = "register{}";
 }
 
 index_vec::define_index_type! {
     /// Something declared at module level: a type, a constant, a variable or a function.
     pub struct Global = u32;
-    DISABLE_MAX_INDEX_CHECK = true;
     DEBUG_FORMAT = "global{}";
 }
 
@@ -27,7 +24,6 @@ index_vec::define_index_type! {
     /// One read of a value or register: an operand, or the array index of an operand or
     /// destination. It stays valid until its instruction is replaced or removed.
     pub struct Use = u32;
-    DISABLE_MAX_INDEX_CHECK = true;
     DEBUG_FORMAT = "use{}";
 }
 
