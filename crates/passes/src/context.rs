@@ -12,6 +12,7 @@ pub struct Context {
     warnings: Vec<PassError>,
     pub(crate) into_ssa: crate::ssa::IntoSsa,
     pub(crate) dce: crate::opt::DceScratch,
+    pub(crate) structurize: crate::flow::structurize::Scratch,
     pub(crate) from_ssa: crate::ssa::FromSsaScratch,
 }
 

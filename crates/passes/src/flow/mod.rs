@@ -29,8 +29,10 @@ pub(crate) mod prune;
 mod region;
 pub(crate) mod straighten;
 pub(crate) mod structure;
+pub(crate) mod structurize;
 pub(crate) mod surgery;
 
 pub use editor::Editor;
 pub use error::EditError;
 pub use phiweb_core::Edge;
+pub use structurize::structurize;

@@ -18,5 +18,6 @@ mod peephole_select;
 mod release;
 mod rewriting;
 mod structured;
+mod structurize;
 mod support;
 mod to_scalar;

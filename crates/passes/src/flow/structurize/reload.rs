@@ -1,0 +1,152 @@
+//! Computes again, where it is used, what no longer dominates that use and may pass through no phi:
+//! pointers, images and samplers.
+//!
+//! The copy gives the same value. Its operands dominated the original, which dominated the use, so
+//! none of them has been computed again since the original was. They are mended in their turn.
+
+use crate::phi_rules::may_pass_through_phi;
+use crate::{Context, PassError};
+use hashbrown::HashMap;
+use phiweb_cfg::Dominators;
+use phiweb_ir::numbers::op;
+use phiweb_ir::{
+    Block, Builder, Cursor, Effects, Function, Globals, Inst, Instruction, Kind, Op, Operand,
+    StorageClass, Type, Use, Value,
+};
+
+/// Says whether other uses are left that their definitions do not dominate.
+pub(super) fn mend_what_allows_no_phi(
+    function: &mut Function,
+    globals: &Globals,
+    context: &mut Context,
+) -> Result<bool, PassError> {
+    let (_, dominators) = context.analyses.dominators(function);
+    let mut pending = Vec::new();
+    for &block in dominators.preorder() {
+        for user in function.insts(block) {
+            push_broken_uses(function, dominators, user, &mut pending);
+        }
+    }
+    let is_damaged = !pending.is_empty();
+    // The first use in a block is mended first, so that its copy can serve the others.
+    pending.sort_by_key(|broken| function.op(broken.user) == Op::Phi);
+    pending.reverse();
+    let (mut copies, mut is_stuck) = (HashMap::new(), HashMap::new());
+    while let Some(BrokenUse { user, site, block, value }) = pending.pop() {
+        // SSA repair moves constants and globals to the entry.
+        if !*is_stuck.entry(value).or_insert_with(|| {
+            !matches!(function.defining_op(value), Op::Const | Op::Undef | Op::Global)
+                && !may_pass_through_phi(function, globals, value)
+        }) {
+            continue;
+        }
+        let copy = match copies.get(&(block, value)) {
+            Some(&copy) => copy,
+            None => {
+                let is_phi = function.op(user) == Op::Phi;
+                let at =
+                    if is_phi { Cursor::BeforeTerminator(block) } else { Cursor::Before(user) };
+                let copy = compute_again(function, globals, Inst::defining(value), at)
+                    .ok_or_else(|| cannot_leave(function, globals, value))?;
+                push_broken_uses(function, dominators, Inst::defining(copy), &mut pending);
+                *copies.entry((block, value)).or_insert(copy)
+            }
+        };
+        function.rewrite_use(site, copy);
+    }
+    Ok(is_damaged)
+}
+
+struct BrokenUse {
+    user: Inst,
+    site: Use,
+    /// For a phi's source, the predecessor.
+    block: Block,
+    value: Value,
+}
+
+#[inline]
+fn push_broken_uses(
+    function: &Function,
+    dominators: &Dominators,
+    user: Inst,
+    found: &mut Vec<BrokenUse>,
+) {
+    for (site, operand) in function.reads(user) {
+        if let Some(value) = operand.value()
+            && let Some(home) = function.block_of(Inst::defining(value))
+            && let Some(block) = function.block_of_use(user, site)
+            && !dominators.dominates(home, block)
+        {
+            found.push(BrokenUse { user, site, block, value });
+        }
+    }
+}
+
+fn compute_again(
+    function: &mut Function,
+    globals: &Globals,
+    original: Inst,
+    at: Cursor,
+) -> Option<Value> {
+    let ty = function.result_type(original);
+    if !is_repeatable(function, globals, original) {
+        return widen(function, original, at).filter(|_| !globals.allows_phi(ty));
+    }
+    let (mut operands, words) =
+        (function.operands(original).to_vec(), function.words(original).to_vec());
+    // A register may have been written since.
+    for operand in operands.iter_mut().filter(|operand| operand.register().is_some()) {
+        *operand = Builder::new(function, Cursor::Before(original)).mov(*operand).into();
+    }
+    let contents = Instruction::new(function.op(original), ty, &operands);
+    let copy = function.insert(at, contents.words(&words).flags(function.flags(original)));
+    function.set_location(copy, function.location(original));
+    function.inherit_name(copy, original);
+    if let decorations @ [_, ..] = function.decorations(original) {
+        *function.decorations_mut(copy) = decorations.to_vec();
+    }
+    Some(copy.value())
+}
+
+fn is_repeatable(function: &Function, globals: &Globals, inst: Inst) -> bool {
+    let is_read_only = |pointer: &Operand| {
+        use StorageClass as Class;
+        let class = globals.pointer(function.type_of(*pointer)).map(|(class, _)| class);
+        matches!(class, Some(Class::UNIFORM_CONSTANT | Class::PUSH_CONSTANT | Class::INPUT))
+    };
+    let effects = globals.effects(function, inst) - Effects::MAY_TRAP;
+    match (function.op(inst), function.carried_opcode(inst)) {
+        (Op::Phi | Op::Variable, _) => false,
+        (Op::Load, _) => effects == Effects::READS && is_read_only(&function.operands(inst)[0]),
+        // Through an untyped pointer. Only bound resources hold handles.
+        (_, Some(op::LOAD)) => !function.result_type(inst).is_numeric(),
+        _ => effects.is_empty(),
+    }
+}
+
+/// An 8- or 16-bit number that the module may only store travels as a 32-bit one.
+fn widen(function: &mut Function, original: Inst, at: Cursor) -> Option<Value> {
+    let narrow = function.result_type(original);
+    let kind = narrow.kind().filter(|_| narrow.bits() < 32 && function.op(original) != Op::Phi)?;
+    let convert = match kind {
+        Kind::Float => Op::FToF,
+        Kind::Signed => Op::IToI,
+        _ => Op::UToU,
+    };
+    let wide = Type::scalar(kind, 32)?.with_lanes(narrow.lanes());
+    let mut build = Builder::new(function, Cursor::After(original));
+    let wide = build.op(convert, wide, &[original.value().into()]);
+    build.move_to(at);
+    Some(build.op(convert, narrow, &[wide.into()]))
+}
+
+fn cannot_leave(function: &Function, globals: &Globals, value: Value) -> PassError {
+    let name = function.name(value);
+    let name = name.map_or(value.index().to_string(), |name| name.escape_debug().to_string());
+    let cause = format!(
+        "%{name} is used after a loop that has several exits, and can neither pass through a phi \
+         nor be computed again"
+    );
+    PassError::new(function, globals, cause)
+}

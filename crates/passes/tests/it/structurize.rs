@@ -1,0 +1,174 @@
+//! `structurize`.
+
+use crate::structured;
+use crate::support::{checked, count_insts, run};
+use phiweb_check::verify;
+use phiweb_ir::{Block, Module, Op, parse};
+use phiweb_passes::Context;
+use phiweb_passes::flow::structurize;
+use phiweb_testkit::{Check, Features, programs};
+
+fn drop_merges(module: &mut Module) {
+    for function in module.parts_mut().1 {
+        (0..function.block_bound()).for_each(|at| _ = function.set_merge(Block::new(at), None));
+    }
+}
+
+fn forks(module: &Module) -> usize {
+    count_insts(module, |function, inst| match function.op(inst) {
+        Op::Branch => true,
+        Op::Switch => function.switch_cases(inst).next().is_some(),
+        _ => false,
+    })
+}
+
+/// The verified result, as text.
+fn structurized(text: &str) -> Result<String, String> {
+    let mut module = parse(text).unwrap();
+    verify(&module).unwrap();
+    let (globals, functions) = module.parts_mut();
+    checked(structurize)(&mut functions[0], globals).map_err(|error| error.to_string())?;
+    verify(&module).unwrap_or_else(|error| panic!("{error}\n{module}"));
+    Ok(module.to_string())
+}
+
+#[test]
+fn any_program_gets_a_structure_and_behaves_the_same() {
+    for features in [Features::all(), Features::SSA_PROGRAMS, Features::MEMORY_PROGRAMS] {
+        Check::new(programs(features).blocks(16).statements(2))
+            .cases(100)
+            .prepare(drop_merges)
+            .ensure(structured::holds)
+            .changes_at_least(0.8)
+            .function_pass(checked(structurize));
+    }
+}
+
+#[test]
+fn what_is_structured_stays_as_it_is() {
+    for seed in 0..50 {
+        let mut module = programs(Features::all()).generate(seed).module().clone();
+        run(&mut module, structurize);
+        let (text, (globals, functions)) = (module.to_string(), module.parts_mut());
+        for function in functions {
+            assert_eq!(structurize(function, globals, &mut Context::new()), Ok(false), "{text}");
+        }
+        assert_eq!(module.to_string(), text);
+    }
+}
+
+#[test]
+fn code_that_had_a_structure_gets_few_more_forks() {
+    let (mut before, mut after) = (0, 0);
+    for seed in 0..200 {
+        let features = Features::STRUCTURED | Features::LOOPS | Features::PHIS;
+        let mut module = programs(features).blocks(20).generate(seed).module().clone();
+        before += forks(&module);
+        drop_merges(&mut module);
+        run(&mut module, structurize);
+        after += forks(&module);
+    }
+    assert!(after * 100 <= before * 105, "{before} forks became {after}");
+}
+
+#[test]
+fn a_counted_loop_keeps_its_form_and_its_blocks() {
+    let text = "fn @sum(%n: i32) -> i32 {
+entry:
+  %zero: i32 = const 0
+  jump head
+head:
+  %i: i32 = phi [entry: %zero], [step: %next]
+  %more: bool = ilt %i, %n
+  br %more, body, exit
+body:
+  emit %i
+  jump step
+step:
+  %next: i32 = iadd %i, %n
+  jump head
+exit:
+  ret %i
+}
+";
+    assert_eq!(structurized(text).unwrap(), text.replace("head:", "head: !loop(exit, step)"));
+}
+
+#[test]
+fn an_endless_loop_of_jumps_is_a_loop() {
+    let result = structurized("fn @f() {\nentry:\n  jump spin\nspin:\n  jump spin\n}").unwrap();
+    assert!(result.contains("spin: !loop("), "{result}");
+}
+
+/// Two loops, with `definitions` between the inner one's two exits and `uses` after the second.
+fn leaving_by_a_flag(definitions: &str, uses: &str) -> Result<String, String> {
+    structurized(&format!(
+        "spirv 1.3
+         OpCapability Shader
+         @four: i32 = const 4
+         @sampler = type OpTypeSampler
+         @samplers = type array @sampler, @four
+         @to_samplers = type pointer UniformConstant, @samplers
+         @to_sampler = type pointer UniformConstant, @sampler
+         @to_half = type pointer StorageBuffer, f16
+         @bound: @to_samplers = variable
+         @buffer: @to_half = variable
+         @make = import () -> @sampler
+         @take = import (@sampler)
+         fn @f(%c: bool, %n: i32) {{
+           reg $index: i32
+         entry:\n  %bound: @to_samplers = global @bound\n  %half: @to_half = global @buffer\n  jump outer
+         outer:\n  jump inner
+         inner:\n  br %c, exit, second
+         second:\n{definitions}\n  br %c, inner, after
+         after:\n{uses}\n  br %c, outer, exit
+         exit:\n  ret\n}}"
+    ))
+}
+
+#[test]
+fn a_handle_is_loaded_again_with_the_index_that_it_had() {
+    let result = leaving_by_a_flag(
+        "$index = iadd %n, %n
+         %at: @to_sampler = access_chain %bound, $index
+         %s: @sampler = load %at
+         $index = mov %n",
+        "call @take(%s)\ncall @take(%s)",
+    );
+    let result = result.unwrap();
+    let after = result.split("\nafter:").nth(1).unwrap();
+    assert_eq!(after.matches("= load").count(), 1, "{result}");
+    assert!(
+        after.contains("= access_chain %bound, %") && !result.contains("@sampler = phi"),
+        "{result}"
+    );
+}
+
+#[test]
+fn a_number_that_may_only_be_stored_travels_widened() {
+    let result = leaving_by_a_flag("%h: f16 = load %half", "store %half, %h").unwrap();
+    assert!(result.contains("f32 = phi") && !result.contains("f16 = phi"), "{result}");
+}
+
+#[test]
+fn a_handle_that_cannot_be_had_again_is_an_error() {
+    let error = leaving_by_a_flag("%s: @sampler = call @make()", "call @take(%s)").unwrap_err();
+    assert!(error.starts_with("in @f: %s is used after a loop"), "{error}");
+}
+
+#[test]
+fn nesting_is_limited_as_in_spirv() {
+    let nest = |depth: usize| {
+        let heads = (0..depth).map(|k| format!("h{k}:\n  jump h{}\n", k + 1));
+        let latches = (depth..2 * depth)
+            .map(|k| format!("h{k}:\n  br %c, h{}, h{}\n", 2 * depth - 1 - k, k + 1));
+        let blocks = String::from_iter(heads.chain(latches));
+        structurized(&format!(
+            "fn @f(%c: bool) {{\nentry:\n  jump h0\n{blocks}h{}:\n  ret\n}}",
+            2 * depth
+        ))
+    };
+    assert!(nest(1023).is_ok());
+    let error = "in @f: its loops and selections would nest 1024 deep, and SPIR-V allows 1023";
+    assert_eq!(nest(1024).unwrap_err(), error);
+}
