@@ -17,7 +17,8 @@
 //! Check::new(Features::all()).cases(50).changes_at_least(0.2).function_pass(remove_debug);
 //! ```
 //!
-//! For algorithms that need only control flow, there are [`graphs`].
+//! For algorithms that need only control flow, there are [`graphs`]. For an adapter to another IR,
+//! there are [`variable_programs`].
 
 #![forbid(unsafe_code)]
 
@@ -30,6 +31,7 @@ mod program;
 mod random;
 mod shrink;
 mod strategy;
+mod variables;
 
 pub use behaviour::{Failure, preserves_behaviour};
 pub use check::{Check, Report, config};
@@ -38,6 +40,7 @@ pub use graph::{TestGraph, graphs};
 pub use program::Program;
 pub use shrink::Shrinker;
 pub use strategy::{Programs, programs};
+pub use variables::{Statement, Terminator, VariableProgram, variable_programs};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/testing.md")]

@@ -2,3 +2,4 @@
 
 mod catching;
 mod generating;
+mod variables;
