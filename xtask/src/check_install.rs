@@ -94,13 +94,14 @@ fn depend_on_one_crate(outside: &Path, url: &str, folder: &str) -> Result<()> {
 }
 
 fn install_from_packages(outside: &Path, root: &Path) -> Result<()> {
+    let mut published = tidy::workspace()?;
+    published.retain(|package| package.published);
     cargo_in(outside, &files::root())
-        .args(["package", "--quiet", "--workspace", "--allow-dirty"])
+        .args(["package", "--quiet", "--allow-dirty"])
+        .args(published.iter().flat_map(|package| ["--package", &package.name]))
         .run()?;
     let mut command = install(outside, root);
-    for Package { name, version, .. } in
-        tidy::workspace()?.iter().filter(|package| package.published)
-    {
+    for Package { name, version, .. } in &published {
         fetch::untar(&outside.join(format!("target/package/{name}-{version}.crate")), outside)?;
         let unpacked: PathBuf = outside.join(format!("{name}-{version}"));
         for file in tidy::LICENCES.into_iter().chain(["README.md"]) {
