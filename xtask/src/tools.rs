@@ -29,6 +29,7 @@ pub const SPIRV_VAL: Tool = Tool { names: &["spirv-val"], remedy: FROM_CONDA };
 pub const GLSLANG: Tool = Tool { names: &["glslang", "glslangValidator"], remedy: FROM_CONDA };
 pub const NODE: Tool = Tool { names: &["node"], remedy: FROM_CONDA };
 pub const NPM: Tool = Tool { names: &["npm"], remedy: FROM_CONDA };
+pub const WASM_OPT: Tool = Tool { names: &["wasm-opt"], remedy: FROM_CONDA };
 pub const CC: Tool = Tool { names: &["cc"], remedy: "install a C compiler" };
 pub const CLANG: Tool = Tool { names: &["clang-22", "clang"], remedy: "install clang-22" };
 pub const CPP: Tool = Tool { names: &["cpp"], remedy: "install a C preprocessor" };

@@ -19,6 +19,7 @@ mod ssa;
 mod stats;
 mod turns;
 pub mod usage;
+mod wasm;
 mod whole_process;
 
 use std::cell::RefCell;
@@ -70,6 +71,8 @@ enum Section {
     Optimise,
     /// The on-the-fly builder and dominators, beside Cranelift and petgraph
     Peers,
+    /// Real WebAssembly programs through SSA and packing, beside binaryen
+    Wasm,
     /// Time and memory on shapes that make SSA code quadratic
     Scaling,
     /// A million blocks on a small stack
@@ -96,6 +99,9 @@ pub fn run(options: &Options) -> Result<()> {
     if sections.contains(&Section::Peers) {
         // Now, while every core may be used. The section reports a failure.
         _ = bench.build_peers();
+    }
+    if sections.contains(&Section::Wasm) {
+        wasm::build(&bench)?;
     }
 
     let (machine, mut unwritten) = (report::machine(options), Vec::new());
@@ -131,6 +137,7 @@ impl Section {
             Self::Copies => copies::measure(bench),
             Self::Optimise => optimise::measure(bench),
             Self::Peers => peers::measure(bench),
+            Self::Wasm => wasm::measure(bench),
             Self::Scaling => scaling::measure(bench),
             Self::Stack => scaling::small_stack(bench),
             Self::Criterion => criterion(bench.options),

@@ -27,6 +27,7 @@ impl Usage {
     pub fn of(command: &Command) -> Result<Self> {
         let mut between = Command::new(env::current_exe()?);
         between.args(["usage", "--"]).arg(command.get_program()).args(command.get_args());
+        between.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
         let (cpu, memory) = serde_json::from_str(&between.read()?)?;
         Ok(Self { cpu, memory })
     }

@@ -11,24 +11,33 @@ use anyhow::{Context, Result, ensure};
 use self::programs::Program;
 use crate::process::{self, Run, cargo};
 
+pub const EXAMPLE: &str = "phiweb-example-wasm";
+
 #[derive(clap::Args)]
 pub struct Options {
     /// The programs to try [default: all]
     programs: Vec<Program>,
-    /// The cargo profile to build the example with
-    #[arg(long, default_value = "quick")]
-    profile: String,
+    /// Use this build of the example, rather than make an optimised one
+    #[arg(long)]
+    binary: Option<PathBuf>,
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let (example, work) = (build_example(&options.profile)?, tempfile::tempdir()?);
+    let example = match &options.binary {
+        Some(binary) => binary.clone(),
+        None => {
+            cargo().args(["build", "--package", EXAMPLE, "--profile", "quick"]).run()?;
+            process::binary("quick", EXAMPLE)
+        }
+    };
+    let work = tempfile::tempdir()?;
     let rewritten = work.path().join("rewritten.wasm");
     let all = options.programs.is_empty();
     for &program in if all { &programs::ALL[..] } else { &options.programs } {
         let module = program.module()?;
         let expected = program.output_of(&module)?;
         ensure!(!expected.is_empty(), "{} prints nothing", program.name());
-        for flags in [&["--check"][..], &[]] {
+        for flags in [&["--check"][..], &["--check", "--restructure"]] {
             let trial = format!("{} with {}", program.name(), flags.join(" "));
             Command::new(&example).args([&module, &rewritten]).args(flags).read()?;
             let found = program.output_of(&rewritten).context(trial.clone())?;
@@ -37,13 +46,4 @@ pub fn run(options: &Options) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Builds `phiweb-example-wasm` and its `examples/wasm-size`, and returns the path of the first.
-pub fn build_example(profile: &str) -> Result<PathBuf> {
-    let package = "phiweb-example-wasm";
-    cargo()
-        .args(["build", "--bins", "--examples", "--package", package, "--profile", profile])
-        .run()?;
-    Ok(process::binary(profile, package))
 }

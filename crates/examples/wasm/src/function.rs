@@ -40,7 +40,6 @@ pub enum Exit {
     Never,
 }
 
-#[expect(dead_code)]
 pub struct BasicBlock {
     pub ops: Range<usize>,
     pub exit: Exit,
@@ -66,10 +65,10 @@ pub struct Function {
 }
 
 impl Function {
-    pub fn new(parameters: &[ValType]) -> Self {
+    pub fn new(parameters: impl ExactSizeIterator<Item = ValType>) -> Self {
         let mut function = Self { parameter_count: parameters.len(), ..Self::default() };
         function.values.push(Variable::new(0));
-        for &ty in parameters {
+        for ty in parameters {
             let local = function.declare(1, ty);
             function.new_value(local);
         }
@@ -128,7 +127,6 @@ impl Function {
         self.ops.push(op);
     }
 
-    #[expect(dead_code)]
     pub fn instruction(&mut self, instruction: &Instruction) {
         self.code(|bytes| instruction.encode(bytes));
     }

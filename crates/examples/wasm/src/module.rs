@@ -3,8 +3,8 @@
 use anyhow::{Context, Result, ensure};
 use wasm_encoder::{CodeSection, Module, RawSection};
 use wasmparser::{
-    FuncToValidate, FuncValidator, FunctionBody, Parser, Payload, ValidPayload, Validator,
-    ValidatorResources, WasmFeatures,
+    FuncToValidate, FuncType, FuncValidator, FunctionBody, Parser, Payload, ValidPayload,
+    Validator, ValidatorResources, WasmFeatures, WasmModuleResources,
 };
 
 use crate::custom;
@@ -26,6 +26,11 @@ pub struct Body<'a> {
 }
 
 impl Body<'_> {
+    /// The module's type with this index, which the body or its header names as a function type.
+    pub fn function_type(&self, index: u32) -> &FuncType {
+        self.context.resources.sub_type_at(index).expect("the module is valid").unwrap_func()
+    }
+
     /// A validator at the start of the body.
     pub fn validator(&self) -> FuncValidator<ValidatorResources> {
         let resources = self.context.resources.clone();

@@ -2,11 +2,13 @@
 
 use anyhow::{Result, bail};
 use phiweb_construct::{Block, Variable};
+use wasm_encoder::Encode;
 use wasm_encoder::reencode::{Reencode, RoundtripReencoder};
-use wasm_encoder::{Encode, ValType};
 use wasmparser::{FunctionBody, Operator};
 
 use crate::function::{Exit, Function};
+use crate::module::Body;
+use crate::types::TypeIndices;
 
 const UNREACHABLE: &[u8] = &[0x00];
 
@@ -33,17 +35,25 @@ enum Reach {
     PastDeadEnd,
 }
 
+/// What becomes of a `block` or an `end` that starts no basic block.
+#[derive(PartialEq)]
+pub enum Nesting {
+    Keep,
+    Forget,
+}
+
 pub struct Reader {
     pub function: Function,
     frames: Vec<Frame>,
     reach: Reach,
+    nesting: Nesting,
 }
 
 /// Fails if the function has control flow that is not modelled.
-pub fn read(body: &FunctionBody, parameters: &[ValType]) -> Result<Function> {
-    let mut reader = Reader::new(body, parameters)?;
-    for_each_operator(body, |operator, bytes| reader.operator(operator, bytes))?;
-    Ok(reader.function)
+pub fn read(body: &Body, types: &TypeIndices) -> Result<Function> {
+    let mut reader = Reader::new(body, types, Nesting::Keep)?;
+    for_each_operator(&body.code, |operator, bytes| reader.operator(operator, bytes))?;
+    Ok(reader.finish())
 }
 
 pub fn for_each_operator(
@@ -61,13 +71,21 @@ pub fn for_each_operator(
 }
 
 impl Reader {
-    pub fn new(body: &FunctionBody, parameters: &[ValType]) -> Result<Self> {
-        let mut function = Function::new(parameters);
-        for group in body.get_locals_reader()? {
+    pub fn new(body: &Body, types: &TypeIndices, nesting: Nesting) -> Result<Self> {
+        let parameters = body.function_type(body.context.ty).params().iter();
+        let mut function = Function::new(parameters.map(|&ty| types.spell(ty)));
+        for group in body.code.get_locals_reader()? {
             let (count, ty) = group?;
-            function.declare(count as usize, RoundtripReencoder.val_type(ty)?);
+            function.declare(count as usize, types.spell(ty));
         }
-        Ok(Self { function, frames: vec![Frame::default()], reach: Reach::Reachable })
+        Ok(Self { function, frames: vec![Frame::default()], reach: Reach::Reachable, nesting })
+    }
+
+    pub fn finish(mut self) -> Function {
+        if self.is_reachable() {
+            self.function.finish_block(Exit::Return);
+        }
+        self.function
     }
 
     pub fn is_reachable(&self) -> bool {
@@ -93,25 +111,25 @@ impl Reader {
 
             Block { .. } => {
                 self.frames.push(Frame::default());
-                self.function.code(|code| code.extend(bytes));
+                self.nesting_within_block(bytes);
             }
             Loop { .. } => {
                 self.edge_to_next_block();
-                self.finish(Exit::Jump, bytes, Reach::Reachable);
+                self.end_block(Exit::Jump, bytes, Reach::Reachable);
                 self.frames.push(Frame { header: Some(self.open_block()), ..Frame::default() });
             }
             If { .. } => {
                 self.edge_to_next_block();
                 let else_edge = Some(self.edge_to_next_block());
                 self.frames.push(Frame { else_edge, ..Frame::default() });
-                self.finish(Exit::Branch, bytes, Reach::Reachable);
+                self.end_block(Exit::Branch, bytes, Reach::Reachable);
             }
             Else => self.start_else(bytes),
             End => self.end_frame(bytes),
 
             Br { relative_depth } => {
                 self.edge_to_label(relative_depth);
-                self.finish(Exit::Jump, bytes, Reach::Unreachable { depth: 0 });
+                self.end_block(Exit::Jump, bytes, Reach::Unreachable { depth: 0 });
             }
             BrIf { relative_depth }
             | BrOnNull { relative_depth }
@@ -120,16 +138,16 @@ impl Reader {
             | BrOnCastFail { relative_depth, .. } => {
                 self.edge_to_label(relative_depth);
                 self.edge_to_next_block();
-                self.finish(Exit::Branch, bytes, Reach::Reachable);
+                self.end_block(Exit::Branch, bytes, Reach::Reachable);
             }
             BrTable { ref targets } => {
                 for depth in targets.targets() {
                     self.edge_to_label(depth?);
                 }
                 self.edge_to_label(targets.default());
-                self.finish(Exit::Table, bytes, Reach::Unreachable { depth: 0 });
+                self.end_block(Exit::Table, bytes, Reach::Unreachable { depth: 0 });
             }
-            Return => self.finish(Exit::Return, bytes, Reach::Unreachable { depth: 0 }),
+            Return => self.end_block(Exit::Return, bytes, Reach::Unreachable { depth: 0 }),
             Unreachable
             | Throw { .. }
             | ThrowRef
@@ -137,7 +155,7 @@ impl Reader {
             | ReturnCallIndirect { .. }
             | ReturnCallRef { .. } => {
                 self.plain(operator)?;
-                self.finish(Exit::Never, &[], Reach::Unreachable { depth: 0 });
+                self.end_block(Exit::Never, &[], Reach::Unreachable { depth: 0 });
             }
 
             Nop => {}
@@ -152,6 +170,12 @@ impl Reader {
         let instruction = RoundtripReencoder.instruction(operator.clone())?;
         self.function.code(|code| instruction.encode(code));
         Ok(())
+    }
+
+    fn nesting_within_block(&mut self, bytes: &[u8]) {
+        if self.nesting == Nesting::Keep {
+            self.function.code(|code| code.extend(bytes));
+        }
     }
 
     /// Whether `operator` is unreachable, and so is left out.
@@ -189,7 +213,7 @@ impl Reader {
         let Frame { else_edge, mut exits, .. } = self.frames.pop().expect("the body is valid");
         exits.extend(else_edge);
         if exits.is_empty() && self.is_reachable() {
-            self.function.code(|code| code.extend(bytes));
+            self.nesting_within_block(bytes);
         } else {
             if self.is_reachable() {
                 self.edge_to_next_block();
@@ -198,9 +222,6 @@ impl Reader {
             self.function.extend_ending(bytes);
             self.reach = Reach::PastDeadEnd;
             self.arrive_from(exits);
-        }
-        if self.frames.is_empty() && self.is_reachable() {
-            self.function.finish_block(Exit::Return);
         }
     }
 
@@ -229,7 +250,7 @@ impl Reader {
         }
     }
 
-    fn finish(&mut self, exit: Exit, ending: &[u8], next: Reach) {
+    fn end_block(&mut self, exit: Exit, ending: &[u8], next: Reach) {
         self.function.finish_block(exit);
         self.function.extend_ending(ending);
         self.reach = next;

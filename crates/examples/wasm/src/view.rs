@@ -150,4 +150,17 @@ impl Constraints for InSsa<'_> {
     fn can_split(&self, _: Edge) -> bool {
         false
     }
+
+    fn is_pinned(&self, _parameter: Value) -> bool {
+        true
+    }
+
+    /// Locals start as the constant that stands for [`ZERO`].
+    fn initial_constant(&self, _: Class) -> Option<u32> {
+        Some(0)
+    }
+
+    fn can_discard(&self, _: Value) -> bool {
+        true
+    }
 }

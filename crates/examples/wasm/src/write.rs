@@ -17,8 +17,7 @@ pub struct Writer<'a> {
 }
 
 /// The body with the blocks and loops that it had.
-pub fn write(ssa: &InSsa, plan: &Plan) -> Vec<u8> {
-    let (function, mut writer) = (ssa.function, Writer::new(ssa, plan));
+pub fn write(function: &Function, mut writer: Writer) -> Vec<u8> {
     for block in function.blocks() {
         writer.block(block);
         writer.raw(&function.bytes[function.blocks[block.index()].ending.clone()]);
@@ -29,26 +28,21 @@ pub fn write(ssa: &InSsa, plan: &Plan) -> Vec<u8> {
 impl<'a> Writer<'a> {
     pub fn new(ssa: &'a InSsa, plan: &'a Plan) -> Self {
         let function = ssa.function;
-        // The parameters come first. The other locals are declared in one run for each type.
-        let mut registers: Vec<Register> = plan.registers().collect();
-        registers.sort_by_key(|&register| plan.class(register));
-        let mut locals = vec![0; registers.len()];
-        for (local, register) in (function.parameter_count as u32..).zip(&registers) {
+        // The first registers are the parameters. The others are declared in one run for each type.
+        let mut declared: Vec<Register> = plan.registers().skip(function.parameter_count).collect();
+        declared.sort_by_key(|&register| plan.class(register));
+        let mut locals: Vec<u32> = plan.registers().map(Register::raw).collect();
+        for (local, register) in (function.parameter_count as u32..).zip(&declared) {
             locals[register.index()] = local;
         }
-        let types = registers.iter().map(|&register| function.type_of(plan.class(register)));
+        let types = declared.iter().map(|&register| function.type_of(plan.class(register)));
         let body = wasm_encoder::Function::new_with_locals_types(types.map(nullable));
-        let mut writer = Self { ssa, plan, locals, body, pending_set: None };
-        for (local, value) in (0..).zip(function.parameters()) {
-            writer.sink().local_get(local);
-            writer.define(value);
-        }
-        writer
+        Self { ssa, plan, locals, body, pending_set: None }
     }
 
     /// Writes all of `block` but its ending.
     pub fn block(&mut self, block: Block) {
-        let (function, plan): (&Function, _) = (self.ssa.function, self.plan);
+        let (function, plan) = (self.ssa.function, self.plan);
         self.moves(Place::Start(block));
         for (index, op) in function.ops_in(block) {
             let operand = self.ssa.operands[index];
@@ -121,7 +115,7 @@ impl<'a> Writer<'a> {
             None => self.sink().local_get(local),
         };
         let ty = self.ssa.function.type_of(self.plan.class(register));
-        if ty != nullable(ty) {
+        if ty != nullable(ty) && register.index() >= self.ssa.function.parameter_count {
             self.sink().ref_as_non_null();
         }
     }
