@@ -54,7 +54,12 @@ pub(super) fn fold(function: &mut Function, globals: &Globals, inst: Inst) -> Op
             let operands =
                 function.operands(inst).iter().map(|&operand| function.constant(operand));
             let operands: SmallVec<[Constant; 4]> = operands.collect::<Option<_>>()?;
-            evaluate(globals.float_modes(), op, ty, &operands).map(Rewrite::Constant)
+            let result = evaluate(globals.float_modes(), op, ty, &operands)?;
+            // SPIR-V gives a remainder's sign only where it is not zero, so the device decides.
+            let is_unspecified = matches!(op, Op::FRem | Op::FMod)
+                && globals.spirv_version().is_some()
+                && result.lanes().contains(&(1 << (ty.bits() - 1)));
+            (!is_unspecified).then_some(Rewrite::Constant(result))
         }
     }
 }
@@ -67,10 +72,6 @@ pub(super) fn evaluate(
     operands: &[Constant],
 ) -> Option<Constant> {
     let result = eval::constant(op, ty, operands)?;
-    // SPIR-V gives a remainder's sign only where it is not zero, and devices mostly give +0.
-    if matches!(op, Op::FRem | Op::FMod) && result.lanes().contains(&(1 << (ty.bits() - 1))) {
-        return None;
-    }
     let moves_bits = matches!(
         op,
         Op::Mov
