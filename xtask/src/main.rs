@@ -3,6 +3,7 @@
 mod bench;
 mod cases;
 mod check_install;
+mod compat;
 mod conformance;
 mod corpus;
 mod files;
@@ -32,6 +33,8 @@ enum Task {
     Cases(cases::Options),
     /// Package the crates, and use them from outside the checkout
     CheckInstall,
+    /// Compare the public API with the release, and open files saved by it
+    Compat(compat::Options),
     /// Judge phiweb's output with the SPIR-V validator and a Vulkan driver
     Conformance(conformance::Options),
     /// Build the corpus of real shaders from pinned packages
@@ -56,6 +59,7 @@ fn main() -> ExitCode {
         Task::Bench(options) => bench::run(&options),
         Task::Cases(options) => cases::run(&options),
         Task::CheckInstall => check_install::run(),
+        Task::Compat(options) => compat::run(&options),
         Task::Conformance(options) => conformance::run(&options),
         Task::Corpus(options) => corpus::run(&options),
         Task::Grammar(options) => grammar::run(&options),

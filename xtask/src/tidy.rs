@@ -62,7 +62,7 @@ struct Dependency {
 }
 
 impl Package {
-    fn short_name(&self) -> &str {
+    pub fn short_name(&self) -> &str {
         short(&self.name)
     }
 }

@@ -12,5 +12,6 @@ mod limits;
 mod mutation;
 mod outputs;
 mod own_passes;
+mod released;
 mod spirv_opt;
 mod support;
