@@ -73,6 +73,12 @@ impl Driver {
         Ok(compared)
     }
 
+    /// Fails unless the module at `path`, which was made from `input`, writes what that does.
+    pub fn check(&self, input: &Input, path: &Path) -> Result<()> {
+        let Some(source) = &input.source else { return Ok(()) };
+        same_buffer(&self.expected[source], &self.run_batch(&[path])?[0])
+    }
+
     /// Starting the driver costs more than a shader does, so modules go in batches.
     fn run(&self, modules: &[&Path]) -> Vec<Result<Buffer>> {
         let batches = modules.par_chunks(10).flat_map_iter(|batch| match self.run_batch(batch) {

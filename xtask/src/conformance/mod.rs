@@ -6,6 +6,7 @@
 mod driver;
 mod generate;
 mod inputs;
+mod next_tools;
 mod pipelines;
 mod random;
 mod size;
@@ -22,6 +23,7 @@ use rayon::prelude::*;
 
 use self::driver::Driver;
 use self::inputs::Input;
+use self::next_tools::NextTools;
 use self::pipelines::{Pipeline, Route};
 use crate::process::{Run, build_phiweb};
 use crate::{files, spirv, tools};
@@ -37,6 +39,9 @@ pub struct Options {
     /// Run only this pipeline: passes joined by commas, `-O` or `none`; may be repeated
     #[arg(long, allow_hyphen_values = true)]
     passes: Vec<String>,
+    /// Send the results of --passes on to naga and SPIRV-Cross
+    #[arg(long, requires = "passes")]
+    next_tools: bool,
     /// Use only inputs whose GROUP/NAME contains this, such as `own/`, `ggml/` or `debug/`
     #[arg(long, default_value = "", hide_default_value = true)]
     only: String,
@@ -66,6 +71,8 @@ enum Suite {
     Main,
     /// From SPIR-V to text and back
     Text,
+    /// -O, then naga and SPIRV-Cross
+    NextTools,
     /// Each pass alone
     Alone,
     /// Each pass on inlined code in SSA form, where it has more to do
@@ -105,7 +112,14 @@ pub fn run(options: &Options) -> Result<()> {
     let phiweb = options.binary.clone().map_or_else(|| build_phiweb("quick"), Ok)?;
     let judge = Judge { phiweb, validator, accepted: Mutex::default() };
 
-    let mut pipelines: Vec<Pipeline> = options.passes.iter().map(|p| Pipeline::direct(p)).collect();
+    let mut pipelines: Vec<Pipeline> = options
+        .passes
+        .iter()
+        .map(|passes| match options.next_tools {
+            true => Pipeline::direct(passes).and_next_tools(),
+            false => Pipeline::direct(passes),
+        })
+        .collect();
     for &suite in suites {
         pipelines.extend(pipelines::of_suite(suite, &judge.phiweb, options)?);
     }
@@ -115,6 +129,9 @@ pub fn run(options: &Options) -> Result<()> {
         let mut outcomes: Vec<Result<PathBuf>> =
             inputs.par_iter().map(|input| judge.transform(pipeline, input, &folder)).collect();
         let ran = driver.as_mut().map_or(Ok(0), |driver| driver.compare(&inputs, &mut outcomes))?;
+        if pipeline.goes_on {
+            NextTools::find()?.judge(&inputs, &mut outcomes, driver.as_mut())?;
+        }
         let failures: Vec<(&str, anyhow::Error)> = (inputs.iter().zip(outcomes))
             .filter_map(|(input, outcome)| Some((input.module.name.as_str(), outcome.err()?)))
             .collect();

@@ -23,6 +23,8 @@ pub struct Pipeline {
     /// Passes joined by commas, `-O` or `none`.
     passes: String,
     pub route: Route,
+    /// Whether naga and SPIRV-Cross must take the result as they take the input.
+    pub goes_on: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -40,7 +42,12 @@ impl Pipeline {
     }
 
     fn new(passes: &str, route: Route) -> Self {
-        Self { passes: passes.to_owned(), route }
+        Self { passes: passes.to_owned(), route, goes_on: false }
+    }
+
+    /// Sends the result on to the next tools.
+    pub fn and_next_tools(self) -> Self {
+        Self { goes_on: true, ..self }
     }
 
     pub fn arguments(&self) -> Vec<&str> {
@@ -63,7 +70,8 @@ impl fmt::Display for Pipeline {
             Route::ThroughText => " (through text)",
             Route::SerialAndParallel => " (1 and 3 jobs)",
         };
-        write!(f, "{}{route}", self.passes)
+        let next = if self.goes_on { ", then naga and SPIRV-Cross" } else { "" };
+        write!(f, "{}{route}{next}", self.passes)
     }
 }
 
@@ -83,6 +91,7 @@ pub fn of_suite(suite: Suite, phiweb: &Path, options: &Options) -> Result<Vec<Pi
         Suite::Text => ["none", INTO_SSA, OUT_OF_SSA, "-O"]
             .map(|p| Pipeline::new(p, Route::ThroughText))
             .into(),
+        Suite::NextTools => vec![Pipeline::direct("-O").and_next_tools()],
         Suite::Alone => each_after("")?,
         Suite::AfterSsa => each_after("inline,vars-to-ssa,copy-prop,")?,
         Suite::Random => random_orders(&passes(phiweb)?, options.seed, options.orders),
