@@ -1,30 +1,30 @@
 //! Whether a program means the same after it is written as SPIR-V and read back.
 
 use fastrand::Rng;
-use phiweb::check::{Fault, FaultKind, verify};
+use phiweb::check::{Data, Interpreter, verify};
+use phiweb::ir::numbers::{capability, op};
 use phiweb::ir::{
-    Arg, Builder, Carried, Cursor, Effects, Function, Global, Instruction, Module, Op, Type,
+    Arg, Builder, Carried, Constant, Cursor, Effects, Function, Global, Globals, Inst, Instruction,
+    Module, Op, Operand, Swizzle, Type,
 };
 use phiweb::spirv;
 use phiweb_testkit::{Features, Program};
 
 /// SPIR-V has no `emit`, so calls of empty functions with this name stand in for it.
 const SINK: &str = "emit";
-const OP_CAPABILITY: u16 = 17;
-const SHADER: u32 = 1;
 
-/// What can make the trip and be compared afterwards. Global variables would change their ids, a
-/// shader cannot select pointers, and an array register read at an undefined index
-/// becomes a load with undefined behaviour.
-pub fn features(random: &mut Rng) -> Features {
-    // Variables can be lowered to array registers.
-    let arrays = Features::ARRAY_REGISTERS | Features::MEMORY;
-    let either = if random.bool() { Features::UNDEFINED } else { arrays };
-    Features::all() - Features::GLOBALS - Features::DEBUG - Features::ESCAPES - either
+const FUEL: u64 = 20_000;
+/// How many times the original's fuel a program may take after the trip, where each access to a
+/// register is a load or a store.
+const SLOWDOWN: u64 = 1000;
+
+/// What can make the trip and be compared afterwards. Global variables would change their ids, and a
+/// shader cannot select pointers.
+pub fn features() -> Features {
+    Features::all() - Features::GLOBALS - Features::DEBUG - Features::ESCAPES
 }
 
-/// Returns whether the interpreter could run what came back to its end.
-pub fn judge(module: Module, entry: Global) -> Result<bool, String> {
+pub fn judge(module: Module, entry: Global) -> Result<(), String> {
     let before = Program::new(module, entry, 0);
     let fail = |cause: String| format!("through SPIR-V: {cause}\n\nbefore:\n{before}");
     let words =
@@ -32,41 +32,100 @@ pub fn judge(module: Module, entry: Global) -> Result<bool, String> {
     let (mut module, _) = spirv::read_words(&words).map_err(|error| fail(error.to_string()))?;
     verify(&module).map_err(|error| fail(error.to_string()))?;
     fill_sinks(&mut module);
+    spell_out(&mut module);
     let name = before.module().globals().name(entry).unwrap_or_default();
     let entry =
         module.function_named(name).ok_or_else(|| fail("the entry is gone".into()))?.global();
-    let after = Program::new(module, entry, 0);
-    for (old, new) in before.outcomes().iter().zip(after.outcomes()) {
-        if new.fault().is_some_and(|fault| {
-            matches!(fault.kind(), FaultKind::Unsupported | FaultKind::OutOfFuel)
-                || may_be_array_read(fault, before.module(), after.module())
-        }) {
-            return Ok(false);
-        }
-        if !new.refines(old) {
-            let cause =
-                format!("expected {old}, found {new} {:?}", new.fault().map(|fault| fault.cause()));
-            return Err(format!("{}\nafter:\n{after}", fail(cause)));
+    let after = module.function(entry).ok_or_else(|| fail("the entry has no body".into()))?;
+    let original = before.module().function_named(name).expect("a program has its entry");
+    let random = &mut Rng::with_seed(0);
+    for _ in 0..3 {
+        let types = original.parameters().iter().map(|&parameter| original.type_of(parameter));
+        let input: &Vec<Data> = &types.map(|ty| argument(ty, random)).collect();
+        let old =
+            Interpreter::new(before.module()).fuel(FUEL).portable_floats(true).run(original, input);
+        let fuel = SLOWDOWN * (old.fuel_used() + 10);
+        let new = Interpreter::new(&module).fuel(fuel).portable_floats(true).run(after, input);
+        if !new.refines(&old) {
+            let cause = format!(
+                "on {input:?} expected {old}, found {new} {:?}",
+                new.fault().map(|fault| fault.cause())
+            );
+            return Err(format!("{}\nafter:\n{module}", fail(cause)));
         }
     }
-    Ok(true)
+    Ok(())
 }
 
-/// Even without `Features::UNDEFINED`, an index is now and then computed from an undefined lane.
-fn may_be_array_read(fault: &Fault, before: &Module, after: &Module) -> bool {
-    let reads_array = |function: &Function| {
-        let mut operands = function.all_insts().flat_map(|inst| function.operands(inst));
-        operands.any(|operand| operand.dynamic_index().is_some())
+/// Mostly small numbers, since programs index and count with them.
+fn argument(ty: Type, random: &mut Rng) -> Data {
+    let lane = |_| match random.u8(..4) {
+        _ if ty.is_bool() => random.u64(..2),
+        0 => random.u64(..),
+        _ if ty.is_float() => random.u64(..),
+        _ => random.u64(..6),
     };
-    let place = after.function(fault.function()).zip(fault.inst());
-    place.is_some_and(|(function, inst)| function.op(inst) == Op::Load)
-        && before.functions().iter().any(reads_array)
+    Constant::new(ty, (0..ty.lanes()).map(lane)).into()
+}
+
+/// Says two things that the writer makes in terms that the interpreter knows.
+fn spell_out(module: &mut Module) {
+    let (globals, functions) = module.parts_mut();
+    for function in functions {
+        for inst in function.all_insts().collect::<Vec<Inst>>() {
+            if function.carried_opcode(inst) == Some(op::U_MUL_EXTENDED) {
+                spell_out_product(function, inst);
+            } else if function.op(inst) == Op::Load {
+                spell_out_wrapped_load(function, globals, inst);
+            }
+        }
+    }
+}
+
+fn spell_out_product(function: &mut Function, product: Inst) {
+    let factors = function.operands(product).to_vec();
+    let (half, pair) = (function.type_of(factors[0]), function.result_type(product));
+    let mut build = Builder::new(function, Cursor::Before(product));
+    let halves = [Op::IMul, Op::UMulHigh].map(|op| build.op(op, half, &factors).into());
+    function.replace(product, Instruction::new(Op::Construct, pair, &halves));
+}
+
+/// An index modulo the array's length is in range whatever it was. To the interpreter an undefined
+/// one stays undefined, and could be anywhere. So such a load becomes a choice among the elements.
+fn spell_out_wrapped_load(function: &mut Function, globals: &Globals, load: Inst) -> Option<()> {
+    let made_by = |operand: Operand, op: Op| {
+        let inst = Inst::defining(operand.whole_value()?);
+        function.operands(inst).try_into().ok().filter(|_| function.op(inst) == op)
+    };
+    let pointer = function.operands(load)[0];
+    let [array, index]: [Operand; 2] = made_by(pointer, Op::AccessChain)?;
+    let modulus = function.constant(made_by(index, Op::UMod)?[1])?;
+    let length = globals.part_count(globals.pointer(function.type_of(array))?.1)?;
+    (modulus.lanes() == [length]).then_some(())?;
+
+    let (pointer_type, ty) = (function.type_of(pointer), function.result_type(load));
+    let mut build = Builder::new(function, Cursor::Before(load));
+    let mut chosen: Operand = build.undef(ty).into();
+    for position in 0..length {
+        let position = build.constant(Constant::splat(modulus.ty(), position)).into();
+        let address = build.op(Op::AccessChain, pointer_type, &[array, position]).into();
+        let element = build.op(Op::Load, ty, &[address]).into();
+        let is_here = build.op(Op::IEq, Type::BOOL, &[index, position]).into();
+        let is_here = match ty.lanes() {
+            1 => is_here,
+            lanes => Operand::with_swizzle(is_here, Swizzle::new((0..lanes).map(|_| 0))),
+        };
+        chosen = build.op(Op::Select, ty, &[is_here, element, chosen]).into();
+    }
+    function.replace_with_copy(load, chosen);
+    Some(())
 }
 
 fn with_sinks(original: &Module) -> Module {
     let mut module = original.clone();
     // Written as a kernel, it would come back with no signed types.
-    let shader = Carried::new(OP_CAPABILITY, Effects::empty(), vec![Arg::Word(SHADER)]);
+    let shader =
+        Carried::new(op::CAPABILITY, Effects::empty(), vec![Arg::Word(capability::SHADER)]);
     module.globals_mut().directives_mut().push(shader);
     for (position, function) in original.functions().iter().enumerate() {
         for inst in function.all_insts().filter(|&inst| function.op(inst) == Op::Emit) {

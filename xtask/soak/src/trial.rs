@@ -58,7 +58,7 @@ pub fn run(seed: u64, passes: &[&'static Pass]) -> Result<Evidence, String> {
                 (programs.generate(random.u64(..)), Order::Passes(few))
             }
             (1, _) => {
-                let features = round_trip::features(random);
+                let features = round_trip::features();
                 (choose_programs(random, features).generate(random.u64(..)), Order::RoundTrip(few))
             }
             _ => {
@@ -152,10 +152,8 @@ impl Order {
         let verdict = program.transformed(|module| catching(|| transform(module)));
         let (after, _) = verdict.map_err(|failure| failure.to_string())?;
         if let Self::RoundTrip(_) = self {
-            progress.push((
-                "(SPIR-V and back)",
-                catching(|| round_trip::judge(after, program.entry()))?,
-            ));
+            catching(|| round_trip::judge(after, program.entry()))?;
+            progress.push(("(SPIR-V and back)", true));
         }
         Ok(progress)
     }
