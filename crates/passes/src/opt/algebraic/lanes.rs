@@ -1,17 +1,14 @@
 //! Folding of `mov`, `vec` and the other operations that only move lanes about.
 
 use crate::opt::sweep::{Rewrite, defined_by, edit};
-use phiweb_ir::{Class, Constant, Form, Function, Globals, Inst, Op, Operand, Swizzle};
+use phiweb_ir::{Constant, Function, Globals, Inst, Op, Operand, Swizzle};
 use smallvec::SmallVec;
 
 type Lanes = SmallVec<[Operand; 4]>;
 
 /// Makes the operands of `inst` read past the moves and casts that change nothing for it.
 pub(super) fn shorten_operands(function: &mut Function, globals: &Globals, inst: Inst) {
-    // These want operands of exactly their own type in SPIR-V.
     let op = function.op(inst);
-    let ignores_sign = !matches!(op, Op::UDiv | Op::UMod | Op::UMulHigh | Op::BitReverse)
-        && matches!(op.form(), Form::LaneWise([Class::Int | Class::Bits, ..], _));
     for position in 0..function.operands(inst).len() {
         let operand = function.operands(inst)[position];
         let Some(definition) = operand.value().map(Inst::defining) else { continue };
@@ -21,7 +18,7 @@ pub(super) fn shorten_operands(function: &mut Function, globals: &Globals, inst:
             Op::Vec if !operand.swizzle().is_whole() => {
                 joined(function, &origins(function, operand))
             }
-            Op::Bitcast if ignores_sign => source_of(function, operand, Op::Bitcast)
+            Op::Bitcast if ignores_sign(op, position) => source_of(function, operand, Op::Bitcast)
                 .filter(|&source| function.type_of(source).is_int()),
             _ => None,
         };
@@ -30,6 +27,18 @@ pub(super) fn shorten_operands(function: &mut Function, globals: &Globals, inst:
         {
             function.set_operand(inst, position, shorter);
         }
+    }
+}
+
+/// Whether an operand may have either signedness. SPIR-V allows that in more places, but for a shift,
+/// a conversion or a modulus naga goes by the operand's type rather than by the opcode.
+fn ignores_sign(op: Op, position: usize) -> bool {
+    use Op::*;
+    match op {
+        IAdd | ISub | IMul | INeg | IDiv | IRem | IAnd | IOr | IXor | INot => true,
+        IEq | INe | ILt | ILe | IGt | IGe | ULt | ULe | UGt | UGe => true,
+        IShl | IShr | UShr => position == 1,
+        _ => false,
     }
 }
 

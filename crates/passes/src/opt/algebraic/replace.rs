@@ -164,6 +164,8 @@ impl Planner<'_> {
         let terms: Vec<Term> = terms.collect::<Option<_>>()?;
         let ty = match gives {
             Class::Bool => Type::BOOL.with_lanes(shared.lanes()),
+            // naga gives a shift the type of its operand.
+            _ if matches!(op, Op::IShl | Op::IShr | Op::UShr) => terms[0].ty(),
             _ if keeps_type => wanted.unwrap_or(shared),
             _ if op == Op::BitCount => wanted.unwrap_or(shared),
             _ => wanted?,
