@@ -23,7 +23,10 @@ enum Tool {
 
 /// The other tool's faults: the tool, the start of the inputs' names, and a part of its message.
 /// Each holds only while the tool fails on spirv-opt's output too.
-const EXCEPTIONS: &[(Tool, &str, &str)] = &[];
+const EXCEPTIONS: &[(Tool, &str, &str)] = &[
+    // Its reader panics in `get_expr_handle`.
+    (Tool::Naga, "ggml/rms_norm_mul_add_partials", "emitter.rs"),
+];
 
 pub struct NextTools {
     naga: PathBuf,
@@ -127,6 +130,8 @@ impl NextTools {
             Tool::Naga => {
                 let wgsl = beside.with_extension("wgsl");
                 let mut naga = Command::new(&self.naga);
+                // A backtrace for each module that it refuses would take most of the time.
+                naga.env("RUST_BACKTRACE", "0");
                 naga.arg(module).arg(&wgsl).args(runs.then_some(&again)).read_within(TIME_LIMIT)?;
                 Ok(if runs { again } else { wgsl })
             }
