@@ -6,13 +6,15 @@ use phiweb::passes::Settings;
 use phiweb::{Error, Options, Pass, Pipeline};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-/// After these passes a run may rightly give something else.
-const CHANGE_RESULTS: [&str; 4] = ["lower-io", "lower-system-values", "lower-atomics", "fast-math"];
+/// What these leave only a back end can write or run.
+const MAKE_INTRINSICS: [&str; 3] = ["lower-io", "lower-system-values", "lower-atomics"];
 
 /// Returns whether the bytes were a valid module.
 pub fn text(bytes: &[u8]) -> bool {
     let Ok(text) = str::from_utf8(bytes) else { return false };
-    parse(text).map_err(|error| error.to_string()).is_ok_and(|module| exercise(&module, bytes))
+    parse(text)
+        .map_err(|error| error.to_string())
+        .is_ok_and(|module| exercise(&module, bytes, false))
 }
 
 /// Returns whether the bytes were a valid module.
@@ -26,7 +28,7 @@ pub fn spirv(bytes: &[u8]) -> bool {
         let in_batches = phiweb::spirv::rewrite(&words, 0, &mut Unchanged(Verifier::new())).ok();
         assert!(in_batches == whole, "batches of one function give another result");
     }
-    read.is_ok_and(|(module, _)| exercise(&module, bytes))
+    read.is_ok_and(|(module, _)| exercise(&module, bytes, true))
 }
 
 struct Unchanged(Verifier);
@@ -44,10 +46,10 @@ impl phiweb::spirv::Editor for Unchanged {
 }
 
 /// Runs `-O`, `-O` with every option, and three passes that the bytes choose.
-fn exercise(module: &Module, bytes: &[u8]) -> bool {
+fn exercise(module: &Module, bytes: &[u8], is_spirv: bool) -> bool {
     let mut repaired = module.clone();
     let is_valid = phiweb::check::verify(module).is_ok();
-    if !is_valid && !transform(&mut repaired, "repair-ssa".parse().unwrap()) {
+    if !is_valid && !repair(&mut repaired) {
         return false;
     }
     // This verifier takes no short cut for uses, so it is the oracle of the one that does.
@@ -57,7 +59,9 @@ fn exercise(module: &Module, bytes: &[u8]) -> bool {
     bytes.hash(&mut hasher);
     let choices = hasher.finish().to_le_bytes().map(usize::from);
     let chosen = choices[..3].iter().map(|choice| &Pass::all()[choice % Pass::all().len()]);
-    write_out(&repaired);
+    print_and_parse(&repaired);
+    let original = write(&repaired, is_spirv);
+    assert!(original.is_ok() || !is_spirv, "{original:?}\n{repaired}");
     let release = Options::like_spirv_opt()
         .settings(Settings::new().specialize(choices[3] as u32 % 4, choices[4] % 2))
         .freeze_spec_constants(true)
@@ -67,38 +71,53 @@ fn exercise(module: &Module, bytes: &[u8]) -> bool {
     for pipeline in [Pipeline::optimize(), release.pipeline(), Pipeline::new().then(chosen)] {
         let names: Vec<_> = pipeline.passes().map(Pass::name).collect();
         let mut result = repaired.clone();
-        if transform(&mut result, pipeline) {
-            write_out(&result);
-            if !names.iter().any(|name| CHANGE_RESULTS.contains(name)) {
-                compare(&repaired, &result, &names);
-            }
+        match pipeline.verify(true).run(&mut result) {
+            Ok(_) => print_and_parse(&result),
+            // The values may not suit the module.
+            Err(Error::Pass(pass, _)) if pass.ends_with("-spec-constants") => continue,
+            Err(error) => panic!("{names:?}: {error}\n{repaired}"),
+        }
+        let written = write(&result, is_spirv);
+        if names.iter().any(|name| MAKE_INTRINSICS.contains(name)) {
+            continue;
+        }
+        assert!(
+            written.is_ok() || original.is_err(),
+            "{names:?}: {written:?}\n{repaired}\n{result}"
+        );
+        if !names.contains(&"fast-math") {
+            compare(&repaired, &result, &names);
         }
     }
     is_valid
 }
 
-/// Returns false if the input was refused for a good reason.
-fn transform(module: &mut Module, pipeline: Pipeline) -> bool {
-    match pipeline.verify(true).run(module) {
+/// Returns false if more than dominance is wrong, or if it cannot be repaired.
+fn repair(module: &mut Module) -> bool {
+    match "repair-ssa".parse::<Pipeline>().unwrap().verify(true).run(module) {
         Ok(_) => true,
-        Err(Error::Invalid(_) | Error::Pass("inline", _)) => false,
-        // The values may not suit the module.
-        Err(Error::Pass(pass, _)) if pass.ends_with("-spec-constants") => false,
-        Err(Error::Pass("repair-ssa", error)) if error.to_string().ends_with("allows no phi") => {
-            false
-        }
+        Err(Error::Invalid(_)) => false,
+        Err(Error::Pass(_, error)) if error.to_string().ends_with("allows no phi") => false,
         Err(error) => panic!("{error}\n{module}"),
     }
 }
 
-fn write_out(module: &Module) {
+/// Text can say what SPIR-V cannot, and can carry any words. What was SPIR-V must read back too.
+fn write(module: &Module, was_spirv: bool) -> Result<(), Box<dyn std::error::Error>> {
+    let words = phiweb::spirv::write(module)?;
+    if was_spirv {
+        phiweb::check::verify(&phiweb::spirv::read_words(&words)?.0)?;
+    }
+    Ok(())
+}
+
+fn print_and_parse(module: &Module) {
     let text = module.to_string();
     let parsed =
         parse(&text).unwrap_or_else(|error| panic!("the text does not parse: {error}\n{text}"));
     phiweb::check::verify(&parsed)
         .unwrap_or_else(|error| panic!("the text is invalid: {error}\n{text}"));
     assert!(parsed.to_string() == text, "the text prints differently\n{text}\n{parsed}");
-    _ = phiweb::spirv::write(module);
 }
 
 fn compare(before: &Module, after: &Module, passes: &[&str]) {
