@@ -13,5 +13,4 @@ void main() {
   w[4] = floatBitsToUint(float(int(u) >> 12));
   w[5] = floatBitsToUint(float(int(u | 0xffff0000u)));
   w[6] = uint((int(u) * 8 + 1) >> 2);
-  w[7] = uint(bitCount(uint(s)) + 1);
 }
