@@ -1,4 +1,4 @@
-//! How far taking aggregates apart may grow a function.
+//! How far taking aggregates apart, or unrolling, may grow a function.
 
 use phiweb_ir::{Function, Globals};
 
@@ -29,5 +29,10 @@ impl Growth {
             self.0 = self.0.saturating_sub(parts);
         }
         fits
+    }
+
+    /// Whether the function may have so many more instructions.
+    pub fn take(&mut self, instructions: u64) -> bool {
+        self.grant(0, instructions)
     }
 }

@@ -34,6 +34,7 @@ mod context;
 mod error;
 pub mod flow;
 mod growth;
+pub mod legalize;
 pub mod lower;
 pub mod opt;
 mod phi_rules;

@@ -30,6 +30,7 @@ fn is_logical_pointer(globals: &Globals, ty: Type) -> bool {
     globals.pointer(ty).is_some_and(|(class, _)| {
         class != StorageClass::PHYSICAL_STORAGE_BUFFER
             && !globals.has_capability(capability::ADDRESSES)
+            && !globals.resources_are_values()
     })
 }
 

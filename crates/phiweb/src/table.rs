@@ -37,6 +37,7 @@ pub(crate) static PASSES: &[Pass] = &[
     function("peephole-select", passes::opt::peephole_select, "Turn small branches into selects"),
     function("peephole-ffma", passes::opt::peephole_ffma, "Fuse multiplications into additions where that is allowed"),
     function("webgl-loops", passes::opt::webgl_loops, "Keep the counted loops of ESSL shaders in the form that WebGL 1 allows"),
+    function("unroll", passes::opt::unroll, "Unroll loops that have the hint and a known trip count"),
     module("inline", passes::opt::inline, "Inline calls, remove dead functions, and make private variables local"),
     module("dead-globals", passes::opt::dead_globals, "Remove unused types, constants, functions and private variables"),
     function("fast-math", passes::opt::fast_math, "Make the inexact float folds that Vulkan allows"),
@@ -50,6 +51,10 @@ pub(crate) static PASSES: &[Pass] = &[
     module("dead-interface", passes::opt::dead_interface, "Remove unused bindings, inputs and specialization constants too"),
     module("trim-entry-points", passes::opt::trim_entry_points, "List only the variables that each entry point uses"),
     module("dead-capabilities", passes::opt::dead_capabilities, "Remove unused capabilities and their extensions"),
+
+    // Legalise
+    module("legalize-hlsl", passes::legalize::legalize_hlsl, "Make an HLSL compiler's output legal for Vulkan, or say why it is not"),
+    module("try-legalize-hlsl", passes::legalize::try_legalize_hlsl, "The same, but only warn about a module that stays illegal"),
 
     // Lower
     function("alu-to-scalar", passes::lower::alu_to_scalar, "Split vector arithmetic and reductions into scalar operations"),

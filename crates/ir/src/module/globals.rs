@@ -25,6 +25,7 @@ pub struct Globals {
     spirv_version: Option<(u8, u8)>,
     spirv_generator: u32,
     hidden_id_bound: Option<u32>,
+    resources_are_values: bool,
     /// Derived from the rest, and dropped by any edit that could change it. Boxed, so that the
     /// compiler may take a `&Globals` to be constant.
     type_rules: Box<OnceLock<TypeRules>>,
@@ -195,6 +196,20 @@ impl Globals {
     /// Sets [`Globals::hidden_id_bound`].
     pub fn set_hidden_id_bound(&mut self, bound: u32) {
         self.hidden_id_bound = Some(bound);
+    }
+
+    /// While this is set, images, samplers, acceleration structures and all pointers allow phis and
+    /// registers, as they do in HLSL. Whoever sets it must remove those again.
+    #[doc(hidden)]
+    pub fn set_resources_are_values(&mut self, resources_are_values: bool) {
+        self.type_rules.take();
+        self.resources_are_values = resources_are_values;
+    }
+
+    /// See [`Globals::set_resources_are_values`].
+    #[doc(hidden)]
+    pub fn resources_are_values(&self) -> bool {
+        self.resources_are_values
     }
 
     #[inline]

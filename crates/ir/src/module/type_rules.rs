@@ -99,6 +99,14 @@ impl TypeRules {
                     Some(crate::Arg::Type(component)) => self.limits(*component),
                     _ => Limits::empty(),
                 },
+                op::TYPE_IMAGE
+                | op::TYPE_SAMPLER
+                | op::TYPE_SAMPLED_IMAGE
+                | op::TYPE_ACCELERATION_STRUCTURE_KHR
+                    if globals.resources_are_values() =>
+                {
+                    Limits::empty()
+                }
                 _ => VALUE_ONLY,
             },
             TypeDef::Pointer(..) => VALUE_ONLY,
@@ -157,7 +165,7 @@ impl PointerSupport {
         });
         let has_several_buffers = storage_buffer && buffers.nth(1).is_some();
         Self {
-            all: globals.has_capability(capability::ADDRESSES),
+            all: globals.resources_are_values() || globals.has_capability(capability::ADDRESSES),
             storage_buffer,
             workgroup,
             has_several_buffers,

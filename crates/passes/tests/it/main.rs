@@ -21,3 +21,4 @@ mod structured;
 mod structurize;
 mod support;
 mod to_scalar;
+mod unroll;
