@@ -14,9 +14,9 @@ const ORDER: &[Step] = &[
     Step::Once(&["strip-debug?", "strip-nonsemantic?"]),
     Step::Once(&["set-spec-constants?", "freeze-spec-constants?", "fold-spec-constants?"]),
     Step::Once(&["inline", "regs-to-ssa"]),
-    Step::Repeat(&["vars-to-ssa", "simplify", "fast-math?", "remove-phis", "dce", "dead-cf", "peephole-select"]),
+    Step::Repeat(&["vars-to-ssa", "simplify", "fast-math?", "remove-phis", "share-reads?", "dce", "dead-cf", "sink-stores?", "peephole-select"]),
     // `simplify` has left only moves of handles.
-    Step::Once(&["copy-prop", "webgl-loops", "dead-globals", "dead-interface?", "dead-capabilities?"]),
+    Step::Once(&["copy-prop", "join-steps?", "webgl-loops", "dead-globals", "dead-interface?", "dead-capabilities?"]),
 ];
 
 impl Pipeline {

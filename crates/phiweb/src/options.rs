@@ -36,7 +36,11 @@ impl Options {
 
     /// What `phiweb-spirv-opt -O` does.
     pub fn like_spirv_opt() -> Self {
-        Self::new().fast_math(true).fold_spec_constants(true).remove_unused_interface(true)
+        Self::new()
+            .compact(true)
+            .fast_math(true)
+            .fold_spec_constants(true)
+            .remove_unused_interface(true)
     }
 
     /// New defaults for specialization constants, and what to preserve of the interface.
@@ -78,6 +82,12 @@ impl Options {
     /// Whether to make the inexact float folds that Vulkan allows.
     pub fn fast_math(self, folds: bool) -> Self {
         self.run("fast-math", folds)
+    }
+
+    /// Whether to take a little more time for shorter code. SPIRV-Cross then writes a loop's step at
+    /// the end of its body, as it does after spirv-opt.
+    pub fn compact(self, compacts: bool) -> Self {
+        self.run("share-reads", compacts).run("sink-stores", compacts).run("join-steps", compacts)
     }
 
     /// The passes that these options stand for, to extend or to run on a module of your own.

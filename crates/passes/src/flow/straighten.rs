@@ -25,6 +25,7 @@ pub(crate) struct Straightener {
     /// Distinct ones, unreachable ones included.
     predecessor_counts: IndexVec<Block, u32>,
     phis: PhiIndex,
+    joins_steps: bool,
 }
 
 impl Straightener {
@@ -34,7 +35,12 @@ impl Straightener {
             let groups = cfg.predecessor_groups(block);
             predecessor_counts[block] = groups.count() as u32;
         }
-        Self { structure, predecessor_counts, phis: PhiIndex::default() }
+        Self { structure, predecessor_counts, phis: PhiIndex::default(), joins_steps: false }
+    }
+
+    /// Lets a loop's body and its step become one block.
+    pub fn joining_steps(self) -> Self {
+        Self { joins_steps: true, ..self }
     }
 
     /// The diamond that `head` starts, if `accept` holds of all in its arms but their jumps.
@@ -167,7 +173,10 @@ impl Straightener {
                 !is_header
                     && !self.structure.is_named(block)
                     && scope.header == Some(header)
-                    && (is_empty(block) || is_empty(next) || !ends_with(function, next, Op::Jump))
+                    && (self.joins_steps
+                        || is_empty(block)
+                        || is_empty(next)
+                        || !ends_with(function, next, Op::Jump))
             }
         }
     }

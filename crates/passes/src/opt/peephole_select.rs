@@ -4,6 +4,7 @@
 //! depend on other invocations. Only a branch whose two arms lead straight to the phi chooses it.
 //! `DontFlatten` is honoured, and `Flatten` raises the size limit.
 
+use super::safe_reads::is_safe_access;
 use crate::flow::straighten::{Diamond, Straightener};
 use crate::flow::structure::{Structure, merges_bind};
 use crate::precision::are_relaxed;
@@ -109,7 +110,10 @@ fn speculation_cost(function: &Function, globals: &Globals, inst: Inst) -> Optio
     if op == Op::Debug {
         return Some(0);
     }
-    let is_safe = function.effects(inst).is_empty()
+    if is_safe_access(function, globals, inst) {
+        return Some(OPERATION);
+    }
+    let is_safe = (function.effects(inst).is_empty() || is_safe_division(function, inst))
         && function.allows(inst, Allows::HOIST)
         && function.result(inst).is_some()
         && function.operands(inst).iter().all(|operand| operand.dynamic_index().is_none())
@@ -117,6 +121,14 @@ fn speculation_cost(function: &Function, globals: &Globals, inst: Inst) -> Optio
         && !matches!(op, Op::Phi | Op::AccessChain | Op::ExtractDynamic | Op::InsertDynamic)
         && (op.is_leaf() || globals.allows_phi(function.result_type(inst)));
     is_safe.then_some(if op.is_leaf() || op == Op::Mov { 1 } else { OPERATION })
+}
+
+/// Only 0 and -1 can make a division undefined.
+fn is_safe_division(function: &Function, inst: Inst) -> bool {
+    matches!(function.op(inst), Op::IDiv | Op::UDiv | Op::IRem | Op::IMod | Op::UMod)
+        && function.constant(function.operands(inst)[1]).is_some_and(|divisor| {
+            (0..divisor.lanes().len()).all(|lane| !matches!(divisor.signed(lane), 0 | -1))
+        })
 }
 
 /// SPIR-V 1.4 can select composites, but naga cannot read that.

@@ -28,7 +28,7 @@ pub fn webgl_loops(
     Ok(function.revision() != before)
 }
 
-fn may_be_for_webgl(globals: &Globals) -> bool {
+pub(super) fn may_be_for_webgl(globals: &Globals) -> bool {
     let states = |opcode: u16, first: u32| {
         let mut directives = globals.directives().iter();
         directives.any(|it| it.opcode() == opcode && it.args().first() == Some(&Arg::Word(first)))
@@ -39,7 +39,7 @@ fn may_be_for_webgl(globals: &Globals) -> bool {
 }
 
 /// The phi that starts at a constant and that the header compares with one.
-fn counter(function: &Function, header: Block) -> Option<Inst> {
+pub(super) fn counter(function: &Function, header: Block) -> Option<Inst> {
     let branch = function.last_inst(header).filter(|&last| function.op(last) == Op::Branch)?;
     let test = Inst::defining(function.operands(branch)[0].value()?);
     let &[count, bound] = function.operands(test) else { return None };

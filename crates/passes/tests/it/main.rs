@@ -1,6 +1,7 @@
 //! Properties of the passes, on generated programs.
 
 mod clean_up;
+mod compact;
 mod dead_cf;
 mod fast_math;
 mod flow;

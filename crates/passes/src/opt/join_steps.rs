@@ -1,0 +1,38 @@
+//! `join-steps`: joins a loop's continue block to the end of its body, as spirv-opt does.
+//!
+//! `dead-cf` keeps the two apart, so that SPIRV-Cross can write `for (...; i++)`. WebGL 1 takes no
+//! other form, so the loops that `webgl-loops` serves stay as they are here too.
+
+use super::webgl_loops::{counter, may_be_for_webgl};
+use crate::flow::straighten::Straightener;
+use crate::flow::structure::{Structure, merges_bind};
+use crate::{Context, PassError};
+use phiweb_ir::{Block, Function, Globals};
+
+/// Saves a block in each loop whose body runs straight into its continue block. Run it last: other
+/// passes can do less in a continue construct.
+pub fn join_steps(
+    function: &mut Function,
+    globals: &Globals,
+    context: &mut Context,
+) -> Result<bool, PassError> {
+    let (cfg, structure) = (context.analyses.cfg(function), Structure::of(function));
+    if !globals.may_optimize(function)
+        || !merges_bind(globals)
+        || structure.is_partial(function, cfg)
+    {
+        return Ok(false);
+    }
+    let is_for_webgl = may_be_for_webgl(globals);
+    let headers = cfg
+        .reverse_postorder()
+        .filter(|&header| !is_for_webgl || counter(function, header).is_none());
+    let steps = headers.filter_map(|header| function.merge(header)?.continue_target());
+    let body_ends: Vec<Block> =
+        steps.filter_map(|step| Some(cfg.predecessors(step).first()?.from())).collect();
+    let before = function.revision();
+    Straightener::new(function, cfg, structure)
+        .joining_steps()
+        .join_blocks(function, body_ends.into_iter());
+    Ok(function.revision() != before)
+}
