@@ -48,3 +48,7 @@ pub use analyses::Analyses;
 pub use context::Context;
 pub use error::PassError;
 pub use settings::Settings;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../CONTRIBUTING.md")]
+struct Contributing;
