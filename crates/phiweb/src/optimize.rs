@@ -11,10 +11,12 @@ enum Step {
 /// A pass with a question mark runs only if [`Options`] ask for it.
 #[rustfmt::skip]
 const ORDER: &[Step] = &[
+    // First, as only then may arguments be of another storage class than their parameters.
+    Step::Once(&["legalize-hlsl?", "try-legalize-hlsl?"]),
     Step::Once(&["strip-debug?", "strip-nonsemantic?"]),
     Step::Once(&["set-spec-constants?", "freeze-spec-constants?", "fold-spec-constants?"]),
     Step::Once(&["inline", "regs-to-ssa"]),
-    Step::Repeat(&["vars-to-ssa", "simplify", "fast-math?", "remove-phis", "share-reads?", "dce", "dead-cf", "sink-stores?", "peephole-select"]),
+    Step::Repeat(&["vars-to-ssa", "simplify", "fast-math?", "remove-phis", "share-reads?", "dce", "dead-cf", "sink-stores?", "peephole-select", "unroll?"]),
     // `simplify` has left only moves of handles.
     Step::Once(&["copy-prop", "join-steps?", "webgl-loops", "dead-globals", "dead-interface?", "dead-capabilities?"]),
 ];

@@ -37,6 +37,8 @@ impl Options {
     /// What `phiweb-spirv-opt -O` does.
     pub fn like_spirv_opt() -> Self {
         Self::new()
+            .run("try-legalize-hlsl", true)
+            .unroll_loops(true)
             .compact(true)
             .fast_math(true)
             .fold_spec_constants(true)
@@ -77,6 +79,16 @@ impl Options {
     /// Whether to remove unused capabilities and their extensions.
     pub fn remove_unused_capabilities(self, removes: bool) -> Self {
         self.run("dead-capabilities", removes)
+    }
+
+    /// Whether to make an HLSL compiler's output legal for Vulkan, and fail if it stays illegal.
+    pub fn legalize_hlsl(self, legalizes: bool) -> Self {
+        self.run("try-legalize-hlsl", false).run("legalize-hlsl", legalizes)
+    }
+
+    /// Whether to unroll the loops that have the hint and a known trip count.
+    pub fn unroll_loops(self, unrolls: bool) -> Self {
+        self.run("unroll", unrolls)
     }
 
     /// Whether to make the inexact float folds that Vulkan allows.

@@ -5,6 +5,7 @@
 
 mod driver;
 mod generate;
+mod hlsl;
 mod inputs;
 mod next_tools;
 mod pipelines;
@@ -81,6 +82,8 @@ enum Suite {
     Random,
     /// Loads, stores and instructions left, beside spirv-opt
     Size,
+    /// Unoptimised HLSL, through `phiweb-spirv-opt --legalize-hlsl`
+    Hlsl,
 }
 
 /// The binary under test, and the validator.
@@ -148,6 +151,9 @@ pub fn run(options: &Options) -> Result<()> {
         if failures.is_empty() {
             std::fs::remove_dir_all(folder)?;
         }
+    }
+    if suites.contains(&Suite::Hlsl) {
+        hlsl::legalize(&judge, &work, options.show, &mut tally)?;
     }
     if suites.contains(&Suite::Size) {
         size::compare(&judge, &inputs, &work, &mut tally)?;

@@ -2,10 +2,14 @@
 //!
 //! The result is `corpus/GROUP/NAME.spv` with `corpus/manifest.tsv`, whose lines hold a path, the
 //! environment that the module is valid for, and its SHA-256. `corpus-debug/` has the same layout,
-//! and holds some of the GLSL shaders built again with debug information.
+//! and holds some of the GLSL shaders built again with debug information. `corpus-hlsl/` holds
+//! glslang's HLSL tests.
 
 pub mod fetch;
+mod hlsl;
 mod sources;
+
+pub use hlsl::LEGALIZE;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -98,6 +102,15 @@ pub fn modules() -> Result<Vec<Module>> {
 /// Shaders of the corpus built with `glslang -g` and `-gVS`.
 pub fn debug_modules() -> Result<Vec<Module>> {
     load(&debug_folder())
+}
+
+/// HLSL that is legal for its environment only after legalisation. It is built first if it is not there.
+pub fn hlsl_modules() -> Result<Vec<Module>> {
+    let folder = files::cache().join("corpus-hlsl");
+    if !manifest(&folder).exists() {
+        save(&folder, &hlsl::build()?)?;
+    }
+    load(&folder)
 }
 
 fn manifest(folder: &Path) -> PathBuf {

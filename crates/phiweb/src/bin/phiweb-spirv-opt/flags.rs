@@ -105,7 +105,7 @@ pub static FLAGS: &[Flag] = &[
     flag("--eliminate-local-single-store", PROMOTE),
     flag("--fix-func-call-param", Refused),
     flag("--fix-opextinst-opcodes", Refused),
-    flag("--fix-storage-class", Refused),
+    flag("--fix-storage-class", Passes("try-legalize-hlsl")),
     flag("--flatten-decorations", Always("Decoration groups are always expanded")),
     flag("--fold-spec-const-op-composite", Passes("fold-spec-constants")),
     flag("--freeze-spec-const", Passes("freeze-spec-constants")),
@@ -113,7 +113,7 @@ pub static FLAGS: &[Flag] = &[
     flag("--if-conversion", Passes("peephole-select")),
     flag("--inline-entry-points-exhaustive", Passes("inline")),
     flag("--inline-entry-points-opaque", Passes("inline")),
-    flag("--interpolate-fixup", Refused),
+    flag("--interpolate-fixup", Passes("try-legalize-hlsl")),
     flag("--legalize-hlsl", Legalize),
     flag("--legalize-multidim-array", Refused),
     flag("--local-redundancy-elimination", Passes("cse")),
@@ -122,7 +122,7 @@ pub static FLAGS: &[Flag] = &[
     flag("--loop-invariant-code-motion", Nearest("cse")),
     flag("--loop-peeling", Nearest("dead-cf")),
     with("--loop-peeling-threshold", Number, Always("No loop is peeled, so none grows past it")),
-    flag("--loop-unroll", Refused),
+    flag("--loop-unroll", Passes("vars-to-ssa,unroll")),
     with("--loop-unroll-partial", Number, Refused),
     flag("--loop-unswitch", Nearest("dead-cf")),
     with("--max-id-bound", Text("N"), MaxIdBound),
@@ -200,7 +200,9 @@ impl Flag {
             }
             Always(reason) => reason,
             Refused => "Refused",
-            Optimize => "Optimises, with `fast-math` and `dead-interface`",
+            Optimize => {
+                "Optimises, with `try-legalize-hlsl`, `unroll`, `fast-math` and `dead-interface`"
+            }
             Legalize => "Makes HLSL legal for Vulkan, and optimises it",
             DeadVariables => "Runs `dead-interface` on what no entry point lists",
             SetSpecConstants => "Runs `set-spec-constants` with these values",

@@ -63,8 +63,10 @@ impl Request {
             Action::Passes(names) | Action::Nearest(names) => {
                 pipeline.then_all(names.parse().expect("the flags name passes of the table"))
             }
-            Action::Optimize | Action::Legalize => {
-                pipeline.then_all(Options::like_spirv_opt().pipeline())
+            Action::Optimize => pipeline.then_all(Options::like_spirv_opt().pipeline()),
+            Action::Legalize => {
+                let options = Options::like_spirv_opt().legalize_hlsl(true).fast_math(false);
+                pipeline.then_all(options.pipeline())
             }
             Action::DeadVariables => {
                 let settings =
