@@ -44,14 +44,21 @@ impl<P: Copy + Ord> BackEdges<P> {
         order: impl DoubleEndedIterator<Item = Block>,
         span: impl Fn(Block) -> Range<P>,
     ) {
-        self.starts.clear();
-        self.maxima.clear();
-        self.outermost.clear();
-        for block in order.rev() {
+        self.measure(order.rev().filter_map(|block| {
             let start = span(block).start;
             let sources = cfg.predecessors(block).iter().map(|edge| edge.from());
             let ends = sources.filter(|&from| cfg.is_reachable(from)).map(|from| span(from).end);
-            let Some(mut end) = ends.max().filter(|&end| end > start) else { continue };
+            ends.max().filter(|&end| end > start).map(|end| start..end)
+        }));
+    }
+
+    /// Takes, latest first, the span from each block that a back edge enters to the end of its last
+    /// predecessor.
+    pub(crate) fn measure(&mut self, spans: impl Iterator<Item = Range<P>>) {
+        self.starts.clear();
+        self.maxima.clear();
+        self.outermost.clear();
+        for Range { start, mut end } in spans {
             while let Some(inner) = self.outermost.pop_if(|inner| inner.start < end) {
                 end = end.max(inner.end);
             }

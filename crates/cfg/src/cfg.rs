@@ -2,9 +2,18 @@
 
 use alloc::vec::Vec;
 
+use phiweb_core::tables::{IndexVec, Packed, Span, refill_to_bound, reported};
 use phiweb_core::{Block, Edge, Graph, Program};
 
-use crate::{NONE, refill};
+use crate::ids::Number;
+
+phiweb_core::index_types! {
+    /// An edge's index when the edges are listed by the block that they leave.
+    struct Outgoing;
+
+    /// An edge's index when they are listed by the block that they enter.
+    struct Incoming;
+}
 
 /// A graph's successors, predecessors and depth-first orders, in flat arrays.
 ///
@@ -12,49 +21,49 @@ use crate::{NONE, refill};
 /// knows the unreachable ones and their edges. Any other id below the bound has no edges.
 #[derive(Clone, Debug, Default)]
 pub struct Cfg {
-    nodes: Vec<Node>,
-    successors: Vec<Block>,
-    /// Beside `successors`: each edge, and where it stands among its target's predecessors.
-    arrivals: Vec<(Edge, u32)>,
-    predecessors: Vec<Edge>,
+    nodes: IndexVec<Block, Node>,
+    successors: IndexVec<Outgoing, Block>,
+    arrivals: IndexVec<Outgoing, Arrival>,
+    predecessors: IndexVec<Incoming, Edge>,
     /// The reachable blocks in preorder, then the unreachable ones.
-    blocks: Vec<Block>,
-    /// By preorder number: the number of the parent in the depth-first tree.
-    parents: Vec<u32>,
+    blocks: IndexVec<Number, Block>,
+    /// The parent of each reachable block in the depth-first tree. The entry is its own.
+    parents: IndexVec<Number, Number>,
     postorder: Vec<Block>,
-    /// The preorder numbers of the blocks with several ways in, first arrival being one.
-    joins: Vec<u32>,
+    /// The reachable blocks with several ways in. The start of the function is one into the entry.
+    joins: Vec<Number>,
     whole_program: bool,
     stack: Vec<Frame>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Node {
-    number: u32,
-    successors_start: u32,
-    successors_end: u32,
-    predecessors_start: u32,
+    /// None if the block is unreachable.
+    number: Packed<Number>,
+    successors: Span<Outgoing>,
+    first_predecessor: Incoming,
     predecessor_count: u32,
 }
 
-const UNSEEN: Node = Node {
-    number: NONE,
-    successors_start: 0,
-    successors_end: 0,
-    predecessors_start: 0,
-    predecessor_count: 0,
-};
+/// An edge, and its index among the predecessors of its target.
+#[derive(Clone, Copy, Debug)]
+struct Arrival {
+    edge: Edge,
+    index: u32,
+}
 
-/// A block on the search path, and its successors that are still to be tried.
+/// A block on the search path, and its edges that are still to be tried.
 #[derive(Clone, Copy, Debug)]
 struct Frame {
-    number: u32,
-    next: u32,
-    end: u32,
+    number: Number,
+    untried: Span<Outgoing>,
 }
 
 impl Cfg {
     /// Scans the reachable part of `graph`.
+    ///
+    /// # Panics
+    /// If it names a block at or past its [`block_bound`](Graph::block_bound).
     pub fn new(graph: &impl Graph) -> Self {
         let mut cfg = Self::default();
         cfg.compute(graph);
@@ -62,6 +71,9 @@ impl Cfg {
     }
 
     /// Scans all of `program`, unreachable blocks included.
+    ///
+    /// # Panics
+    /// If it names a block at or past its [`block_bound`](Graph::block_bound).
     pub fn of_program(program: &impl Program) -> Self {
         let mut cfg = Self::default();
         cfg.compute_program(program);
@@ -78,9 +90,10 @@ impl Cfg {
     /// [`of_program`](Self::of_program), in place.
     pub fn compute_program(&mut self, program: &impl Program) {
         self.start(program, true);
-        // In the caller's order, one block's fetch from memory need not wait for the last.
+        // The caller's order is likely that of its memory, so it is faster than the search's.
         let mut count = 0;
         for block in program.blocks() {
+            reported(&mut self.nodes, block, "Program::blocks");
             self.scan_block(program, block);
             count += 1;
         }
@@ -96,7 +109,8 @@ impl Cfg {
     }
 
     fn start(&mut self, graph: &impl Graph, whole_program: bool) {
-        refill(&mut self.nodes, graph.block_bound(), UNSEEN);
+        refill_to_bound(&mut self.nodes, graph.block_bound(), Node::default());
+        reported(&mut self.nodes, graph.entry(), "Graph::entry");
         self.successors.clear();
         self.arrivals.clear();
         self.blocks.clear();
@@ -108,35 +122,35 @@ impl Cfg {
 
     #[inline(always)]
     fn scan_block(&mut self, graph: &impl Graph, block: Block) {
-        let start = self.successors.len() as u32;
+        let start = self.successors.next_idx();
         for (slot, target) in graph.successors(block).enumerate() {
-            self.arrivals.push((Edge::new(block, slot), 0));
+            self.arrivals.push(Arrival { edge: Edge::new(block, slot), index: 0 });
             self.successors.push(target);
         }
-        let node = &mut self.nodes[block.index()];
-        (node.successors_start, node.successors_end) = (start, self.successors.len() as u32);
+        self.nodes[block].successors = Span::new(start, self.successors.next_idx());
     }
 
+    /// Not generic, so that it is compiled once.
     fn search_scanned(&mut self, entry: Block) {
         self.search(entry, |_, _| {});
     }
 
-    /// `scan` is called on each block when it is first met.
+    /// A depth-first search. `scan` is called on each block when it is first met.
     #[inline(always)]
     fn search(&mut self, entry: Block, mut scan: impl FnMut(&mut Self, Block)) {
         scan(self, entry);
-        let mut top = self.discover(entry, 0);
+        let mut top = self.discover(entry, Number::new(0));
         loop {
-            if top.next < top.end {
-                let target = self.successors[top.next as usize];
-                top.next += 1;
+            if !top.untried.is_empty() {
+                let target = self.successors[top.untried.start];
+                top.untried.start += 1;
                 if !self.is_reachable(target) {
                     self.stack.push(top);
                     scan(self, target);
                     top = self.discover(target, top.number);
                 }
             } else {
-                self.postorder.push(self.blocks[top.number as usize]);
+                self.postorder.push(self.blocks[top.number]);
                 let Some(below) = self.stack.pop() else { return };
                 top = below;
             }
@@ -144,47 +158,47 @@ impl Cfg {
     }
 
     #[inline(always)]
-    fn discover(&mut self, block: Block, parent: u32) -> Frame {
-        let number = self.blocks.len() as u32;
-        self.parents.push(parent);
+    fn discover(&mut self, block: Block, parent: Number) -> Frame {
+        let number = self.parents.push(parent);
         self.enlist(block);
-        let node = &mut self.nodes[block.index()];
-        node.number = number;
-        Frame { number, next: node.successors_start, end: node.successors_end }
+        let node = &mut self.nodes[block];
+        node.number = number.into();
+        Frame { number, untried: node.successors }
     }
 
     /// Makes `block` the next of `blocks`, and so the next predecessor of its successors.
     #[inline(always)]
     fn enlist(&mut self, block: Block) {
         self.blocks.push(block);
-        let node = &self.nodes[block.index()];
-        let edges = node.successors_start as usize..node.successors_end as usize;
-        for (target, arrival) in
-            self.successors[edges.clone()].iter().zip(&mut self.arrivals[edges])
+        let edges = self.nodes[block].successors;
+        for (&target, arrival) in
+            edges.of(&self.successors).iter().zip(edges.of_mut(&mut self.arrivals))
         {
-            let count = &mut self.nodes[target.index()].predecessor_count;
-            arrival.1 = *count;
-            *count += 1;
+            let target = reported(&mut self.nodes, target, "Graph::successors");
+            arrival.index = target.predecessor_count;
+            target.predecessor_count += 1;
         }
     }
 
-    /// Its loops have no branch that depends on the graph: mispredictions would dominate the time.
+    /// Fills in the predecessors and the joins. No branch here depends on the graph, as
+    /// mispredictions would take most of the time: each block is written down as the next join, and
+    /// stays only if it is one.
     fn invert_edges(&mut self) {
-        let nodes = &mut self.nodes[..];
-        self.joins.resize(self.blocks.len(), 0);
-        let (mut start, mut join_count) = (0, 0);
-        for block in &self.blocks {
-            let node = &mut nodes[block.index()];
-            node.predecessors_start = start;
-            start += node.predecessor_count;
-            self.joins[join_count] = node.number;
-            let ways_in = node.predecessor_count + u32::from(node.number == 0);
-            join_count += usize::from((ways_in > 1) & (node.number != NONE));
+        let (entry, nodes) = (self.entry(), self.nodes.as_mut_slice());
+        self.joins.resize(self.blocks.len(), Number::new(0));
+        let (mut next, mut join_count) = (Incoming::new(0), 0);
+        for (number, &block) in self.blocks.iter_enumerated() {
+            let node = &mut nodes[block];
+            node.first_predecessor = next;
+            next += node.predecessor_count as usize;
+            self.joins[join_count] = number;
+            let ways_in = node.predecessor_count + u32::from(block == entry);
+            join_count += usize::from((ways_in > 1) & node.number.is_some());
         }
         self.joins.truncate(join_count);
-        self.predecessors.resize(self.successors.len(), Edge::new(self.blocks[0], 0));
-        for (target, &(edge, index)) in self.successors.iter().zip(&self.arrivals) {
-            self.predecessors[(nodes[target.index()].predecessors_start + index) as usize] = edge;
+        self.predecessors.resize(self.successors.len(), Edge::new(entry, 0));
+        for (&target, &Arrival { edge, index }) in self.successors.iter().zip(&self.arrivals) {
+            self.predecessors[nodes[target].first_predecessor + index as usize] = edge;
         }
     }
 
@@ -203,7 +217,7 @@ impl Cfg {
     /// The block where execution starts.
     #[inline]
     pub fn entry(&self) -> Block {
-        self.blocks[0]
+        self.blocks[Number::new(0)]
     }
 
     /// Whether this was scanned from a [`Program`], and so knows of unreachable blocks.
@@ -215,14 +229,13 @@ impl Cfg {
     /// Whether a path leads from the entry to `block`.
     #[inline]
     pub fn is_reachable(&self, block: Block) -> bool {
-        self.number(block) != NONE
+        self.nodes[block].number.is_some()
     }
 
     /// The targets of `block`'s edges, by slot.
     #[inline]
     pub fn successors(&self, block: Block) -> &[Block] {
-        let node = &self.nodes[block.index()];
-        &self.successors[node.successors_start as usize..node.successors_end as usize]
+        self.nodes[block].successors.of(&self.successors)
     }
 
     /// The edges into `block`, in the order of [`blocks`](Self::blocks) and then by slot.
@@ -230,9 +243,9 @@ impl Cfg {
     /// So edges from one block stand together, and those from unreachable blocks come last.
     #[inline]
     pub fn predecessors(&self, block: Block) -> &[Edge] {
-        let node = &self.nodes[block.index()];
-        let start = node.predecessors_start as usize;
-        &self.predecessors[start..start + node.predecessor_count as usize]
+        let node = &self.nodes[block];
+        let first = node.first_predecessor.index();
+        &self.predecessors.raw[first..first + node.predecessor_count as usize]
     }
 
     /// The [`predecessors`](Self::predecessors) of `block`, with the edges from one block together.
@@ -261,9 +274,7 @@ impl Cfg {
     /// Where `edge` stands among the [`predecessors`](Self::predecessors) of its target.
     #[inline]
     pub fn predecessor_index(&self, edge: Edge) -> usize {
-        let node = &self.nodes[edge.from().index()];
-        let arrivals = &self.arrivals[node.successors_start as usize..node.successors_end as usize];
-        arrivals[edge.slot()].1 as usize
+        self.nodes[edge.from()].successors.of(&self.arrivals)[edge.slot()].index as usize
     }
 
     /// The edges that leave a block with several ways out and enter one with several ways in, in
@@ -286,13 +297,13 @@ impl Cfg {
     /// Every known block: [`preorder`](Self::preorder), then [`unreachable`](Self::unreachable).
     #[inline]
     pub fn blocks(&self) -> &[Block] {
-        &self.blocks
+        &self.blocks.raw
     }
 
     /// The reachable blocks, as a depth-first search that tries slots in order first meets them.
     #[inline]
     pub fn preorder(&self) -> &[Block] {
-        &self.blocks[..self.postorder.len()]
+        &self.blocks.raw[..self.postorder.len()]
     }
 
     /// The reachable blocks, as that search leaves them.
@@ -312,24 +323,35 @@ impl Cfg {
     /// The unreachable blocks, in the order of [`Program::blocks`].
     #[inline]
     pub fn unreachable(&self) -> &[Block] {
-        &self.blocks[self.postorder.len()..]
+        &self.blocks.raw[self.postorder.len()..]
     }
 
-    /// The index of `block` in the preorder, or `NONE`.
+    /// The number of `block`, if it is reachable.
     #[inline]
-    pub(crate) fn number(&self, block: Block) -> u32 {
-        self.nodes[block.index()].number
+    pub(crate) fn number(&self, block: Block) -> Option<Number> {
+        self.nodes[block].number.get()
     }
 
-    /// The reachable blocks with several ways in, in preorder, each with its number.
+    /// The number of a block that is known to be reachable.
     #[inline]
-    pub(crate) fn joins(&self) -> impl DoubleEndedIterator<Item = (usize, Block)> {
-        self.joins.iter().map(|&number| (number as usize, self.blocks[number as usize]))
+    pub(crate) fn reachable_number(&self, block: Block) -> Number {
+        self.number(block).expect("the block is reachable")
     }
 
-    /// By preorder number, the depth-first parent. The entry is its own.
     #[inline]
-    pub(crate) fn parents(&self) -> &[u32] {
+    pub(crate) fn block(&self, number: Number) -> Block {
+        self.blocks[number]
+    }
+
+    /// The reachable blocks with several ways in, in preorder.
+    #[inline]
+    pub(crate) fn joins(&self) -> impl DoubleEndedIterator<Item = (Number, Block)> {
+        self.joins.iter().map(|&number| (number, self.blocks[number]))
+    }
+
+    /// The parent of each reachable block in the depth-first tree. The entry is its own.
+    #[inline]
+    pub(crate) fn parents(&self) -> &IndexVec<Number, Number> {
         &self.parents
     }
 }

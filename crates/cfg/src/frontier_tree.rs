@@ -2,28 +2,37 @@
 //!
 //! An edge puts its target in the frontier of its source, and of the source's dominators up to
 //! some depth. With the edges sorted by their sources' preorder positions, the frontier of a block
-//! is the edges in its subtree's range that reach up as far as the block. A segment tree finds
+//! is the edges in its subtree's range that go up as far as the block. A segment tree finds
 //! those in logarithmic time each.
+//!
+//! ```text
+//! 0 -> 1 -> 2 -> 3      Loops nest, and each block is as deep as its number.
+//!      ^    ^----'      3 -> 2 puts 2 in the frontiers of 3 and 2: it goes up to depth 2.
+//!      '---------'      3 -> 1 puts 1 in the frontiers of 3, 2 and 1: it goes up to depth 1.
+//! ```
+//!
+//! Both edges start in the subtree of block 1, but only the second goes up as far.
 
 use alloc::vec::Vec;
 
 use phiweb_core::Block;
 
-use crate::{Cfg, Dominators, refill};
+use crate::{Cfg, Dominators, Position};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct FrontierTree {
     edges: Vec<JoinEdge>,
     /// Node `n` sums up nodes `2n` and `2n + 1`. Edge `e` is node `edges.len() + e`.
     summaries: Vec<Summary>,
+    /// The nodes of the edges that the current query has found.
     taken: Vec<usize>,
     stack: Vec<usize>,
-    sources: Vec<u32>,
+    sources: Vec<Position>,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct JoinEdge {
-    source_position: u32,
+    source_position: Position,
     target: Block,
     summary: Summary,
 }
@@ -31,16 +40,16 @@ struct JoinEdge {
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Summary {
     /// The depth of the highest block whose frontier one of these edges adds to.
-    reach: u32,
+    highest: u32,
     deepest_target: u32,
 }
 
 impl Summary {
-    const EMPTY: Self = Self { reach: u32::MAX, deepest_target: 0 };
+    const EMPTY: Self = Self { highest: u32::MAX, deepest_target: 0 };
 
     fn join(self, other: Self) -> Self {
         let deepest_target = self.deepest_target.max(other.deepest_target);
-        Self { reach: self.reach.min(other.reach), deepest_target }
+        Self { highest: self.highest.min(other.highest), deepest_target }
     }
 }
 
@@ -52,7 +61,8 @@ impl FrontierTree {
             self.add_edges_into(cfg, dominators, target);
         }
         self.edges.sort_unstable_by_key(|edge| (edge.source_position, edge.target));
-        refill(&mut self.summaries, self.edges.len(), Summary::EMPTY);
+        self.summaries.clear();
+        self.summaries.resize(self.edges.len(), Summary::EMPTY);
         self.summaries.extend(self.edges.iter().map(|edge| edge.summary));
         for node in (1..self.edges.len()).rev() {
             self.summaries[node] = self.summaries[2 * node].join(self.summaries[2 * node + 1]);
@@ -64,16 +74,16 @@ impl FrontierTree {
         let sources = cfg.predecessors(target).iter().map(|edge| edge.from());
         let sources = sources.filter(|&source| dominators.is_reachable(source));
         self.sources.clear();
-        self.sources.extend(sources.map(|source| dominators.interval(source).start));
+        self.sources.extend(sources.map(|source| dominators.position(source)));
         self.sources.sort_unstable();
         let deepest_target = dominators.depth(target);
         let mut previous = None;
         for &source_position in &self.sources {
-            let source = dominators.preorder()[source_position as usize];
+            let source = dominators.block_at(source_position);
             let shared = previous.and_then(|other| dominators.common_dominator(source, other));
-            let reach = shared.map_or(0, |block| dominators.depth(block) + 1).max(deepest_target);
-            if reach <= dominators.depth(source) {
-                let summary = Summary { reach, deepest_target };
+            let highest = shared.map_or(0, |block| dominators.depth(block) + 1).max(deepest_target);
+            if highest <= dominators.depth(source) {
+                let summary = Summary { highest, deepest_target };
                 self.edges.push(JoinEdge { source_position, target, summary });
             }
             previous = Some(source);
@@ -91,8 +101,8 @@ impl FrontierTree {
         min_depth: u32,
         mut found: impl FnMut(Block) -> bool,
     ) {
-        let (leaves, interval) = (self.edges.len(), dominators.interval(block));
-        let [mut low, mut high] = [interval.start, interval.end]
+        let (leaves, subtree) = (self.edges.len(), dominators.subtree(block));
+        let [mut low, mut high] = [subtree.start, subtree.end]
             .map(|bound| leaves + self.edges.partition_point(|edge| edge.source_position < bound));
         self.stack.clear();
         while low < high {
@@ -103,7 +113,7 @@ impl FrontierTree {
         let depth = dominators.depth(block);
         while let Some(node) = self.stack.pop() {
             let summary = self.summaries[node];
-            if summary.reach > depth || summary.deepest_target < min_depth {
+            if summary.highest > depth || summary.deepest_target < min_depth {
                 continue;
             }
             if node < leaves {

@@ -1,5 +1,10 @@
 //! Dominance frontiers and their iteration.
 //!
+//! The *frontier* of a block is where its dominance ends: the blocks that it does not strictly
+//! dominate, but a predecessor of which it dominates. There, what it wrote meets what other paths
+//! bring. A phi is a write too, so phis may be needed in the *iterated* frontier: the frontier, the
+//! frontiers of those blocks, and so on.
+//!
 //! Frontiers are stored as lists (Cooper, Harvey and Kennedy, 2001) while those stay within a
 //! constant factor of the graph's size, as in nearly all real code. Otherwise they are searched
 //! for in a [`FrontierTree`]. Either way a query costs about as much as its answer.
@@ -7,10 +12,11 @@
 use alloc::vec::Vec;
 
 use phiweb_core::Block;
+use phiweb_core::tables::{IndexVec, List, Lists, refill};
 
-use crate::cuts::Cuts;
 use crate::frontier_tree::FrontierTree;
-use crate::{Cfg, Dominators, NONE, refill};
+use crate::window::Cycles;
+use crate::{Cfg, Dominators, Position, Window};
 
 /// Stored lists may hold this many entries for each block and edge.
 const LIST_ENTRIES_PER_ITEM: usize = 4;
@@ -21,45 +27,22 @@ const LIST_ENTRIES_PER_ITEM: usize = 4;
 /// no particular order. The entry counts as having one more predecessor, for first arrival.
 #[derive(Clone, Debug, Default)]
 pub struct Frontiers {
-    nodes: Vec<Node>,
-    links: Vec<Link>,
+    nodes: IndexVec<Block, Node>,
+    lists: Lists<Block>,
+    /// Whether the lists grew too long, and were given up for `tree`.
     uses_tree: bool,
     tree: FrontierTree,
-    cuts: Cuts,
+    cycles: Cycles,
+    /// Counts the queries, so that none has to clear what the one before it found.
     query: u32,
     found: Vec<Block>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Node {
-    first_link: u32,
+    frontier: List,
     /// The last query that found this block.
     found_by: u32,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Link {
-    target: Block,
-    next: u32,
-}
-
-/// The part of an iterated frontier that a caller needs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Window {
-    min_depth: u32,
-    last_position: u32,
-}
-
-impl Window {
-    /// Every block.
-    pub const ALL: Self = Self::new(0, u32::MAX);
-
-    /// The blocks with at least this [`Dominators::depth`], up to and including this position of
-    /// [`Dominators::preorder`].
-    #[inline]
-    pub const fn new(min_depth: u32, last_position: u32) -> Self {
-        Self { min_depth, last_position }
-    }
 }
 
 impl Frontiers {
@@ -72,41 +55,43 @@ impl Frontiers {
 
     /// [`new`](Self::new), in place.
     pub fn compute(&mut self, cfg: &Cfg, dominators: &Dominators) {
-        refill(&mut self.nodes, cfg.block_bound(), Node { first_link: NONE, found_by: 0 });
+        refill(&mut self.nodes, cfg.block_bound(), Node::default());
         self.query = 0;
-        self.links.clear();
-        self.cuts.clear();
+        self.lists.clear();
+        self.cycles.clear();
         self.uses_tree = false;
         let budget = LIST_ENTRIES_PER_ITEM * (cfg.blocks().len() + cfg.edge_count());
         for (_, target) in cfg.joins() {
-            let mut last_source = 0;
+            let mut last_source = Position::new(0);
             for edge in
                 cfg.predecessors(target).iter().filter(|e| dominators.is_reachable(e.from()))
             {
-                last_source = last_source.max(dominators.interval(edge.from()).start);
+                last_source = last_source.max(dominators.position(edge.from()));
                 if !self.uses_tree {
                     self.list_edge(dominators, edge.from(), target);
-                    self.uses_tree = self.links.len() > budget;
+                    self.uses_tree = self.lists.item_count() > budget;
                 }
             }
-            self.cuts.add_join(dominators.interval(target).start, last_source);
+            self.cycles.add_join(dominators.position(target), last_source);
         }
         if self.uses_tree {
             self.tree.compute(cfg, dominators);
         }
     }
 
+    /// Puts `target` in the frontier of `source` and of its dominators, up to but not including
+    /// the one that strictly dominates `target`.
     #[inline]
     fn list_edge(&mut self, dominators: &Dominators, source: Block, target: Block) {
         let stop = dominators.idom(target);
         let mut runner = Some(source);
         while let Some(block) = runner.filter(|_| runner != stop) {
-            let first = &mut self.nodes[block.index()].first_link;
-            if self.links.get(*first as usize).is_some_and(|link| link.target == target) {
+            let frontier = &mut self.nodes[block].frontier;
+            // An earlier edge into `target` has been here, and so above here too.
+            if self.lists.first(*frontier) == Some(target) {
                 return;
             }
-            let next = core::mem::replace(first, self.links.len() as u32);
-            self.links.push(Link { target, next });
+            self.lists.push(frontier, target);
             runner = dominators.idom(block);
         }
     }
@@ -139,10 +124,8 @@ impl Frontiers {
         mut window: Window,
         limit: usize,
     ) -> Option<&[Block]> {
-        // Iteration never goes deeper in the tree, and goes back in the order only along cycles.
-        if window.last_position != u32::MAX {
-            window.last_position =
-                self.cuts.first(dominators, window.last_position, window.min_depth);
+        if window != Window::ALL {
+            window = self.cycles.close(dominators, window);
         }
         self.begin_query();
         for block in blocks {
@@ -177,12 +160,12 @@ impl Frontiers {
         window: Window,
         limit: usize,
     ) {
-        let mut link = self.nodes[block.index()].first_link;
+        let mut frontier = self.nodes[block].frontier;
         let Self { nodes, found, query, .. } = self;
         let mut add = |target: Block| {
-            if core::mem::replace(&mut nodes[target.index()].found_by, *query) != *query
+            if core::mem::replace(&mut nodes[target].found_by, *query) != *query
                 && dominators.depth(target) >= window.min_depth
-                && dominators.interval(target).start <= window.last_position
+                && dominators.position(target) <= window.last_position
             {
                 found.push(target);
             }
@@ -191,8 +174,6 @@ impl Frontiers {
         if self.uses_tree {
             return self.tree.take_frontier(dominators, block, window.min_depth, add);
         }
-        while let Some(&Link { target, next }) = self.links.get(link as usize) {
-            link = if add(target) { next } else { NONE };
-        }
+        while self.lists.pop(&mut frontier).is_some_and(&mut add) {}
     }
 }

@@ -37,21 +37,24 @@ extern crate alloc;
 
 mod back_edges;
 mod cfg;
-mod cuts;
 mod dominators;
 mod frontier_tree;
 mod frontiers;
+mod ids;
 mod liveness;
 mod loops;
 mod post_dominators;
 mod semi_nca;
 mod validate;
+mod window;
 
 #[doc(hidden)]
 pub use back_edges::BackEdges;
 pub use cfg::Cfg;
 pub use dominators::Dominators;
-pub use frontiers::{Frontiers, Window};
+pub use frontiers::Frontiers;
+#[doc(hidden)]
+pub use ids::Position;
 pub use liveness::{LiveRange, LiveSets, Liveness};
 pub use loops::{Loop, Loops};
 pub use phiweb_core::{Block, Edge, Graph, Program};
@@ -59,13 +62,4 @@ pub use post_dominators::PostDominators;
 #[doc(hidden)]
 pub use validate::Rules;
 pub use validate::{AdapterError, validate_ssa, validate_variables};
-
-/// "No such number", in tables of `u32`.
-const NONE: u32 = u32::MAX;
-
-/// Makes `table` hold `len` copies of `value`, in the memory it already has.
-#[inline]
-fn refill<T: Clone>(table: &mut alloc::vec::Vec<T>, len: usize, value: T) {
-    table.clear();
-    table.resize(len, value);
-}
+pub use window::Window;

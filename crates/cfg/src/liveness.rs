@@ -2,9 +2,10 @@
 
 use alloc::vec::Vec;
 
+use phiweb_core::tables::{IndexVec, List, Lists, Packed, beyond_bound, refill_to_bound, reported};
 use phiweb_core::{Argument, Block, Site, Ssa, SsaVisitor, Value};
 
-use crate::{Cfg, NONE, refill};
+use crate::Cfg;
 
 /// Where each value is defined and used, from which its [`LiveRange`] is found on demand.
 ///
@@ -15,23 +16,22 @@ use crate::{Cfg, NONE, refill};
 /// nothing alive.
 #[derive(Clone, Debug, Default)]
 pub struct Liveness {
-    values: Vec<Info>,
-    uses: Vec<Use>,
+    values: IndexVec<Value, Info>,
+    uses: Lists<Use>,
     range: LiveRange,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Info {
-    /// The defining block, or `NONE` for a value that comes from outside.
-    block: u32,
-    first_use: u32,
+    /// The defining block, unless the value comes from outside.
+    home: Packed<Block>,
+    uses: List,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Use {
     block: Block,
     on_edge: bool,
-    next: u32,
 }
 
 /// The blocks across whose boundaries one value is live.
@@ -44,18 +44,18 @@ pub struct LiveRange {
 #[derive(Clone, Debug, Default)]
 struct BlockSet {
     members: Vec<Block>,
-    contains: Vec<bool>,
+    contains: IndexVec<Block, bool>,
 }
 
 impl BlockSet {
     fn insert(&mut self, block: Block) {
-        if !core::mem::replace(&mut self.contains[block.index()], true) {
+        if !core::mem::replace(&mut self.contains[block], true) {
             self.members.push(block);
         }
     }
 
     fn clear(&mut self, block_bound: usize) {
-        self.members.drain(..).for_each(|block| self.contains[block.index()] = false);
+        self.members.drain(..).for_each(|block| self.contains[block] = false);
         self.contains.resize(block_bound, false);
     }
 }
@@ -64,13 +64,13 @@ impl LiveRange {
     /// Whether the value is live at the top of `block`.
     #[inline]
     pub fn is_live_in(&self, block: Block) -> bool {
-        self.live_in.contains[block.index()]
+        self.live_in.contains[block]
     }
 
     /// Whether the value is live after the terminator of `block`.
     #[inline]
     pub fn is_live_out(&self, block: Block) -> bool {
-        self.live_out.contains[block.index()]
+        self.live_out.contains[block]
     }
 
     /// The blocks for which [`is_live_in`](Self::is_live_in) holds, in no particular order.
@@ -96,7 +96,7 @@ impl Liveness {
 
     /// [`new`](Self::new), in place.
     pub fn compute(&mut self, code: &impl Ssa, cfg: &Cfg) {
-        refill(&mut self.values, code.value_bound(), Info { block: NONE, first_use: NONE });
+        refill_to_bound(&mut self.values, code.value_bound(), Info::default());
         self.uses.clear();
         for &block in cfg.preorder() {
             code.scan_block(block, &mut Scanner { liveness: self, cfg, block });
@@ -108,22 +108,21 @@ impl Liveness {
         let LiveRange { live_in, live_out } = &mut self.range;
         live_in.clear(cfg.block_bound());
         live_out.clear(cfg.block_bound());
-        let Info { block: home, first_use: mut link } = self.values[value.index()];
-        while let Some(&Use { block, on_edge, next }) = self.uses.get(link as usize) {
+        let Info { home, uses } = self.values[value];
+        for Use { block, on_edge } in self.uses.iter(uses) {
             if on_edge {
                 live_out.insert(block);
             }
-            if block.raw() != home {
+            if home.get() != Some(block) {
                 live_in.insert(block);
             }
-            link = next;
         }
         let mut next = 0;
         while let Some(&block) = live_in.members.get(next) {
             next += 1;
             for edge in cfg.predecessors(block).iter().filter(|e| cfg.is_reachable(e.from())) {
                 live_out.insert(edge.from());
-                if edge.from().raw() != home {
+                if home.get() != Some(edge.from()) {
                     live_in.insert(edge.from());
                 }
             }
@@ -139,37 +138,46 @@ struct Scanner<'a> {
 }
 
 impl Scanner<'_> {
-    fn add_use(&mut self, value: Value, block: Block, on_edge: bool) {
-        let Liveness { values, uses, .. } = self.liveness;
-        let info = &mut values[value.index()];
-        if on_edge || info.block != block.raw() {
-            let next = core::mem::replace(&mut info.first_use, uses.len() as u32);
-            uses.push(Use { block, on_edge, next });
+    fn add_definition(&mut self, value: Value, method: &'static str) {
+        reported(&mut self.liveness.values, value, method).home = self.block.into();
+    }
+
+    fn add_use(&mut self, value: Value, used: Use, method: &'static str) {
+        let info = reported(&mut self.liveness.values, value, method);
+        if used.on_edge || info.home.get() != Some(used.block) {
+            self.liveness.uses.push(&mut info.uses, used);
+        }
+    }
+
+    fn add_source(&mut self, from: Block, source: Argument, method: &'static str) {
+        if from >= self.cfg.block_bound() {
+            beyond_bound(from, self.cfg.block_bound(), method);
+        }
+        if let (Argument::Value(value), true) = (source, self.cfg.is_reachable(from)) {
+            self.add_use(value, Use { block: from, on_edge: true }, method);
         }
     }
 }
 
 impl SsaVisitor for Scanner<'_> {
     fn phi(&mut self, value: Value) {
-        self.define(value);
+        self.add_definition(value, "SsaVisitor::phi");
     }
 
     fn phi_source(&mut self, predecessor: Block, source: Argument, _: Site) {
-        if let (Argument::Value(value), true) = (source, self.cfg.is_reachable(predecessor)) {
-            self.add_use(value, predecessor, true);
-        }
+        self.add_source(predecessor, source, "SsaVisitor::phi_source");
     }
 
     fn read(&mut self, value: Value, _: Site) {
-        self.add_use(value, self.block, false);
+        self.add_use(value, Use { block: self.block, on_edge: false }, "SsaVisitor::read");
     }
 
     fn define(&mut self, value: Value) {
-        self.liveness.values[value.index()].block = self.block.raw();
+        self.add_definition(value, "SsaVisitor::define");
     }
 
-    fn edge_argument(&mut self, _: usize, _: Value, source: Argument, site: Site) {
-        self.phi_source(self.block, source, site);
+    fn edge_argument(&mut self, _: usize, _: Value, source: Argument, _: Site) {
+        self.add_source(self.block, source, "SsaVisitor::edge_argument");
     }
 }
 
@@ -180,8 +188,8 @@ impl SsaVisitor for Scanner<'_> {
 #[derive(Clone, Debug, Default)]
 pub struct LiveSets {
     liveness: Liveness,
-    live_in: Vec<Vec<Value>>,
-    live_out: Vec<Vec<Value>>,
+    live_in: IndexVec<Block, Vec<Value>>,
+    live_out: IndexVec<Block, Vec<Value>>,
 }
 
 impl LiveSets {
@@ -196,25 +204,25 @@ impl LiveSets {
     pub fn compute(&mut self, code: &impl Ssa, cfg: &Cfg) {
         self.liveness.compute(code, cfg);
         for sets in [&mut self.live_in, &mut self.live_out] {
-            sets.resize_with(cfg.block_bound(), Vec::new);
+            sets.raw.resize_with(cfg.block_bound(), Vec::new);
             sets.iter_mut().for_each(Vec::clear);
         }
         for value in (0..code.value_bound()).map(Value::new) {
             let range = self.liveness.range(cfg, value);
-            range.live_in().iter().for_each(|block| self.live_in[block.index()].push(value));
-            range.live_out().iter().for_each(|block| self.live_out[block.index()].push(value));
+            range.live_in().iter().for_each(|&block| self.live_in[block].push(value));
+            range.live_out().iter().for_each(|&block| self.live_out[block].push(value));
         }
     }
 
     /// The values that are live at the top of `block`, sorted.
     #[inline]
     pub fn live_in(&self, block: Block) -> &[Value] {
-        &self.live_in[block.index()]
+        &self.live_in[block]
     }
 
     /// The values that are live after the terminator of `block`, sorted.
     #[inline]
     pub fn live_out(&self, block: Block) -> &[Value] {
-        &self.live_out[block.index()]
+        &self.live_out[block]
     }
 }

@@ -3,22 +3,38 @@
 //! Headers are tried innermost first, and each loop found is collapsed into its header. An edge is
 //! shown to the search only once the header being tried is a depth-first ancestor of both its
 //! ends. So each edge is followed once, however many irreducible loops it enters.
+//!
+//! ```text
+//! 0 -> 1 -> 2 -> 3 -> 4      Header 2 is tried first. Going back from 3 finds the loop {2, 3}.
+//!      ^    ^----'    |      Going back from 4 then meets 3, which now stands for that whole
+//!      '--------------'      loop, so only the edges into the loop are followed further.
+//! ```
 
 use alloc::vec::Vec;
 
 use phiweb_core::Block;
+use phiweb_core::tables::{IndexVec, List, Lists, Packed, Span, UnionFind, refill};
 
-use crate::{Cfg, NONE, refill};
+use crate::Cfg;
+use crate::ids::Number;
+
+phiweb_core::index_types! {
+    /// What a [`Loop`] wraps, so that callers cannot make one up.
+    struct LoopId;
+
+    /// An index of `Loops::blocks`.
+    struct Member;
+}
 
 /// A loop of a [`Loops`] forest. Loops are numbered from 0, each before the loops inside it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Loop(u32);
+pub struct Loop(LoopId);
 
 impl Loop {
     /// The loop's number, for side tables.
     #[inline]
     pub fn index(self) -> usize {
-        self.0 as usize
+        self.0.index()
     }
 }
 
@@ -30,50 +46,43 @@ impl Loop {
 /// no loop.
 #[derive(Clone, Debug, Default)]
 pub struct Loops {
-    innermost: Vec<u32>,
-    loops: Vec<Info>,
-    /// The blocks of all loops, each loop's in one run.
-    blocks: Vec<Block>,
-    vertices: Vec<Vertex>,
-    links: Vec<Link>,
-    stack: Vec<u32>,
+    innermost: IndexVec<Block, Packed<LoopId>>,
+    loops: IndexVec<LoopId, Info>,
+    /// The blocks of all loops. Those of one loop stand together, with the header first.
+    blocks: IndexVec<Member, Block>,
+    vertices: IndexVec<Number, Vertex>,
+    /// Each set is a loop found so far, under its header, or a block that is in none yet.
+    collapsed: UnionFind<Number>,
+    /// Edges, each as its source and its target.
+    edges: Lists<(Number, Number)>,
+    stack: Vec<Number>,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Info {
-    parent: u32,
+    parent: Packed<LoopId>,
     depth: u32,
-    /// This loop's run in `Loops::blocks`.
-    start: u32,
-    end: u32,
+    blocks: Span<Member>,
     irreducible: bool,
 }
 
-/// Working state, by depth-first number.
+/// What the search knows of a block. An edge's *ancestor* is the nearest block that has both of its
+/// ends below it in the depth-first tree.
 #[derive(Clone, Copy, Debug)]
 struct Vertex {
-    /// The union-find link towards the outermost header found so far.
-    leader: u32,
-    /// The header of the innermost loop around this vertex, other than the one it heads.
-    header: u32,
-    /// Edges whose ends have this vertex as their nearest common ancestor.
-    held: u32,
-    /// Edges into this vertex, or its collapsed loop, that the search may follow.
-    incoming: u32,
-    /// The least common ancestor of the ends of any edge into this vertex.
-    entered_from: u32,
-    /// The same over the other blocks of the loop that it heads.
-    body_entered_from: u32,
+    /// The header of the innermost loop around this block, other than the one it heads.
+    header: Packed<Number>,
+    /// The edges whose ancestor this is. They are held back until it is tried as a header.
+    held: List,
+    /// The edges into this block, or its collapsed loop, that are no longer held back.
+    incoming: List,
+    /// The earliest ancestor of any edge into this block, or else the block itself.
+    entered_from: Number,
+    /// The same over the other blocks of the loop that it heads. If that is before the header, the
+    /// loop can be entered without passing it.
+    body_entered_from: Number,
     /// The number of blocks in the loop that it heads, or 0.
     size: u32,
-}
-
-/// An edge in a linked list.
-#[derive(Clone, Copy, Debug)]
-struct Link {
-    from: u32,
-    to: u32,
-    next: u32,
 }
 
 impl Loops {
@@ -86,119 +95,99 @@ impl Loops {
 
     /// [`new`](Self::new), in place.
     pub fn compute(&mut self, cfg: &Cfg) {
-        refill(&mut self.innermost, cfg.block_bound(), NONE);
+        refill(&mut self.innermost, cfg.block_bound(), Packed::NONE);
         self.loops.clear();
         self.blocks.clear();
         if self.hold_edges(cfg) {
-            for header in (0..self.vertices.len() as u32).rev() {
+            self.collapsed.reset(self.vertices.len());
+            for header in self.vertices.indices().rev() {
                 self.collapse_loop(header);
             }
             self.build_forest(cfg);
         }
     }
 
-    /// Files each edge under its ends' common ancestor, and says whether any closes a cycle.
+    /// Files each edge under its ancestor, and says whether any closes a cycle.
     fn hold_edges(&mut self, cfg: &Cfg) -> bool {
         self.vertices.clear();
-        self.vertices.extend((0..cfg.preorder().len() as u32).map(|leader| Vertex {
-            leader,
-            header: NONE,
-            held: NONE,
-            incoming: NONE,
-            entered_from: NONE,
-            body_entered_from: NONE,
+        self.vertices.extend(cfg.parents().indices().map(|number| Vertex {
+            header: Packed::NONE,
+            held: List::EMPTY,
+            incoming: List::EMPTY,
+            entered_from: number,
+            body_entered_from: number,
             size: 0,
         }));
-        self.links.clear();
+        self.edges.clear();
+        // The path from the entry down to `from`.
         let (path, mut cyclic) = (&mut self.stack, false);
-        for ((from, &block), &parent) in (0..).zip(cfg.preorder()).zip(cfg.parents()) {
+        for (from, &parent) in cfg.parents().iter_enumerated() {
             while path.pop_if(|top| *top > parent).is_some() {}
             path.push(from);
-            for &target in cfg.successors(block) {
-                let to = cfg.number(target);
+            for &target in cfg.successors(cfg.block(from)) {
+                let to = cfg.reachable_number(target);
                 let ancestor =
                     if to >= from { from } else { path[path.partition_point(|&v| v <= to) - 1] };
                 cyclic |= ancestor == to;
-                let entered_from = &mut self.vertices[to as usize].entered_from;
+                let entered_from = &mut self.vertices[to].entered_from;
                 *entered_from = ancestor.min(*entered_from);
-                let held = &mut self.vertices[ancestor as usize].held;
-                let next = core::mem::replace(held, self.links.len() as u32);
-                self.links.push(Link { from, to, next });
+                self.edges.push(&mut self.vertices[ancestor].held, (from, to));
             }
         }
         path.clear();
         cyclic
     }
 
-    fn collapse_loop(&mut self, header: u32) {
-        let mut link = self.vertices[header as usize].held;
-        while link != NONE {
-            let Link { from, to, next } = self.links[link as usize];
+    /// If edges lead back to `header`, makes one set of all that leads to them.
+    fn collapse_loop(&mut self, header: Number) {
+        while let Some((from, to)) = self.edges.pop(&mut self.vertices[header].held) {
             if to == header {
                 self.stack.push(from);
             } else {
-                let leader = self.leader(to);
-                let incoming = &mut self.vertices[leader as usize].incoming;
-                self.links[link as usize].next = core::mem::replace(incoming, link);
+                self.edges.push(&mut self.vertices[self.collapsed.root(to)].incoming, (from, to));
             }
-            link = next;
         }
         if self.stack.is_empty() {
             return;
         }
-        let (mut size, mut body_entered_from) = (1, NONE);
+        let (mut size, mut body_entered_from) = (1, header);
         while let Some(number) = self.stack.pop() {
-            let member = self.leader(number);
+            let member = self.collapsed.root(number);
             if member == header {
                 continue;
             }
-            let member = &mut self.vertices[member as usize];
-            (member.leader, member.header) = (header, header);
+            self.collapsed.link(header, member);
+            let member = &mut self.vertices[member];
+            member.header = header.into();
             size += member.size.max(1);
             body_entered_from =
                 body_entered_from.min(member.entered_from).min(member.body_entered_from);
-            let mut link = member.incoming;
-            while link != NONE {
-                self.stack.push(self.links[link as usize].from);
-                link = self.links[link as usize].next;
-            }
+            self.stack.extend(self.edges.iter(member.incoming).map(|(from, _)| from));
         }
-        let header = &mut self.vertices[header as usize];
+        let header = &mut self.vertices[header];
         (header.size, header.body_entered_from) = (size, body_entered_from);
     }
 
-    fn leader(&mut self, mut number: u32) -> u32 {
-        loop {
-            let above = self.vertices[number as usize].leader;
-            if above == number {
-                return number;
-            }
-            let further = self.vertices[above as usize].leader;
-            self.vertices[number as usize].leader = further;
-            number = further;
-        }
-    }
-
-    /// Each loop's `end` grows as its blocks, and the runs of its inner loops, are placed.
+    /// Headers come before their blocks, so each loop's span starts with its header alone, and
+    /// grows as its blocks and inner loops are met.
     fn build_forest(&mut self, cfg: &Cfg) {
-        let blocks = cfg.preorder();
-        for ((number, &block), vertex) in (0..).zip(blocks).zip(&self.vertices) {
-            let room = vertex.size.max(1);
-            let (mut parent, mut depth, mut start) = (NONE, 1, self.blocks.len() as u32);
-            if vertex.header != NONE {
-                parent = self.innermost[blocks[vertex.header as usize].index()];
-                let outer = &mut self.loops[parent as usize];
-                (depth, start) = (outer.depth + 1, outer.end);
-                outer.end += room;
-                self.blocks[start as usize] = block;
+        for (number, vertex) in self.vertices.iter_enumerated() {
+            let (block, room) = (cfg.block(number), vertex.size.max(1) as usize);
+            let parent = vertex.header.get().map_or(Packed::NONE, |h| self.innermost[cfg.block(h)]);
+            let (mut depth, mut start) = (1, self.blocks.next_idx());
+            if let Some(outer) = parent.get().map(|id| &mut self.loops[id]) {
+                (depth, start) = (outer.depth + 1, outer.blocks.end);
+                outer.blocks.end += room;
+                self.blocks[start] = block;
             } else if vertex.size != 0 {
-                self.blocks.resize((start + room) as usize, block);
+                self.blocks.resize(start.index() + room, block);
             }
-            self.innermost[block.index()] = parent;
+            self.innermost[block] = parent;
             if vertex.size != 0 {
-                self.innermost[block.index()] = self.loops.len() as u32;
+                let blocks = Span::new(start, start + 1);
                 let irreducible = vertex.body_entered_from < number;
-                self.loops.push(Info { parent, depth, start, end: start + 1, irreducible });
+                self.innermost[block] =
+                    self.loops.push(Info { parent, depth, blocks, irreducible }).into();
             }
         }
     }
@@ -206,19 +195,19 @@ impl Loops {
     /// Every loop, outer ones before those inside them.
     #[inline]
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = Loop> + ExactSizeIterator + use<> {
-        (0..self.loops.len() as u32).map(Loop)
+        self.loops.indices().map(Loop)
     }
 
     /// The innermost loop that holds `block`.
     #[inline]
     pub fn innermost(&self, block: Block) -> Option<Loop> {
-        Some(Loop(self.innermost[block.index()])).filter(|id| id.0 != NONE)
+        self.innermost[block].get().map(Loop)
     }
 
     /// How many loops hold `block`.
     #[inline]
     pub fn depth(&self, block: Block) -> u32 {
-        self.innermost(block).map_or(0, |id| self.loops[id.index()].depth)
+        self.innermost(block).map_or(0, |id| self.loops[id.0].depth)
     }
 
     /// The loop's first block. It dominates the others unless the loop is irreducible.
@@ -230,28 +219,25 @@ impl Loops {
     /// The loop directly around this one.
     #[inline]
     pub fn parent(&self, id: Loop) -> Option<Loop> {
-        Some(Loop(self.loops[id.index()].parent)).filter(|id| id.0 != NONE)
+        self.loops[id.0].parent.get().map(Loop)
     }
 
     /// The loop's blocks, those of inner loops included, with the header first.
     #[inline]
     pub fn blocks(&self, id: Loop) -> &[Block] {
-        let info = &self.loops[id.index()];
-        &self.blocks[info.start as usize..info.end as usize]
+        self.loops[id.0].blocks.of(&self.blocks)
     }
 
     /// Whether `block` is in the loop, at any depth. Takes constant time.
     #[inline]
     pub fn contains(&self, id: Loop, block: Block) -> bool {
-        let outer = &self.loops[id.index()];
-        self.innermost(block).is_some_and(|inner| {
-            (outer.start..outer.end).contains(&self.loops[inner.index()].start)
-        })
+        let outer = self.loops[id.0].blocks;
+        self.innermost(block).is_some_and(|inner| outer.contains(self.loops[inner.0].blocks.start))
     }
 
     /// Whether the loop can be entered at a block other than its header.
     #[inline]
     pub fn is_irreducible(&self, id: Loop) -> bool {
-        self.loops[id.index()].irreducible
+        self.loops[id.0].irreducible
     }
 }

@@ -2,9 +2,10 @@
 
 use alloc::vec::Vec;
 
+use phiweb_core::tables::{IndexVec, refill};
 use phiweb_core::{Block, Graph};
 
-use crate::{Cfg, Dominators, refill};
+use crate::{Cfg, Dominators};
 
 /// The post-dominator forest of the reachable blocks, with constant-time queries.
 ///
@@ -15,7 +16,7 @@ pub struct PostDominators {
     exits: Vec<Block>,
     reversed: Cfg,
     tree: Dominators,
-    leads_to_exit: Vec<bool>,
+    leads_to_exit: IndexVec<Block, bool>,
     stack: Vec<Block>,
 }
 
@@ -58,8 +59,9 @@ impl PostDominators {
         exits.clear();
         exits.extend(cfg.postorder().iter().filter(|&&block| cfg.successors(block).is_empty()));
         exits.extend(cfg.postorder());
-        // A block kept by the first round can lead only to blocks kept after it. The second round
-        // goes the other way, and so drops those that lead to any.
+        // A loop with no way out needs an exit too, so every block is a candidate. The first round
+        // keeps those that lead to no exit kept so far. They may still lead to one that is kept
+        // later, and the second round, which goes the other way, drops those.
         for _ in 0..2 {
             refill(&mut self.leads_to_exit, cfg.block_bound(), false);
             exits.retain(|&exit| self.add_exit(cfg, exit));
@@ -72,10 +74,10 @@ impl PostDominators {
 
     /// Marks all that leads to `exit`, and says whether `exit` itself was unmarked.
     fn add_exit(&mut self, cfg: &Cfg, exit: Block) -> bool {
-        let needed = !self.leads_to_exit[exit.index()];
+        let needed = !self.leads_to_exit[exit];
         self.stack.push(exit);
         while let Some(block) = self.stack.pop() {
-            if !core::mem::replace(&mut self.leads_to_exit[block.index()], true) {
+            if !core::mem::replace(&mut self.leads_to_exit[block], true) {
                 self.stack.extend(cfg.predecessors(block).iter().map(|edge| edge.from()));
             }
         }

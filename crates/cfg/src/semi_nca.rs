@@ -1,12 +1,25 @@
 //! Immediate dominators by Semi-NCA (Georgiadis, 2005), on depth-first numbers.
 //!
+//! A block's *semidominator* is the earliest block with a path to it that passes only blocks later
+//! than it. Its immediate dominator is the nearest dominator of its depth-first parent that is no
+//! later than its semidominator.
+//!
+//! ```text
+//! 0 -> 1 -> 2 -> 3      The search goes 0, 1, 2, 3, and meets 4 last.
+//!      |         ^      The path 1, 4, 3 makes 1 the semidominator of 3.
+//!      '--> 4 ---'      The climb from 3's parent, 2, stops at 1.
+//! ```
+//!
 //! Only joins take work: any other block's immediate dominator is its parent. Plain Semi-NCA climbs
-//! the tree a step at a time, which is quadratic on some graphs. Here a long climb goes on by
-//! skew-binary jump pointers, which are made only when one is needed.
+//! a step at a time, which is quadratic on some graphs. Here a long climb goes on by skew-binary
+//! jump pointers (Myers, 1983), which are made only when one is needed.
 
 use alloc::vec::Vec;
 
-use crate::{Cfg, NONE};
+use phiweb_core::tables::{IndexVec, Span};
+
+use crate::Cfg;
+use crate::ids::Number;
 
 /// A climb of up to this many steps needs no jump pointers.
 pub(crate) const SHORT_CLIMB: u32 = 64;
@@ -14,25 +27,25 @@ pub(crate) const SHORT_CLIMB: u32 = 64;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct SemiNca {
     /// First the semidominators, then the immediate dominators. The entry is its own.
-    pub idoms: Vec<u32>,
-    forest: Vec<Link>,
-    path: Vec<u32>,
-    /// For the first so many numbers.
-    jumps: Vec<Jump>,
+    pub idoms: IndexVec<Number, Number>,
+    forest: IndexVec<Number, Link>,
+    path: Vec<Number>,
+    /// Made so far for the first `jumps.len()` numbers.
+    jumps: IndexVec<Number, Jump>,
 }
 
-/// A link of the path-compressed forest.
+/// A way up the depth-first tree, which path compression makes longer.
 #[derive(Clone, Copy, Debug)]
 struct Link {
-    ancestor: u32,
+    ancestor: Number,
     /// The least semidominator from here up to, but not including, `ancestor`.
-    least: u32,
+    least: Number,
 }
 
 /// A dominator, and how many levels above it is.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Jump {
-    pub target: u32,
+    pub target: Number,
     length: u32,
 }
 
@@ -40,72 +53,69 @@ impl SemiNca {
     #[inline]
     pub fn compute(&mut self, cfg: &Cfg) {
         let parents = cfg.parents();
-        self.idoms.clear();
-        self.idoms.extend_from_slice(parents);
+        self.idoms.raw.clone_from(&parents.raw);
         self.jumps.clear();
         self.forest.clear();
         self.forest.extend(parents.iter().map(|&parent| Link { ancestor: parent, least: parent }));
-        for (number, block) in cfg.joins().rev() {
-            let mut semi = parents[number];
-            for edge in cfg.predecessors(block) {
-                let from = cfg.number(edge.from());
-                if from <= number as u32 {
-                    semi = semi.min(from);
-                } else if from != NONE {
-                    semi = semi.min(self.least_above(from, number as u32));
-                }
+        for (join, block) in cfg.joins().rev() {
+            let mut semi = parents[join];
+            for from in cfg.predecessors(block).iter().filter_map(|edge| cfg.number(edge.from())) {
+                semi = semi.min(if from <= join { from } else { self.least_above(from, join) });
             }
-            self.idoms[number] = semi;
-            self.forest[number].least = semi;
+            self.idoms[join] = semi;
+            self.forest[join].least = semi;
         }
-        for (number, _) in cfg.joins() {
-            self.idoms[number] = self.climb(parents[number], self.idoms[number]);
+        for (join, _) in cfg.joins() {
+            self.idoms[join] = self.climb(parents[join], self.idoms[join]);
         }
     }
 
-    /// The least semidominator among `start` and its ancestors that are numbered above `limit`.
+    /// The least semidominator among `start` and its ancestors that are later than `limit`.
     #[inline]
-    fn least_above(&mut self, start: u32, limit: u32) -> u32 {
-        let (forest, mut top) = (&mut self.forest[..], start);
-        while forest[top as usize].ancestor > limit {
+    fn least_above(&mut self, start: Number, limit: Number) -> Number {
+        let (forest, mut top) = (self.forest.as_mut_slice(), start);
+        while forest[top].ancestor > limit {
             self.path.push(top);
-            top = forest[top as usize].ancestor;
+            top = forest[top].ancestor;
         }
-        let Link { ancestor, mut least } = forest[top as usize];
+        let Link { ancestor, mut least } = forest[top];
         while let Some(number) = self.path.pop() {
-            least = least.min(forest[number as usize].least);
-            forest[number as usize] = Link { ancestor, least };
+            least = least.min(forest[number].least);
+            forest[number] = Link { ancestor, least };
         }
         least
     }
 
-    /// The nearest dominator of `number`, or itself, that is numbered `limit` or below.
+    /// The nearest dominator of `number`, or itself, that is no later than `limit`.
     #[inline]
-    fn climb(&mut self, mut number: u32, limit: u32) -> u32 {
+    fn climb(&mut self, mut number: Number, limit: Number) -> Number {
         for _ in 0..SHORT_CLIMB {
             if number <= limit {
                 return number;
             }
-            number = self.idoms[number as usize];
+            number = self.idoms[number];
         }
-        self.jumps(number as usize + 1);
+        self.jumps_before(number + 1);
         while number > limit {
-            let far = self.jumps[number as usize].target;
-            number = if far >= limit { far } else { self.idoms[number as usize] };
+            let far = self.jumps[number].target;
+            number = if far >= limit { far } else { self.idoms[number] };
         }
         number
     }
 
-    /// The jump pointers of at least the first `count` numbers, whose dominators must be final.
+    /// The jump pointers of at least the numbers before `end`, whose dominators must be final.
+    ///
+    /// Two jumps of one length above a block make one jump for it. The lengths are then 1, 3, 7 and
+    /// so on, and any dominator is a logarithmic number of jumps and single steps away.
     #[inline(never)]
-    pub fn jumps(&mut self, count: usize) -> &[Jump] {
+    pub fn jumps_before(&mut self, end: Number) -> &IndexVec<Number, Jump> {
         if self.jumps.is_empty() {
-            self.jumps.push(Jump { target: 0, length: 0 });
+            self.jumps.push(Jump { target: Number::new(0), length: 0 });
         }
-        for number in self.jumps.len()..count {
+        for number in Span::new(self.jumps.next_idx().min(end), end).iter() {
             let idom = self.idoms[number];
-            let near = self.jumps[idom as usize];
-            let far = self.jumps[near.target as usize];
+            let near = self.jumps[idom];
+            let far = self.jumps[near.target];
             self.jumps.push(match near.length == far.length {
                 true => Jump { target: far.target, length: 2 * near.length + 1 },
                 false => Jump { target: idom, length: 1 },

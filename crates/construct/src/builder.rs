@@ -6,12 +6,18 @@
 //! the placeholders are loads for a [`Constructor`], so the result is pruned and has no redundant
 //! phis, in irreducible loops too.
 
-use alloc::vec::Vec;
+use core::fmt::Display;
 
 use hashbrown::HashMap;
+use phiweb_core::tables::{Idx, IndexVec, Packed};
 use phiweb_core::{AccessVisitor, Block, Graph, Program, Site, Value, Variable, Variables};
 
-use crate::{Constructor, NONE, Plan};
+use crate::{Constructor, Plan};
+
+phiweb_core::index_types! {
+    struct BindingId;
+    struct EdgeId;
+}
 
 /// How many blocks a read looks back through before it settles for a placeholder.
 const LOOK_BACK: usize = 4;
@@ -20,7 +26,7 @@ const LOOK_BACK: usize = 4;
 ///
 /// A read that cannot be answered yet gives a placeholder: a new value of the caller's that stands
 /// for the variable at the top of a block. [`finish`](Self::finish) says which phi or other value
-/// replaces each.
+/// replaces each. Every method panics if it is given a block or a variable that was not declared.
 ///
 /// ```
 /// use phiweb_construct::{Definition, SsaBuilder, Value};
@@ -51,33 +57,34 @@ const LOOK_BACK: usize = 4;
 #[derive(Clone, Debug, Default)]
 pub struct SsaBuilder {
     record: Record,
-    /// The slot of each variable and block, but for the variable's latest.
-    older_slots: HashMap<(Variable, Block), u32>,
+    /// The binding of each variable and block, but for the variable's latest.
+    older_bindings: HashMap<(Variable, Block), BindingId>,
     constructor: Constructor,
 }
 
 /// What has been emitted, as far as variables go.
 #[derive(Clone, Debug, Default)]
 struct Record {
-    blocks: Vec<BlockState>,
-    edges: Vec<EdgeLink>,
-    variables: Vec<VariableState>,
-    slots: Vec<Slot>,
+    blocks: IndexVec<Block, BlockState>,
+    edges: IndexVec<EdgeId, EdgeLink>,
+    variables: IndexVec<Variable, VariableState>,
+    bindings: IndexVec<BindingId, Binding>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct BlockState {
-    first_edge: u32,
-    last_edge: u32,
-    last_slot: u32,
+    first_edge: Packed<EdgeId>,
+    last_edge: Packed<EdgeId>,
+    last_binding: Packed<BindingId>,
     predecessors: Predecessors,
     sealed: bool,
-    /// A bit for each variable that has a slot here, by its index modulo 64.
+    /// A bit for each variable that has a binding here, by its index modulo 64.
     filter: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 enum Predecessors {
+    #[default]
     None,
     One(Block),
     Several,
@@ -86,25 +93,26 @@ enum Predecessors {
 #[derive(Clone, Copy, Debug)]
 struct EdgeLink {
     target: Block,
-    next: u32,
+    /// The edge in the next successor slot.
+    next: Packed<EdgeId>,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct VariableState {
     initial: Option<Value>,
-    latest_slot: u32,
+    latest_binding: Packed<BindingId>,
 }
 
 /// One variable in one block.
 #[derive(Clone, Copy, Debug)]
-struct Slot {
+struct Binding {
     variable: Variable,
     block: Block,
-    /// The placeholder for its value at the top, or `NONE`.
-    placeholder: u32,
+    /// Stands for its value at the top of the block.
+    placeholder: Packed<Value>,
     current: Value,
     written: bool,
-    previous_in_block: u32,
+    previous_in_block: Packed<BindingId>,
 }
 
 impl SsaBuilder {
@@ -118,12 +126,12 @@ impl SsaBuilder {
         self.record.blocks.clear();
         self.record.edges.clear();
         self.record.variables.clear();
-        self.record.slots.clear();
+        self.record.bindings.clear();
         // Clearing takes time in proportion to the capacity.
-        if self.older_slots.capacity() > 64 * self.older_slots.len().max(64) {
-            self.older_slots = HashMap::default();
+        if self.older_bindings.capacity() > 64 * self.older_bindings.len().max(64) {
+            self.older_bindings = HashMap::default();
         }
-        self.older_slots.clear();
+        self.older_bindings.clear();
     }
 
     /// A new variable. Ids count up from 0.
@@ -131,23 +139,16 @@ impl SsaBuilder {
     /// Before its first write it holds `initial`, which must be usable anywhere, or is undefined.
     #[inline]
     pub fn declare_variable(&mut self, initial: Option<Value>) -> Variable {
-        self.record.variables.push(VariableState { initial, latest_slot: NONE });
-        Variable::new(self.record.variables.len() - 1)
+        self.record.variables.push(VariableState { initial, latest_binding: Packed::NONE })
     }
 
     /// A new block. Ids count up from 0, which is the entry.
     #[inline]
     pub fn declare_block(&mut self) -> Block {
+        // The start of the function is one more way into the entry, so no read may look past it.
         let is_entry = self.record.blocks.is_empty();
-        self.record.blocks.push(BlockState {
-            first_edge: NONE,
-            last_edge: NONE,
-            last_slot: NONE,
-            predecessors: if is_entry { Predecessors::Several } else { Predecessors::None },
-            sealed: false,
-            filter: 0,
-        });
-        Block::new(self.record.blocks.len() - 1)
+        let predecessors = if is_entry { Predecessors::Several } else { Predecessors::None };
+        self.record.blocks.push(BlockState { predecessors, ..BlockState::default() })
     }
 
     /// Adds an edge in the next successor slot of `from`, which can then take no more writes.
@@ -158,26 +159,29 @@ impl SsaBuilder {
     #[inline]
     pub fn add_edge(&mut self, from: Block, to: Block) {
         let Record { blocks, edges, .. } = &mut self.record;
-        let target = &mut blocks[to.index()];
-        assert!(!target.sealed, "an edge was added to {to} after it was sealed");
+        let target = declared(blocks, to, "add_edge");
+        assert!(
+            !target.sealed,
+            "`SsaBuilder::add_edge`: an edge was added to {to} after it was sealed"
+        );
         target.predecessors = match target.predecessors {
             Predecessors::None => Predecessors::One(from),
             Predecessors::One(only) if only == from => Predecessors::One(from),
             _ => Predecessors::Several,
         };
-        let (source, link) = (&mut blocks[from.index()], edges.len() as u32);
-        match edges.get_mut(core::mem::replace(&mut source.last_edge, link) as usize) {
-            Some(last) => last.next = link,
-            None => source.first_edge = link,
+        let source = declared(blocks, from, "add_edge");
+        let edge = edges.push(EdgeLink { target: to, next: Packed::NONE });
+        match source.last_edge.replace(edge) {
+            Some(last) => edges[last].next = edge.into(),
+            None => source.first_edge = edge.into(),
         }
-        edges.push(EdgeLink { target: to, next: NONE });
     }
 
     /// Promises that `block` gets no more predecessors. Sealing early saves placeholders; it does
     /// not change the phis.
     #[inline]
     pub fn seal(&mut self, block: Block) {
-        self.record.blocks[block.index()].sealed = true;
+        declared(&mut self.record.blocks, block, "seal").sealed = true;
     }
 
     /// From here on in `block`, `variable` holds `value`.
@@ -187,12 +191,15 @@ impl SsaBuilder {
     /// If an edge already leaves `block`.
     #[inline]
     pub fn write(&mut self, variable: Variable, block: Block, value: Value) {
-        let open = self.record.blocks[block.index()].first_edge == NONE;
-        assert!(open, "{variable} was written in {block} after an edge left it");
-        let slot =
-            self.find(variable, block).unwrap_or_else(|| self.add_slot(variable, block, value));
-        let slot = &mut self.record.slots[slot];
-        (slot.current, slot.written) = (value, true);
+        declared(&mut self.record.variables, variable, "write");
+        let is_open = declared(&mut self.record.blocks, block, "write").first_edge.is_none();
+        assert!(
+            is_open,
+            "`SsaBuilder::write`: {variable} was written in {block} after an edge left it"
+        );
+        let id = self.find(variable, block).unwrap_or_else(|| self.bind(variable, block, value));
+        let binding = &mut self.record.bindings[id];
+        (binding.current, binding.written) = (value, true);
     }
 
     /// What `variable` holds at the current end of `block`.
@@ -206,11 +213,14 @@ impl SsaBuilder {
         mut block: Block,
         placeholder: impl FnOnce() -> Value,
     ) -> Value {
+        declared(&mut self.record.variables, variable, "read");
+        declared(&mut self.record.blocks, block, "read");
         for step in 0..=LOOK_BACK {
-            if let Some(slot) = self.find(variable, block) {
-                return self.record.slots[slot].current;
+            if let Some(id) = self.find(variable, block) {
+                return self.record.bindings[id].current;
             }
-            match self.record.blocks[block.index()] {
+            // The one predecessor has an edge, so it takes no more writes: what it holds is final.
+            match self.record.blocks[block] {
                 BlockState { sealed: true, predecessors: Predecessors::One(only), .. }
                     if step < LOOK_BACK =>
                 {
@@ -220,43 +230,41 @@ impl SsaBuilder {
             }
         }
         let value = placeholder();
-        let slot = self.add_slot(variable, block, value);
-        self.record.slots[slot].placeholder = value.raw();
+        let id = self.bind(variable, block, value);
+        self.record.bindings[id].placeholder = value.into();
         value
     }
 
     #[inline]
-    fn find(&self, variable: Variable, block: Block) -> Option<usize> {
-        if self.record.blocks[block.index()].filter & filter_bit(variable) == 0 {
+    fn find(&self, variable: Variable, block: Block) -> Option<BindingId> {
+        if self.record.blocks[block].filter & filter_bit(variable) == 0 {
             return None;
         }
-        let latest = self.record.variables[variable.index()].latest_slot as usize;
-        if self.record.slots.get(latest)?.block == block {
+        let latest = self.record.variables[variable].latest_binding.get()?;
+        if self.record.bindings[latest].block == block {
             return Some(latest);
         }
-        self.older_slots.get(&(variable, block)).map(|&slot| slot as usize)
+        self.older_bindings.get(&(variable, block)).copied()
     }
 
     #[inline]
-    fn add_slot(&mut self, variable: Variable, block: Block, current: Value) -> usize {
-        let Record { blocks, variables, slots, .. } = &mut self.record;
-        let index = slots.len() as u32;
-        let older = core::mem::replace(&mut variables[variable.index()].latest_slot, index);
-        if let Some(slot) = slots.get(older as usize) {
-            self.older_slots.insert((variable, slot.block), older);
+    fn bind(&mut self, variable: Variable, block: Block, current: Value) -> BindingId {
+        let Record { blocks, variables, bindings, .. } = &mut self.record;
+        let id = bindings.next_idx();
+        if let Some(older) = variables[variable].latest_binding.replace(id) {
+            self.older_bindings.insert((variable, bindings[older].block), older);
         }
-        let state = &mut blocks[block.index()];
-        state.filter |= filter_bit(variable);
-        let previous_in_block = core::mem::replace(&mut state.last_slot, index);
-        slots.push(Slot {
+        blocks[block].filter |= filter_bit(variable);
+        let previous_in_block = blocks[block].last_binding.replace(id).into();
+        let placeholder = Packed::NONE;
+        bindings.push(Binding {
             variable,
             block,
-            placeholder: NONE,
+            placeholder,
             current,
             written: false,
             previous_in_block,
-        });
-        index as usize
+        })
     }
 
     /// The phis to insert, and in [`Plan::replacement`] what replaces each placeholder.
@@ -266,8 +274,22 @@ impl SsaBuilder {
         if self.record.blocks.is_empty() {
             self.declare_block();
         }
-        self.constructor.run(&self.record)
+        self.constructor.plan(&self.record)
     }
+}
+
+/// The state of a block or a variable that the caller gave to `method`.
+#[inline(always)]
+fn declared<'a, I: Idx + Display, T>(
+    states: &'a mut IndexVec<I, T>,
+    id: I,
+    method: &str,
+) -> &'a mut T {
+    #[cold]
+    fn refuse(id: impl Display, method: &str) -> ! {
+        panic!("`SsaBuilder::{method}` was given {id}, but that must be declared first")
+    }
+    states.get_mut(id).unwrap_or_else(|| refuse(id, method))
 }
 
 #[inline]
@@ -285,15 +307,15 @@ impl Graph for Record {
     }
 
     fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
-        let edge = |link: u32| self.edges.get(link as usize);
-        let first = edge(self.blocks[block.index()].first_edge);
+        let edge = |id: Packed<EdgeId>| Some(&self.edges[id.get()?]);
+        let first = edge(self.blocks[block].first_edge);
         core::iter::successors(first, move |link| edge(link.next)).map(|link| link.target)
     }
 }
 
 impl Program for Record {
     fn blocks(&self) -> impl Iterator<Item = Block> {
-        (0..self.blocks.len()).map(Block::new)
+        self.blocks.indices()
     }
 }
 
@@ -303,18 +325,20 @@ impl Variables for Record {
     }
 
     fn scan_accesses(&self, block: Block, visitor: &mut impl AccessVisitor) {
-        let slot = |link: u32| self.slots.get(link as usize);
-        let last = slot(self.blocks[block.index()].last_slot);
-        let slots = core::iter::successors(last, |later| slot(later.previous_in_block));
-        for slot in slots.clone().filter(|slot| slot.placeholder != NONE) {
-            visitor.load(slot.variable, Value::from_raw(slot.placeholder), Site::default());
+        let binding = |id: Packed<BindingId>| Some(&self.bindings[id.get()?]);
+        let last = binding(self.blocks[block].last_binding);
+        let bindings = core::iter::successors(last, |later| binding(later.previous_in_block));
+        for binding in bindings.clone() {
+            if let Some(placeholder) = binding.placeholder.get() {
+                visitor.load(binding.variable, placeholder, Site::default());
+            }
         }
-        for slot in slots.filter(|slot| slot.written) {
-            visitor.write(slot.variable, slot.current);
+        for binding in bindings.filter(|binding| binding.written) {
+            visitor.write(binding.variable, binding.current);
         }
     }
 
     fn initial_value(&self, variable: Variable) -> Option<Value> {
-        self.variables[variable.index()].initial
+        self.variables[variable].initial
     }
 }

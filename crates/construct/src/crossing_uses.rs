@@ -4,12 +4,13 @@
 use alloc::vec::Vec;
 
 use phiweb_cfg::Dominators;
+use phiweb_core::tables::{IndexVec, beyond_bound, refill_to_bound, reported};
 use phiweb_core::{Argument, Block, Origin, Site, Ssa, SsaVisitor, Value};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct CrossingUses {
-    /// By value. Unknown if nothing defines it.
-    pub origins: Vec<Origin>,
+    /// Unknown if nothing defines the value.
+    pub origins: IndexVec<Value, Origin>,
     /// Those in reachable code.
     pub uses: Vec<Use>,
 }
@@ -32,11 +33,11 @@ pub(crate) enum UseKind {
 
 impl CrossingUses {
     pub fn scan(&mut self, code: &impl Ssa, dominators: &Dominators) {
-        self.origins.clear();
-        self.origins.resize(code.value_bound(), Origin::Unknown);
+        refill_to_bound(&mut self.origins, code.value_bound(), Origin::Unknown);
         self.uses.clear();
+        let block_bound = code.block_bound();
         for block in code.blocks() {
-            code.scan_block(block, &mut Scanner { found: self, dominators, block });
+            code.scan_block(block, &mut Scanner { found: self, dominators, block_bound, block });
         }
     }
 }
@@ -44,16 +45,27 @@ impl CrossingUses {
 struct Scanner<'a> {
     found: &'a mut CrossingUses,
     dominators: &'a Dominators,
+    block_bound: usize,
     block: Block,
 }
 
 impl Scanner<'_> {
     #[inline]
-    fn add(&mut self, value: Value, block: Block, site: Site, kind: UseKind) {
-        if self.found.origins[value.index()] != Origin::Block(block)
-            && self.dominators.is_reachable(block)
+    fn add_use(&mut self, found: Use, method: &'static str) {
+        if *reported(&mut self.found.origins, found.value, method) != Origin::Block(found.block)
+            && self.dominators.is_reachable(found.block)
         {
-            self.found.uses.push(Use { value, block, site, kind });
+            self.found.uses.push(found);
+        }
+    }
+
+    #[inline]
+    fn add_source(&mut self, block: Block, source: Argument, site: Site, method: &'static str) {
+        if block >= self.block_bound {
+            beyond_bound(block, self.block_bound, method);
+        }
+        if let Argument::Value(value) = source {
+            self.add_use(Use { value, block, site, kind: UseKind::Edge }, method);
         }
     }
 }
@@ -61,38 +73,38 @@ impl Scanner<'_> {
 impl SsaVisitor for Scanner<'_> {
     #[inline]
     fn parameter(&mut self, value: Value) {
-        self.found.origins[value.index()] = Origin::Outside;
+        *reported(&mut self.found.origins, value, "SsaVisitor::parameter") = Origin::Outside;
     }
 
     #[inline]
     fn phi(&mut self, value: Value) {
-        self.define(value);
+        *reported(&mut self.found.origins, value, "SsaVisitor::phi") = Origin::Block(self.block);
     }
 
     #[inline]
     fn phi_source(&mut self, predecessor: Block, source: Argument, site: Site) {
-        if let Argument::Value(value) = source {
-            self.add(value, predecessor, site, UseKind::Edge);
-        }
+        self.add_source(predecessor, source, site, "SsaVisitor::phi_source");
     }
 
     #[inline]
     fn read(&mut self, value: Value, site: Site) {
-        self.add(value, self.block, site, UseKind::Operand);
+        let found = Use { value, block: self.block, site, kind: UseKind::Operand };
+        self.add_use(found, "SsaVisitor::read");
     }
 
     #[inline]
     fn debug_read(&mut self, value: Value, site: Site) {
-        self.add(value, self.block, site, UseKind::Debug);
+        let found = Use { value, block: self.block, site, kind: UseKind::Debug };
+        self.add_use(found, "SsaVisitor::debug_read");
     }
 
     #[inline]
     fn define(&mut self, value: Value) {
-        self.found.origins[value.index()] = Origin::Block(self.block);
+        *reported(&mut self.found.origins, value, "SsaVisitor::define") = Origin::Block(self.block);
     }
 
     #[inline]
     fn edge_argument(&mut self, _: usize, _: Value, source: Argument, site: Site) {
-        self.phi_source(self.block, source, site);
+        self.add_source(self.block, source, site, "SsaVisitor::edge_argument");
     }
 }

@@ -54,12 +54,15 @@
 
 extern crate alloc;
 
+mod budget;
 mod builder;
+mod cells;
 mod check;
 mod constructor;
 mod crossing_uses;
 mod loop_closed;
 mod plan;
+mod planner;
 mod repair;
 mod scan;
 
@@ -76,10 +79,9 @@ pub use phiweb_phi::{Definition, Phi, Phis};
 pub use plan::{Plan, Read};
 pub use repair::Repairer;
 
-/// "No such number", in tables of `u32`.
-const NONE: u32 = u32::MAX;
-
 /// Otherwise phis would lack sources for unreachable predecessors.
-fn require_whole_program(cfg: &phiweb_cfg::Cfg) {
-    assert!(cfg.is_whole_program(), "the Cfg must come from `of_program` or `compute_program`");
+#[inline]
+fn require_whole_program(cfg: &phiweb_cfg::Cfg, method: &str) {
+    let rule = "the Cfg must come from `of_program` or `compute_program`";
+    assert!(cfg.is_whole_program(), "`{method}`: {rule}");
 }

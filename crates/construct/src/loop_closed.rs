@@ -5,11 +5,20 @@
 //! uses below it. That block is an exit or a meeting point of exits, so the phi is also needed. It
 //! may itself be in a loop, and its sources are uses too: both are dealt with in the same way.
 //! Each phi source costs one logarithmic climb, however many exits the loop has.
+//!
+//! ```text
+//! L: %1 = ..; br X, M      The loop is L and M. The tree path from L to the use leaves it at U,
+//! M: br Y, L               so U gets a phi. Its sources are uses at the ends of X and Y, whose
+//! X: jump U                tree paths leave the loop at X and Y themselves. So these get phis
+//! Y: jump U                too, and their sources are inside the loop.
+//! U: use %1
+//! ```
 
 use alloc::vec::Vec;
 
 use hashbrown::HashMap;
 use phiweb_cfg::{Cfg, Dominators, Loops};
+use phiweb_core::tables::IndexVec;
 use phiweb_core::{Block, Origin, Ssa, Value, Variable};
 use phiweb_phi::{Definition, Phi, Phis};
 
@@ -52,8 +61,8 @@ struct Carrier {
 #[derive(Clone, Debug, Default)]
 struct ExitPhis {
     made: HashMap<(Variable, Block), Phi>,
-    /// By phi, the carrier that it takes the value from.
-    feeds: Vec<Carrier>,
+    /// The carrier that each phi takes the value from.
+    feeds: IndexVec<Phi, Carrier>,
 }
 
 impl LoopCloser {
@@ -82,6 +91,7 @@ impl LoopCloser {
         dominators: &Dominators,
         loops: &Loops,
     ) -> &Plan {
+        crate::require_whole_program(cfg, "LoopCloser::plan_with");
         self.work.run(code, cfg, dominators, loops)
     }
 
@@ -104,7 +114,6 @@ impl LoopCloser {
 
 impl Work {
     fn run(&mut self, code: &impl Ssa, cfg: &Cfg, dominators: &Dominators, loops: &Loops) -> &Plan {
-        crate::require_whole_program(cfg);
         self.plan.clear();
         if loops.iter().len() != 0 {
             self.crossing.scan(code, dominators);
@@ -118,7 +127,7 @@ impl Work {
 
     fn close_uses(&mut self, dominators: &Dominators, loops: &Loops) {
         let Self { crossing: CrossingUses { origins, uses }, exit_phis, chain, plan, .. } = self;
-        let home = |value: Value| match origins[value.index()] {
+        let home = |value: Value| match origins[value] {
             Origin::Block(block) => Some(block),
             _ => None,
         };
@@ -129,7 +138,7 @@ impl Work {
             };
             found.kind != UseKind::Debug && home(found.value).is_some_and(escapes)
         });
-        uses.sort_unstable_by_key(|u| (u.value, dominators.interval(u.block).start, u.site));
+        uses.sort_unstable_by_key(|u| (u.value, dominators.position(u.block), u.site));
         for group in uses.chunk_by(|a, b| a.value == b.value) {
             let (value, variable) = (group[0].value, Variable::new(group[0].value.index()));
             let definition = Definition::Value(value);
@@ -152,7 +161,7 @@ impl Work {
     fn fill_sources(&mut self, cfg: &Cfg, dominators: &Dominators, loops: &Loops) {
         let phis = &mut self.plan.phis;
         let mut phi = Phi::new(0);
-        while let Some(&feed) = self.exit_phis.feeds.get(phi.index()) {
+        while let Some(&feed) = self.exit_phis.feeds.get(phi) {
             for from in cfg.predecessor_groups(phis.block(phi)).map(|edges| edges[0].from()) {
                 if !dominators.is_reachable(from) {
                     self.sources.push(Definition::Undefined);

@@ -2,10 +2,15 @@
 
 use alloc::vec::Vec;
 
+use phiweb_core::tables::{IndexVec, Packed};
 use phiweb_core::{Block, Site, Value, Variable};
 use phiweb_phi::{Definition, Phis};
 
-use crate::NONE;
+use crate::cells::{CellId, Cells, UNDEFINED_CELL};
+
+phiweb_core::index_types! {
+    pub(crate) struct ReadId;
+}
 
 /// The edits that bring a function into SSA form.
 ///
@@ -15,11 +20,12 @@ use crate::NONE;
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
     pub(crate) phis: Phis,
-    pub(crate) reads: Vec<Read>,
-    pub(crate) cells: Vec<Cell>,
-    /// By value, the index of the load that has it as its result. Never cleared: an entry counts
-    /// only if that read agrees.
-    loads: Vec<u32>,
+    pub(crate) reads: IndexVec<ReadId, Read>,
+    pub(crate) cells: Cells,
+    pub(crate) left_out: Vec<Variable>,
+    /// The load that has each value as its result. Clearing this would take time for every value,
+    /// so entries from earlier plans stay, and one counts only if its read has that result.
+    loads: IndexVec<Value, ReadId>,
 }
 
 /// A read of a variable, and what it becomes.
@@ -30,37 +36,21 @@ pub struct Read {
     pub(crate) site: Site,
     pub(crate) definition: Definition,
     /// The cell that it takes its definition from.
-    pub(crate) cell: u32,
-    result: u32,
-}
-
-/// What a variable holds over part of a block: from a write on, or from the top of the block.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Cell {
-    pub variable: Variable,
-    pub block: Block,
-    pub is_write: bool,
-    /// An earlier cell that this one equals, or its own index.
-    pub source: u32,
-    pub definition: Definition,
-    /// The variable's previous cell of the same kind, or `NONE`. Of writes, only the last of each
-    /// block is on that list.
-    pub previous: u32,
-}
-
-impl Cell {
-    /// The cell at `index` for a definition that belongs to no part of a block.
-    #[inline]
-    pub fn fixed(index: u32, definition: Definition) -> Self {
-        let (variable, block) = (Variable::from_raw(NONE), Block::from_raw(NONE));
-        Self { variable, block, is_write: false, source: index, definition, previous: NONE }
-    }
+    pub(crate) cell: CellId,
+    result: Packed<Value>,
 }
 
 impl Read {
     #[inline]
     pub(crate) fn new(variable: Variable, block: Block, site: Site) -> Self {
-        Self { variable, block, site, definition: Definition::Undefined, cell: 0, result: NONE }
+        Self {
+            variable,
+            block,
+            site,
+            definition: Definition::Undefined,
+            cell: UNDEFINED_CELL,
+            result: Packed::NONE,
+        }
     }
 
     /// The variable that is read.
@@ -84,7 +74,7 @@ impl Read {
     /// The result that the caller gave, if this is a load.
     #[inline]
     pub fn result(&self) -> Option<Value> {
-        (self.result != NONE).then(|| Value::from_raw(self.result))
+        self.result.get()
     }
 
     /// What the read gives. It is never the result of a load.
@@ -104,7 +94,14 @@ impl Plan {
     /// The reads and loads to replace.
     #[inline]
     pub fn reads(&self) -> &[Read] {
-        &self.reads
+        &self.reads.raw
+    }
+
+    /// The variables, sorted, that did not fit the [phi budget](crate::Constructor::set_phi_budget).
+    /// The plan says nothing of their accesses, which must all stay as they are.
+    #[inline]
+    pub fn left_out(&self) -> &[Variable] {
+        &self.left_out
     }
 
     /// What replaces `value`, if it is the result of a load. Takes constant time.
@@ -115,8 +112,8 @@ impl Plan {
 
     #[inline]
     pub(crate) fn load_of(&self, value: Value) -> Option<&Read> {
-        let read = self.reads.get(*self.loads.get(value.index())? as usize)?;
-        (read.result == value.raw()).then_some(read)
+        let read = self.reads.get(*self.loads.get(value)?)?;
+        (read.result() == Some(value)).then_some(read)
     }
 
     /// The values that each variable takes, and in which block: one item for each phi, and then
@@ -143,6 +140,7 @@ impl Plan {
         self.phis.clear();
         self.reads.clear();
         self.cells.clear();
+        self.left_out.clear();
     }
 
     #[inline]
@@ -150,12 +148,15 @@ impl Plan {
         if self.loads.len() <= result.index() {
             self.grow_loads(result);
         }
-        self.loads[result.index()] = self.reads.len() as u32;
-        self.reads.push(Read { result: result.raw(), ..read });
+        self.loads[result] = self.reads.push(Read { result: result.into(), ..read });
     }
 
     #[cold]
     fn grow_loads(&mut self, result: Value) {
-        self.loads.resize(result.index() + result.index() / 4 + 64, NONE);
+        assert!(
+            result.raw() != u32::MAX,
+            "`AccessVisitor::load`: a result must be below `u32::MAX`"
+        );
+        self.loads.resize(result.index() + result.index() / 4 + 64, ReadId::new(0));
     }
 }

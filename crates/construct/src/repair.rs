@@ -1,17 +1,16 @@
 //! SSA repair: each damaged value is treated as a variable, and promoted again.
 
-use alloc::vec::Vec;
-
 use phiweb_cfg::{Cfg, Dominators};
+use phiweb_core::tables::{IndexVec, Packed, refill, reported};
 use phiweb_core::{
     AccessVisitor, Argument, Block, Graph, Origin, Program, Site, Ssa, SsaVisitor, Value, Variable,
     Variables,
 };
 use phiweb_phi::Definition;
 
-use crate::constructor::Planner;
+use crate::Plan;
 use crate::crossing_uses::{CrossingUses, UseKind};
-use crate::{NONE, Plan};
+use crate::planner::Planner;
 
 /// Plans the phis that make every use dominated by its definition again.
 ///
@@ -28,16 +27,15 @@ pub struct Repairer {
 #[derive(Clone, Debug, Default)]
 struct Work {
     crossing: CrossingUses,
-    roles: Vec<Role>,
+    roles: IndexVec<Value, Role>,
     planner: Planner,
 }
 
-/// By value.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Role {
     damaged: bool,
-    /// The value that this one is another definition of, or `NONE`.
-    original: u32,
+    /// The value that this one is another definition of.
+    original: Packed<Value>,
 }
 
 impl Repairer {
@@ -54,7 +52,7 @@ impl Repairer {
     ///
     /// # Panics
     ///
-    /// If a clone is paired with two originals.
+    /// If a clone is paired with two originals, or an id is at or past its bound.
     pub fn plan(&mut self, code: &impl Ssa, clones: &[(Value, Value)]) -> &Plan {
         self.cfg.compute_program(code);
         self.dominators.compute(&self.cfg);
@@ -73,6 +71,7 @@ impl Repairer {
         cfg: &Cfg,
         dominators: &Dominators,
     ) -> &Plan {
+        crate::require_whole_program(cfg, "Repairer::plan_with");
         self.work.run(code, clones, cfg, dominators)
     }
 
@@ -104,7 +103,7 @@ impl Work {
         self.crossing.scan(code, dominators);
         if self.find_damage(clones, dominators) {
             let damaged = Damaged { code, roles: &self.roles, origins: &self.crossing.origins };
-            self.planner.run(&damaged, cfg, dominators);
+            self.planner.run(&damaged, cfg, dominators, None).expect("there is no budget");
             self.planner.plan.reads.retain(|read| {
                 let unchanged = Definition::Value(Value::new(read.variable.index()));
                 read.definition != unchanged && dominators.is_reachable(read.block)
@@ -117,20 +116,22 @@ impl Work {
 
     fn find_damage(&mut self, clones: &[(Value, Value)], dominators: &Dominators) -> bool {
         let CrossingUses { origins, uses } = &self.crossing;
-        self.roles.clear();
-        self.roles.resize(origins.len(), Role { damaged: false, original: NONE });
+        refill(&mut self.roles, origins.len(), Role::default());
         for &(original, clone) in clones {
-            self.roles[original.index()].damaged = true;
+            reported(&mut self.roles, original, "Repairer::plan").damaged = true;
             let before =
-                core::mem::replace(&mut self.roles[clone.index()].original, original.raw());
-            assert!([NONE, original.raw()].contains(&before), "{clone} has two originals");
+                reported(&mut self.roles, clone, "Repairer::plan").original.replace(original);
+            assert!(
+                before.is_none_or(|it| it == original),
+                "`Repairer::plan`: {clone} has two originals"
+            );
         }
         let mut any = !clones.is_empty();
         for found in uses {
-            let Origin::Block(home) = origins[found.value.index()] else { continue };
+            let Origin::Block(home) = origins[found.value] else { continue };
             let too_early = home == found.block && found.kind != UseKind::Edge;
             if too_early || !dominators.dominates(home, found.block) {
-                self.roles[found.value.index()].damaged = true;
+                self.roles[found.value].damaged = true;
                 any = true;
             }
         }
@@ -141,8 +142,8 @@ impl Work {
 /// The damaged values of `code`, seen as variables.
 struct Damaged<'a, C> {
     code: &'a C,
-    roles: &'a [Role],
-    origins: &'a [Origin],
+    roles: &'a IndexVec<Value, Role>,
+    origins: &'a IndexVec<Value, Origin>,
 }
 
 impl<C: Ssa> Graph for Damaged<'_, C> {
@@ -180,7 +181,7 @@ impl<C: Ssa> Variables for Damaged<'_, C> {
     }
 
     fn origin(&self, value: Value) -> Origin {
-        match self.origins[value.index()] {
+        match self.origins[value] {
             Origin::Unknown => Origin::Outside,
             known => known,
         }
@@ -189,13 +190,13 @@ impl<C: Ssa> Variables for Damaged<'_, C> {
 
 struct Translator<'a, V> {
     visitor: &'a mut V,
-    roles: &'a [Role],
+    roles: &'a IndexVec<Value, Role>,
     block: Block,
 }
 
 impl<V> Translator<'_, V> {
     fn variable(&self, value: Value) -> Option<Variable> {
-        self.roles[value.index()].damaged.then(|| Variable::new(value.index()))
+        self.roles[value].damaged.then(|| Variable::new(value.index()))
     }
 }
 
@@ -226,9 +227,8 @@ impl<V: AccessVisitor> SsaVisitor for Translator<'_, V> {
         if let Some(variable) = self.variable(value) {
             self.visitor.write(variable, value);
         }
-        let original = self.roles[value.index()].original;
-        if original != NONE {
-            self.visitor.write(Variable::from_raw(original), value);
+        if let Some(original) = self.roles[value].original.get() {
+            self.visitor.write(Variable::new(original.index()), value);
         }
     }
 

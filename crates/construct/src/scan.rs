@@ -1,76 +1,65 @@
-//! The one pass over the caller's code: accesses into flat arrays, in dominator preorder.
+//! The one pass over the caller's code. It gives each read a [cell](crate::cells), and notes for
+//! each variable whether its reads need the phi builder.
 //!
-//! In that order a load is met before any write of its result. Whether a read is its variable's
-//! first in a block is as good as random, so it is handled without a branch.
+//! Blocks are scanned in dominator preorder, so a load is met before any write of its result.
 
 use alloc::vec::Vec;
 use core::hint::select_unpredictable;
 
-use phiweb_cfg::{Cfg, Dominators};
+use phiweb_cfg::{Cfg, Dominators, Position};
+use phiweb_core::tables::{IndexVec, Packed, Span, beyond_bound, refill_to_bound, reported};
 use phiweb_core::{AccessVisitor, Block, Site, Value, Variable, Variables};
 use phiweb_phi::Definition;
 
-use crate::NONE;
-use crate::plan::{Cell, Plan, Read};
+use crate::cells::{self, Cell, CellId};
+use crate::plan::{Plan, Read};
 
-/// The cell of every read in unreachable code.
-const UNDEFINED_CELL: u32 = 0;
-
-/// How a variable is used. Positions are those of the dominator preorder.
-#[derive(Clone, Copy, Debug)]
+/// What the scan has seen of one variable.
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Usage {
-    /// Its latest cell of each kind, or `NONE`.
-    pub last_write: u32,
-    pub last_top: u32,
+    /// Its latest cell that starts at a write.
+    pub last_write: Packed<CellId>,
+    /// Its latest cell that starts at the top of a block.
+    pub last_top: Packed<CellId>,
     /// The later of those two, and the position of its block.
-    cell: u32,
-    position: u32,
-    /// The positions that the latest write dominates, as the first and their number.
-    write_position: u32,
-    write_reach: u32,
-    write_blocks: u32,
-    has_late_read: bool,
-    /// Whether a read at the top of a block came before a write, or a late read is not dominated
-    /// by the last write.
-    undominated: bool,
+    current: CellId,
+    current_position: Packed<Position>,
+    /// The blocks that `last_write` dominates.
+    below_last_write: Span<Position>,
+    /// Whether it is read at the end of a block, by a phi.
+    has_end_read: bool,
+    /// Whether the first block that writes it is known not to serve all its reads: another block
+    /// writes it, or a read comes first, or a read at an end is not dominated.
+    may_merge: bool,
 }
 
 impl Usage {
-    const UNUSED: Self = Self {
-        last_write: NONE,
-        last_top: NONE,
-        cell: UNDEFINED_CELL,
-        position: NONE,
-        write_position: NONE,
-        write_reach: 0,
-        write_blocks: 0,
-        has_late_read: false,
-        undominated: false,
-    };
-
-    /// If not, each read simply gives the last write scanned before it.
+    /// The phi builder is not needed in two cases, which cover most variables of real code.
+    ///
+    /// - Every read follows a write in its own block, and so already has its cell.
+    /// - One block writes the variable, and dominates every read that does not follow a write in
+    ///   its own block. Every path to such a read leaves that block's last write in the variable,
+    ///   and the scan has already made the read's cell equal that write.
     #[inline]
     pub fn needs_builder(&self) -> bool {
-        let crosses_blocks = (self.last_top != NONE) | self.has_late_read;
-        // A block dominates one run of positions, so the last access speaks for those after the write.
-        let is_dominated = !self.undominated & self.write_dominates(self.position);
-        crosses_blocks & (!is_dominated | (self.write_blocks > 1))
-    }
-
-    #[inline]
-    fn write_dominates(&self, position: u32) -> bool {
-        position.wrapping_sub(self.write_position) < self.write_reach
+        let crosses_blocks = self.last_top.is_some() | self.has_end_read;
+        // A block dominates consecutive positions, so if it dominates the last access, it dominates
+        // all since its own.
+        let is_dominated =
+            self.current_position.get().is_some_and(|last| self.below_last_write.contains(last));
+        crosses_blocks & (self.may_merge | !is_dominated)
     }
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Scan {
-    pub usages: Vec<Usage>,
-    /// Reads at the end of a block, which are not yet in the plan.
-    pub late_reads: Vec<Read>,
+    pub usages: IndexVec<Variable, Usage>,
+    /// Reads at the end of a block. They get no cell, and are not yet in the plan.
+    pub end_reads: Vec<Read>,
 }
 
 impl Scan {
+    /// Starts `plan` afresh, with the reads and the cells of `code`.
     pub fn run(
         &mut self,
         code: &impl Variables,
@@ -82,113 +71,128 @@ impl Scan {
         // A guess that fits most code: growing step by step would touch twice the memory.
         plan.reads.reserve(4 * cfg.blocks().len());
         plan.cells.reserve(5 * cfg.blocks().len());
-        plan.cells.push(Cell::fixed(UNDEFINED_CELL, Definition::Undefined));
-        self.late_reads.clear();
-        self.usages.clear();
-        self.usages.resize(code.variable_bound(), Usage::UNUSED);
-        let mut scanner = Scanner {
-            usages: &mut self.usages,
-            late_reads: &mut self.late_reads,
-            plan,
-            block: cfg.entry(),
-            position: 0,
-            reach: 0,
-        };
+        cells::reset(&mut plan.cells);
+        self.end_reads.clear();
+        refill_to_bound(&mut self.usages, code.variable_bound(), Usage::default());
+        let mut scanner =
+            Scanner { scan: self, plan, block: cfg.entry(), subtree: Span::default() };
         for blocks in [dominators.preorder(), cfg.unreachable()] {
             for &block in blocks {
-                let interval = dominators.interval(block);
-                (scanner.position, scanner.reach) = (interval.start, interval.end - interval.start);
-                scanner.block = block;
+                (scanner.block, scanner.subtree) = (block, dominators.subtree(block));
                 code.scan_accesses(block, &mut scanner);
             }
         }
-        for read in self.late_reads.iter().filter(|read| dominators.is_reachable(read.block)) {
-            let usage = &mut self.usages[read.variable.index()];
-            usage.has_late_read = true;
-            usage.undominated |= !usage.write_dominates(dominators.interval(read.block).start);
+        for read in &self.end_reads {
+            const METHOD: &str = "AccessVisitor::read_at_end";
+            let usage = reported(&mut self.usages, read.variable, METHOD);
+            if read.block >= cfg.block_bound() {
+                beyond_bound(read.block, cfg.block_bound(), METHOD);
+            }
+            if dominators.is_reachable(read.block) {
+                usage.has_end_read = true;
+                usage.may_merge |=
+                    !usage.below_last_write.contains(dominators.position(read.block));
+            }
         }
     }
 }
 
 struct Scanner<'a> {
-    usages: &'a mut [Usage],
-    late_reads: &'a mut Vec<Read>,
+    scan: &'a mut Scan,
     plan: &'a mut Plan,
     block: Block,
-    position: u32,
-    /// How many blocks this one dominates: none if it is unreachable.
-    reach: u32,
+    /// Empty if the block is unreachable.
+    subtree: Span<Position>,
 }
 
 impl Scanner<'_> {
     #[inline(always)]
-    fn note_read(&mut self, variable: Variable, site: Site) -> Read {
+    fn note_read(&mut self, variable: Variable, site: Site, method: &'static str) -> Read {
         let mut read = Read::new(variable, self.block, site);
-        if self.reach == 0 {
+        if self.subtree.is_empty() {
             return read;
         }
-        let (usage, cells) = (&mut self.usages[variable.index()], &mut self.plan.cells);
-        let (index, is_first) = (cells.len(), usage.position != self.position);
-        cells.push(Cell {
+        let (usage, cells) =
+            (reported(&mut self.scan.usages, variable, method), &mut self.plan.cells);
+        let here = Packed::some(self.subtree.start);
+        // Only the block's first access needs a new cell. Which that is cannot be predicted, so to
+        // spare a branch the cell is always made, and then dropped again.
+        let is_first = usage.current_position != here;
+        let top = cells.push(Cell {
             variable,
             block: self.block,
             is_write: false,
-            source: usage.last_write,
+            // Right unless the variable needs the phi builder, which then corrects it.
+            equals: usage.last_write,
             definition: Definition::Undefined,
             previous: usage.last_top,
         });
-        cells.truncate(index + usize::from(is_first));
-        usage.last_top = select_unpredictable(is_first, index as u32, usage.last_top);
-        usage.cell = select_unpredictable(is_first, index as u32, usage.cell);
-        usage.position = self.position;
-        read.cell = usage.cell;
+        cells.truncate(top.index() + usize::from(is_first));
+        usage.last_top = select_unpredictable(is_first, top.into(), usage.last_top);
+        usage.current = select_unpredictable(is_first, top, usage.current);
+        usage.current_position = here;
+        read.cell = usage.current;
         read
     }
 
     #[inline(always)]
-    fn note_write(&mut self, variable: Variable, definition: Definition, copied: Option<u32>) {
-        if self.reach == 0 {
+    fn note_write(
+        &mut self,
+        variable: Variable,
+        definition: Definition,
+        equals: Packed<CellId>,
+        method: &'static str,
+    ) {
+        if self.subtree.is_empty() {
             return;
         }
-        let (usage, cells) = (&mut self.usages[variable.index()], &mut self.plan.cells);
-        let (index, is_first) = (cells.len() as u32, usage.write_position != self.position);
-        let previous =
-            if is_first { usage.last_write } else { cells[usage.last_write as usize].previous };
-        let (block, source) = (self.block, copied.unwrap_or(index));
-        cells.push(Cell { variable, block, is_write: true, source, definition, previous });
-        (usage.last_write, usage.cell, usage.position) = (index, index, self.position);
-        (usage.write_position, usage.write_reach) = (self.position, self.reach);
-        usage.write_blocks += u32::from(is_first);
-        usage.undominated |= usage.last_top != NONE;
+        let (usage, cells) =
+            (reported(&mut self.scan.usages, variable, method), &mut self.plan.cells);
+        // Only a block's last write is seen from other blocks, so this one unlinks the one before.
+        let previous = match usage.last_write.get() {
+            Some(last) if usage.below_last_write == self.subtree => cells[last].previous,
+            _ => usage.last_write,
+        };
+        let block = self.block;
+        let write =
+            cells.push(Cell { variable, block, is_write: true, equals, definition, previous });
+        (usage.last_write, usage.below_last_write) = (write.into(), self.subtree);
+        (usage.current, usage.current_position) = (write, self.subtree.start.into());
+        usage.may_merge |= previous.is_some() | usage.last_top.is_some();
     }
 }
 
 impl AccessVisitor for Scanner<'_> {
     #[inline]
     fn read(&mut self, variable: Variable, site: Site) {
-        let read = self.note_read(variable, site);
+        let read = self.note_read(variable, site, "AccessVisitor::read");
         self.plan.reads.push(read);
     }
 
     #[inline]
     fn load(&mut self, variable: Variable, result: Value, site: Site) {
-        let read = self.note_read(variable, site);
+        let read = self.note_read(variable, site, "AccessVisitor::load");
         self.plan.push_load(read, result);
     }
 
     #[inline]
     fn read_at_end(&mut self, predecessor: Block, variable: Variable, site: Site) {
-        self.late_reads.push(Read::new(variable, predecessor, site));
+        self.scan.end_reads.push(Read::new(variable, predecessor, site));
     }
 
     #[inline(always)]
     fn write(&mut self, variable: Variable, value: Value) {
         let copied = self.plan.load_of(value).map(|load| load.cell);
-        self.note_write(variable, Definition::Value(value), copied);
+        self.note_write(variable, Definition::Value(value), copied.into(), "AccessVisitor::write");
     }
 
     #[inline]
     fn write_undefined(&mut self, variable: Variable) {
-        self.note_write(variable, Definition::Undefined, None);
+        self.note_write(
+            variable,
+            Definition::Undefined,
+            Packed::NONE,
+            "AccessVisitor::write_undefined",
+        );
     }
 }

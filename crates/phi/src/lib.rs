@@ -42,13 +42,16 @@
 extern crate alloc;
 
 mod builder;
+mod context;
+mod landmarks;
 mod phis;
 mod redundant;
-mod sites;
+mod wide_joins;
+mod windows;
 
-pub use builder::{PhiBuilder, PhiContext};
+// For phiweb's other crates, which have their own names for writes. Not part of the promised API.
+#[doc(hidden)]
+pub use builder::{Builder, BuilderMemory, Reaching};
+pub use context::{PhiBuilder, PhiContext};
 pub use phis::{Definition, Phi, Phis};
 pub use redundant::Simplifier;
-
-/// "No such number", in tables of `u32`.
-const NONE: u32 = u32::MAX;

@@ -3,17 +3,24 @@
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use core::fmt;
-use core::ops::Range;
 
-use phiweb_cfg::Cfg;
+use phiweb_cfg::{Cfg, Dominators};
+use phiweb_core::tables::{IndexVec, Span};
 use phiweb_core::{Block, Edge, Value, Variable};
 
 index_vec::define_index_type! {
     /// A phi of a [`Phis`].
     pub struct Phi = u32;
-    DISABLE_MAX_INDEX_CHECK = true;
     DEBUG_FORMAT = "phi{}";
     DISPLAY_FORMAT = "phi{}";
+}
+
+phiweb_core::index_types! {
+    /// An index of `Phis::sources`.
+    struct SourceId;
+
+    /// An index of `Phis::order`.
+    struct Rank;
 }
 
 /// What a variable holds at some point.
@@ -43,22 +50,24 @@ impl fmt::Display for Definition {
 /// [`arrange`](Self::arrange) the blocks.
 #[derive(Clone, Debug, Default)]
 pub struct Phis {
-    records: Vec<Record>,
-    sources: Vec<(Edge, Definition)>,
+    records: IndexVec<Phi, Record>,
+    sources: IndexVec<SourceId, (Edge, Definition)>,
     /// By the first of several edges between two blocks, the others. All phis share these lists,
     /// or many phis below many repeated edges would take quadratic space.
     repeats: BTreeMap<Edge, Vec<Edge>>,
     /// The phis that remain, block by block.
-    order: Vec<Phi>,
-    /// By block, its run in `order`.
-    runs: Vec<Range<u32>>,
+    order: IndexVec<Rank, Phi>,
+    /// Each block's part of `order`, up to the last block that has one.
+    blocks: IndexVec<Block, Span<Rank>>,
+    /// The phis that have only a sample of their sources, each with how many it has in full.
+    sampled: Vec<(Phi, usize)>,
 }
 
 #[derive(Clone, Debug)]
 struct Record {
     block: Block,
     variable: Variable,
-    sources: Range<u32>,
+    sources: Span<SourceId>,
     /// Whether each source also stands for the `repeats` of its edge.
     has_repeats: bool,
     entry_source: Option<Definition>,
@@ -94,27 +103,26 @@ impl Phis {
     /// The phis of `block`, in the order of [`iter`](Self::iter).
     #[inline]
     pub fn in_block(&self, block: Block) -> &[Phi] {
-        let run = self.runs.get(block.index());
-        run.map_or(&[], |run| &self.order[run.start as usize..run.end as usize])
+        self.blocks.get(block).map_or(&[], |span| span.of(&self.order))
     }
 
     /// The block that `phi` stands at the top of.
     #[inline]
     pub fn block(&self, phi: Phi) -> Block {
-        self.records[phi.index()].block
+        self.records[phi].block
     }
 
     /// The variable whose values `phi` merges.
     #[inline]
     pub fn variable(&self, phi: Phi) -> Variable {
-        self.records[phi.index()].variable
+        self.records[phi].variable
     }
 
     /// A source for each edge into the phi's block, in the order of
     /// [`Cfg::predecessors`]. Suits block parameters.
     #[inline]
     pub fn sources(&self, phi: Phi) -> impl Iterator<Item = (Edge, Definition)> + Clone {
-        let repeats = self.records[phi.index()].has_repeats.then_some(&self.repeats);
+        let repeats = self.records[phi].has_repeats.then_some(&self.repeats);
         let mut stored = self.stored_sources(phi).iter();
         let (mut others, mut source) = ([].iter(), Definition::Undefined);
         // Nested `flat_map`s say the same, but are slow to step through in a `for` loop.
@@ -134,8 +142,7 @@ impl Phis {
     /// The sources, less those that only repeat another.
     #[inline]
     pub(crate) fn stored_sources(&self, phi: Phi) -> &[(Edge, Definition)] {
-        let run = &self.records[phi.index()].sources;
-        &self.sources[run.start as usize..run.end as usize]
+        self.records[phi].sources.of(&self.sources)
     }
 
     /// A source for each distinct predecessor, reachable or not. Suits phi instructions.
@@ -148,7 +155,7 @@ impl Phis {
     /// For a phi in the entry block, its value when the function is entered.
     #[inline]
     pub fn entry_source(&self, phi: Phi) -> Option<Definition> {
-        self.records[phi.index()].entry_source
+        self.records[phi].entry_source
     }
 
     /// What stands for `definition` now. Only a phi that a [`Simplifier`](crate::Simplifier)
@@ -156,7 +163,7 @@ impl Phis {
     #[inline]
     pub fn resolve(&self, definition: Definition) -> Definition {
         match definition {
-            Definition::Phi(phi) => self.records[phi.index()].replacement,
+            Definition::Phi(phi) => self.records[phi].replacement,
             other => other,
         }
     }
@@ -168,18 +175,19 @@ impl Phis {
         self.sources.clear();
         self.repeats.clear();
         self.order.clear();
-        self.runs.clear();
+        self.blocks.clear();
+        self.sampled.clear();
     }
 
     /// Adds a phi with no sources. Ids count up from 0.
     #[inline]
     pub fn add(&mut self, block: Block, variable: Variable) -> Phi {
-        let phi = Phi::new(self.records.len());
+        let phi = self.records.next_idx();
         let replacement = Definition::Phi(phi);
         self.records.push(Record {
             block,
             variable,
-            sources: 0..0,
+            sources: Span::default(),
             has_repeats: false,
             entry_source: None,
             replacement,
@@ -190,10 +198,10 @@ impl Phis {
     /// Replaces the [`sources`](Self::sources) of `phi`.
     #[inline]
     pub fn set_sources(&mut self, phi: Phi, sources: impl IntoIterator<Item = (Edge, Definition)>) {
-        let start = self.sources.len() as u32;
+        let start = self.sources.next_idx();
         self.sources.extend(sources);
-        let record = &mut self.records[phi.index()];
-        (record.sources, record.has_repeats) = (start..self.sources.len() as u32, false);
+        let record = &mut self.records[phi];
+        (record.sources, record.has_repeats) = (Span::new(start, self.sources.next_idx()), false);
     }
 
     /// Replaces the sources of `phi` by one for each of [`Cfg::predecessor_groups`]. All calls since
@@ -205,23 +213,16 @@ impl Phis {
         cfg: &Cfg,
         sources: impl IntoIterator<Item = Definition>,
     ) {
-        let record = &mut self.records[phi.index()];
-        let start = self.sources.len() as u32;
-        record.has_repeats = false;
-        for (edges, source) in cfg.predecessor_groups(record.block).zip(sources) {
-            self.sources.push((edges[0], source));
-            if edges.len() > 1 {
-                record.has_repeats = true;
-                self.repeats.entry(edges[0]).or_insert_with(|| edges[1..].to_vec());
-            }
+        self.begin_sources(phi);
+        for (edges, source) in cfg.predecessor_groups(self.block(phi)).zip(sources) {
+            self.push_source(phi, edges, source);
         }
-        record.sources = start..self.sources.len() as u32;
     }
 
     /// Replaces the [`entry_source`](Self::entry_source) of `phi`.
     #[inline]
     pub fn set_entry_source(&mut self, phi: Phi, source: Definition) {
-        self.records[phi.index()].entry_source = Some(source);
+        self.records[phi].entry_source = Some(source);
     }
 
     /// Passes every source of every phi through `change`.
@@ -240,28 +241,28 @@ impl Phis {
     /// If `blocks` lacks a block that has a phi.
     pub fn arrange(&mut self, blocks: &[Block]) {
         self.order.clear();
-        self.runs.clear();
+        self.blocks.clear();
         let Some(last) = self.records.iter().map(|record| record.block).max() else { return };
-        self.runs.resize(last.index() + 1, 0..0);
-        let remaining = (0..).map(Phi::new).zip(&self.records);
-        let remaining = remaining.filter(|(phi, r)| r.replacement == Definition::Phi(*phi));
+        // A counting sort, by a key whose order is that of `blocks`.
+        self.blocks.resize(last.index() + 1, Span::default());
+        let remaining = self.records.iter_enumerated().filter(|(phi, record)| record.remains(*phi));
         let mut count = 0;
         for (_, record) in remaining.clone() {
-            self.runs[record.block.index()].end += 1;
+            self.blocks[record.block].end += 1;
             count += 1;
         }
-        let mut start = 0;
-        for block in blocks {
-            if let Some(run) = self.runs.get_mut(block.index()) {
-                start += core::mem::replace(run, start..start).len() as u32;
+        let mut start = Rank::new(0);
+        for &block in blocks {
+            if let Some(span) = self.blocks.get_mut(block) {
+                start += core::mem::replace(span, Span::new(start, start)).len();
             }
         }
-        assert_eq!(start, count, "a phi stands in a block that is not listed");
-        self.order.resize(count as usize, Phi::new(0));
+        assert!(start == count, "`Phis::arrange`: a phi stands in a block that is not listed");
+        self.order.resize(count, Phi::new(0));
         for (phi, record) in remaining {
-            let run = &mut self.runs[record.block.index()];
-            self.order[run.end as usize] = phi;
-            run.end += 1;
+            let span = &mut self.blocks[record.block];
+            self.order[span.end] = phi;
+            span.end += 1;
         }
     }
 
@@ -271,22 +272,80 @@ impl Phis {
             record.replacement = replacement(record.replacement);
         }
         self.map_sources(replacement);
-        let (mut kept, mut current) = (0, None);
-        for index in 0..self.order.len() {
-            let phi = self.order[index];
-            let record = &self.records[phi.index()];
-            let run = &mut self.runs[record.block.index()];
-            if current.replace(record.block) != Some(record.block) {
-                *run = kept..kept;
+        self.order.retain(|&phi| self.records[phi].remains(phi));
+        self.blocks.raw.fill(Span::default());
+        for (rank, &phi) in self.order.iter_enumerated() {
+            let span = &mut self.blocks[self.records[phi].block];
+            *span = Span::new(if span.is_empty() { rank } else { span.start }, rank + 1);
+        }
+    }
+
+    /// Drops the sources of `phi`, so that it can be given others one by one.
+    #[inline]
+    pub(crate) fn begin_sources(&mut self, phi: Phi) {
+        let (record, next) = (&mut self.records[phi], self.sources.next_idx());
+        (record.sources, record.has_repeats) = (Span::new(next, next), false);
+    }
+
+    /// Gives `phi`, the last to begin its sources, one for all the `edges` from one block.
+    #[inline]
+    pub(crate) fn push_source(&mut self, phi: Phi, edges: &[Edge], source: Definition) {
+        let record = &mut self.records[phi];
+        debug_assert!(record.sources.end == self.sources.next_idx());
+        record.sources.end = self.sources.push((edges[0], source)) + 1;
+        if edges.len() > 1 {
+            record.has_repeats = true;
+            self.repeats.entry(edges[0]).or_insert_with(|| edges[1..].to_vec());
+        }
+    }
+
+    /// How many sources are in memory.
+    #[inline]
+    pub(crate) fn stored_source_count(&self) -> usize {
+        self.sources.len()
+    }
+
+    /// Notes that `phi` gets only a sample, in the order of positions, of its `count` sources.
+    pub(crate) fn mark_as_sampled(&mut self, phi: Phi, count: usize) {
+        debug_assert!(self.sampled.last().is_none_or(|&(earlier, _)| earlier < phi));
+        self.sampled.push((phi, count));
+    }
+
+    /// How many items [`incoming`](Self::incoming) has, once the samples are completed.
+    #[doc(hidden)]
+    #[inline]
+    pub fn source_count(&self, phi: Phi) -> usize {
+        let found = self.sampled.binary_search_by_key(&phi, |&(sampled, _)| sampled);
+        found.map_or(self.records[phi].sources.len(), |index| self.sampled[index].1)
+    }
+
+    /// Gives all its sources to each remaining phi that has only a sample. A predecessor has the
+    /// source of the last sample at or before its position.
+    #[doc(hidden)]
+    pub fn complete_samples(&mut self, cfg: &Cfg, dominators: &Dominators) {
+        while let Some((phi, _)) = self.sampled.pop() {
+            if !self.records[phi].remains(phi) {
+                continue;
             }
-            if record.replacement == Definition::Phi(phi) {
-                self.order[kept as usize] = phi;
-                kept += 1;
-                run.end = kept;
+            let sample = self.records[phi].sources;
+            self.begin_sources(phi);
+            for edges in cfg.predecessor_groups(self.block(phi)) {
+                let mut source = Definition::Undefined;
+                if dominators.is_reachable(edges[0].from()) {
+                    let position = |edge: Edge| dominators.position(edge.from());
+                    let sample = sample.of(&self.sources);
+                    let count = sample.partition_point(|it| position(it.0) <= position(edges[0]));
+                    source = sample[count - 1].1;
+                }
+                self.push_source(phi, edges, source);
             }
         }
-        self.order.truncate(kept as usize);
-        // Runs that were empty before may now point past the end.
-        self.runs.iter_mut().filter(|run| run.start >= run.end).for_each(|run| *run = 0..0);
+    }
+}
+
+impl Record {
+    #[inline]
+    fn remains(&self, itself: Phi) -> bool {
+        self.replacement == Definition::Phi(itself)
     }
 }

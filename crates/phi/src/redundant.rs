@@ -2,15 +2,30 @@
 //!
 //! Draw an edge from each source to its phi, and from a root to each of the caller's values. A phi
 //! is redundant, alone or in a cycle, exactly if something other than the root dominates it in that
-//! graph: all that flows into it then comes through that one definition. A sweep first settles the
-//! phis that are plainly trivial or plainly needed, which is most of them.
+//! *flow graph*: all that flows into it then comes through that one definition.
+//!
+//! ```text
+//! p = phi(a, q)      root -> a -> p <-> q      a dominates p and q, so it replaces both,
+//! q = phi(a, p)                                though each has two different sources.
+//! r = phi(p, b)      root -> b -> r <- p       Only the root dominates r, so r stays.
+//! ```
+//!
+//! Most phis are settled without the graph, in one sweep. A phi with one source other than itself
+//! is dominated by that source. A phi with two sources that only the root dominates is dominated by
+//! nothing else either, so it is *needed*, and from then on counts as one of the caller's values.
 
 use alloc::vec::Vec;
 
 use phiweb_cfg::{Cfg, Dominators};
+use phiweb_core::tables::{Groups, IndexVec, Packed, indices};
 use phiweb_core::{Block, Graph, Origin, Value};
 
-use crate::{Definition, NONE, Phi, Phis};
+use crate::{Definition, Phi, Phis};
+
+/// A node of the flow graph. `phiweb-cfg` calls the nodes of every graph blocks.
+type Node = Block;
+
+const ROOT: Node = Node::from_raw_unchecked(0);
 
 /// Dropping an undefined source can make a cycle redundant, and the reverse. Real code needs a
 /// round or two. The cap keeps the time near-linear, at worst leaving a phi that is not needed.
@@ -19,47 +34,44 @@ const MAX_ROUNDS: usize = 8;
 /// Removes redundant phis. Keep one, and later runs allocate almost nothing.
 #[derive(Clone, Debug, Default)]
 pub struct Simplifier {
-    states: Vec<State>,
+    states: IndexVec<Phi, State>,
     /// The phis that the last sweep could not settle.
     unsettled: Vec<Phi>,
     /// What flows into them from elsewhere, with the node that it flows into.
-    inputs: Vec<(Definition, u32)>,
+    inputs: Vec<(Definition, Node)>,
     flow: Flow,
-    /// By node of `flow`, what it stands for.
-    meanings: Vec<Definition>,
     flow_cfg: Cfg,
     flow_dominators: Dominators,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct State {
-    /// A union-find link: the phi itself while it remains.
+    /// The phi itself while it remains. A phi that replaces it may have been replaced since.
     replacement: Definition,
-    /// Whether two different definitions are known to reach it.
     needed: bool,
-    /// Its node in the flow graph, or `NONE`.
-    node: u32,
+    /// Set only while the flow graph is being built.
+    node: Packed<Node>,
 }
 
-/// The flow of values, as sorted edges. Node 0 is the root.
+/// The flow graph of the unsettled phis.
 #[derive(Clone, Debug, Default)]
 struct Flow {
-    edges: Vec<(u32, u32)>,
-    starts: Vec<u32>,
+    /// What each node stands for.
+    meanings: IndexVec<Node, Definition>,
+    users: Groups<Node, Node>,
 }
 
 impl Graph for Flow {
     fn block_bound(&self) -> usize {
-        self.starts.len()
+        self.meanings.len()
     }
 
-    fn entry(&self) -> Block {
-        Block::new(0)
+    fn entry(&self) -> Node {
+        ROOT
     }
 
-    fn successors(&self, node: Block) -> impl Iterator<Item = Block> {
-        let edges = self.edges[self.starts[node.index()] as usize..].iter();
-        edges.take_while(move |edge| edge.0 == node.raw()).map(|edge| Block::from_raw(edge.1))
+    fn successors(&self, node: Node) -> impl Iterator<Item = Node> {
+        self.users.get(node).iter().copied()
     }
 }
 
@@ -72,10 +84,10 @@ struct Function<'a> {
 
 impl Function<'_> {
     #[inline]
-    fn live_sources(&self, phi: Phi) -> impl Iterator<Item = Definition> {
+    fn reachable_sources(&self, phi: Phi) -> impl Iterator<Item = Definition> {
         let sources = self.phis.stored_sources(phi).iter();
-        let live = sources.filter(|(edge, _)| self.dominators.is_reachable(edge.from()));
-        live.map(|&(_, source)| source).chain(self.phis.entry_source(phi))
+        let reachable = sources.filter(|(edge, _)| self.dominators.is_reachable(edge.from()));
+        reachable.map(|&(_, source)| source).chain(self.phis.entry_source(phi))
     }
 
     fn is_defined_above(&self, definition: Definition, phi: Phi) -> bool {
@@ -93,6 +105,11 @@ impl Function<'_> {
 }
 
 impl Simplifier {
+    /// A simplifier with no memory yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
     /// Removes each phi, or group of phis, that only one definition flows into, and says whether
     /// there were any. [`Phis::resolve`] then gives what replaces them.
     ///
@@ -106,10 +123,10 @@ impl Simplifier {
         origin: &dyn Fn(Value) -> Origin,
     ) -> bool {
         self.states.clear();
-        self.states.extend((0..phis.bound()).map(|index| State {
-            replacement: Definition::Phi(Phi::new(index)),
+        self.states.extend(indices(phis.bound()).map(|phi| State {
+            replacement: Definition::Phi(phi),
             needed: false,
-            node: NONE,
+            node: Packed::NONE,
         }));
         let function = Function { phis, dominators, origin };
         let mut progress = false;
@@ -128,35 +145,36 @@ impl Simplifier {
         progress
     }
 
+    /// Follows the replacements to their end, and halves the way for the next time.
     #[inline]
     fn resolve(&mut self, mut definition: Definition) -> Definition {
         while let Definition::Phi(phi) = definition {
-            let next = self.states[phi.index()].replacement;
+            let next = self.states[phi].replacement;
             if next == definition {
                 break;
             }
             definition = match next {
-                Definition::Phi(next) => self.states[next.index()].replacement,
+                Definition::Phi(next) => self.states[next].replacement,
                 other => other,
             };
-            self.states[phi.index()].replacement = definition;
+            self.states[phi].replacement = definition;
         }
         definition
     }
 
-    /// Says whether it removed a phi, and whether one that remains has, or may get, an undefined
-    /// source.
+    /// Removes the phis with one source, marks the needed ones, and lists the rest as unsettled.
+    /// Says whether it removed any, and whether it met an undefined source.
     fn sweep(&mut self, function: &Function<'_>) -> (bool, bool) {
         let (mut removed, mut met_undefined) = (false, false);
         self.unsettled.clear();
         for phi in function.phis.iter() {
             let itself = Definition::Phi(phi);
-            if self.states[phi.index()].replacement != itself {
+            if self.states[phi].replacement != itself {
                 continue;
             }
             let (mut any, mut settled) = (Distinct::default(), Distinct::default());
             let (mut undefined, mut previous) = (false, None);
-            for source in function.live_sources(phi) {
+            for source in function.reachable_sources(phi) {
                 // A wide phi mostly repeats its sources.
                 if previous.replace(source) == Some(source) {
                     continue;
@@ -166,17 +184,17 @@ impl Simplifier {
                 if source != itself && source != Definition::Undefined {
                     any.add(source);
                 }
-                if !matches!(source, Definition::Phi(other) if !self.states[other.index()].needed) {
+                if !matches!(source, Definition::Phi(other) if !self.states[other].needed) {
                     settled.add(source);
                 }
             }
             let only = any.first.unwrap_or(Definition::Undefined);
             met_undefined |= undefined;
             if !any.several && (!undefined || function.is_defined_above(only, phi)) {
-                self.states[phi.index()].replacement = only;
+                self.states[phi].replacement = only;
                 removed = true;
             } else if settled.several {
-                self.states[phi.index()].needed = true;
+                self.states[phi].needed = true;
             } else {
                 self.unsettled.push(phi);
             }
@@ -191,13 +209,12 @@ impl Simplifier {
         self.build_flow(function);
         self.flow_cfg.compute(&self.flow);
         self.flow_dominators.compute(&self.flow_cfg);
-        let (tree, mut removed) = (&self.flow_dominators, false);
-        for top in tree.children(Block::new(0)) {
-            for position in tree.interval(top).skip(1) {
-                if let Definition::Phi(phi) =
-                    self.meanings[tree.preorder()[position as usize].index()]
-                {
-                    self.states[phi.index()].replacement = self.meanings[top.index()];
+        let (tree, meanings, mut removed) = (&self.flow_dominators, &self.flow.meanings, false);
+        for top in tree.children(ROOT) {
+            for position in tree.subtree(top).iter().skip(1) {
+                if let Definition::Phi(phi) = meanings[tree.block_at(position)] {
+                    debug_assert!(!self.states[phi].needed, "the root leads to each needed phi");
+                    self.states[phi].replacement = meanings[top];
                     removed = true;
                 }
             }
@@ -206,43 +223,35 @@ impl Simplifier {
     }
 
     fn build_flow(&mut self, function: &Function<'_>) {
-        self.meanings.clear();
-        self.meanings.push(Definition::Undefined);
-        for &phi in &self.unsettled {
-            self.states[phi.index()].node = self.meanings.len() as u32;
-            self.meanings.push(Definition::Phi(phi));
-        }
         self.inputs.clear();
-        self.flow.edges.clear();
+        self.flow.users.clear();
+        self.flow.meanings.clear();
+        self.flow.meanings.push(Definition::Undefined);
+        for &phi in &self.unsettled {
+            self.states[phi].node = self.flow.meanings.push(Definition::Phi(phi)).into();
+        }
         for index in 0..self.unsettled.len() {
-            let node = index as u32 + 1;
-            let mut previous = None;
-            for source in function.live_sources(self.unsettled[index]) {
+            let (user, mut previous) = (ROOT + 1 + index, None);
+            for source in function.reachable_sources(self.unsettled[index]) {
                 if previous.replace(source) == Some(source) {
                     continue;
                 }
                 match self.resolve(source) {
-                    Definition::Phi(phi) if self.states[phi.index()].node != NONE => {
-                        self.flow.edges.push((self.states[phi.index()].node, node));
+                    Definition::Phi(phi) if let Some(node) = self.states[phi].node.get() => {
+                        self.flow.users.push(node, user);
                     }
-                    input => self.inputs.push((input, node)),
+                    input => self.inputs.push((input, user)),
                 }
             }
         }
-        self.unsettled.iter().for_each(|phi| self.states[phi.index()].node = NONE);
+        self.unsettled.iter().for_each(|&phi| self.states[phi].node = Packed::NONE);
         self.inputs.sort_unstable();
         for group in self.inputs.chunk_by(|a, b| a.0 == b.0) {
-            let input = self.meanings.len() as u32;
-            self.meanings.push(group[0].0);
-            self.flow.edges.push((0, input));
-            self.flow.edges.extend(group.iter().map(|&(_, node)| (input, node)));
+            let input = self.flow.meanings.push(group[0].0);
+            self.flow.users.push(ROOT, input);
+            self.flow.users.extend(group.iter().map(|&(_, user)| (input, user)));
         }
-        self.flow.edges.sort_unstable();
-        self.flow.starts.clear();
-        self.flow.starts.resize(self.meanings.len(), 0);
-        for (index, edge) in self.flow.edges.iter().enumerate().rev() {
-            self.flow.starts[edge.0 as usize] = index as u32;
-        }
+        self.flow.users.sort(self.flow.meanings.len());
     }
 }
 

@@ -4,6 +4,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use hashbrown::HashMap;
+use phiweb_core::tables::IndexVec;
 use phiweb_core::{
     AccessVisitor, Argument, Block, Origin, Site, Ssa, SsaVisitor, Value, Variable, Variables,
 };
@@ -22,8 +23,8 @@ pub(super) struct Accesses {
     /// The plan's claim for the result of each load.
     pub loaded: HashMap<Value, Definition>,
     block: Block,
-    /// For SSA code only: by value, where it is defined and what it is a clone of.
-    origins: Vec<Origin>,
+    /// For SSA code only: where each value is defined and what it is a clone of.
+    origins: IndexVec<Value, Origin>,
     originals: HashMap<Value, Value>,
 }
 
@@ -54,7 +55,7 @@ impl Accesses {
             variable_bound,
             loaded: HashMap::new(),
             block: Block::new(0),
-            origins: Vec::new(),
+            origins: IndexVec::new(),
             originals: HashMap::new(),
         }
     }
@@ -70,7 +71,7 @@ impl Accesses {
 
     pub fn of_values(code: &impl Ssa, clones: &[(Value, Value)]) -> Self {
         let mut accesses = Self::new(code.value_bound());
-        accesses.origins = vec![Origin::Outside; code.value_bound()];
+        accesses.origins = vec![Origin::Outside; code.value_bound()].into();
         accesses.originals = clones.iter().map(|&(original, clone)| (clone, original)).collect();
         for block in code.blocks() {
             accesses.block = block;
@@ -80,7 +81,7 @@ impl Accesses {
     }
 
     pub fn origin(&self, value: Value) -> Origin {
-        self.origins.get(value.index()).copied().unwrap_or(Origin::Unknown)
+        self.origins.get(value).copied().unwrap_or(Origin::Unknown)
     }
 
     /// Pairs each read with the plan's. Reads with the same site, block and variable pair in order.
@@ -177,7 +178,7 @@ impl SsaVisitor for Accesses {
     }
 
     fn define(&mut self, value: Value) {
-        self.origins[value.index()] = Origin::Block(self.block);
+        self.origins[value] = Origin::Block(self.block);
         for name in [Some(value), self.originals.get(&value).copied()].into_iter().flatten() {
             self.add_write(Variable::new(name.index()), Definition::Value(value));
         }

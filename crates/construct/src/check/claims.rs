@@ -1,18 +1,19 @@
 //! Follows each claim of the form "here this variable holds that definition" back to the writes.
 //!
 //! Every claim may assume the others about earlier moments, so together they hold by induction on
-//! the length of an execution.
+//! the length of an execution. A definition's *home* is the block that defines it.
 
 use alloc::vec;
 use alloc::vec::Vec;
 
 use hashbrown::HashSet;
 use phiweb_cfg::{Cfg, Dominators};
+use phiweb_core::tables::{Groups, IndexVec};
 use phiweb_core::{Block, Origin, Value, Variable};
 use phiweb_phi::{Definition, Phi, Phis};
 
 use super::accesses::Accesses;
-use super::shortcuts::Shortcuts;
+use super::stops::Stops;
 use super::{CheckError, Place};
 use crate::Plan;
 
@@ -20,14 +21,14 @@ pub(super) struct Judge<'a> {
     cfg: &'a Cfg,
     dominators: &'a Dominators,
     accesses: &'a Accesses,
-    shortcuts: Shortcuts<'a>,
+    stops: Stops<'a>,
     phis: &'a Phis,
     initial: &'a dyn Fn(Variable) -> Option<Value>,
     origin: &'a dyn Fn(Value) -> Origin,
-    /// By phi, whether the plan inserts it.
-    inserted: Vec<bool>,
-    /// By block, the first claim about the current variable that was followed from its top.
-    followed: Vec<Option<(Variable, Definition)>>,
+    /// Whether the plan inserts each phi.
+    inserted: IndexVec<Phi, bool>,
+    /// The first claim about the current variable that was followed from the top of each block.
+    followed: IndexVec<Block, Option<(Variable, Definition)>>,
     /// Further ones, which are rare.
     also_followed: HashSet<(Variable, Block, Definition)>,
 }
@@ -52,15 +53,15 @@ impl<'a> Judge<'a> {
         origin: &'a dyn Fn(Value) -> Origin,
     ) -> Self {
         let phis = plan.phis();
-        let mut inserted = vec![false; phis.bound()];
-        phis.iter().for_each(|phi| inserted[phi.index()] = true);
-        let (followed, also_followed) = (vec![None; cfg.block_bound()], HashSet::new());
-        let shortcuts = Shortcuts::new(cfg, dominators, accesses.last_writes.keys().copied());
+        let mut inserted = IndexVec::from_vec(vec![false; phis.bound()]);
+        phis.iter().for_each(|phi| inserted[phi] = true);
+        let (followed, also_followed) =
+            (IndexVec::from_vec(vec![None; cfg.block_bound()]), HashSet::new());
         Self {
             cfg,
             dominators,
             accesses,
-            shortcuts,
+            stops: Stops::new(cfg, dominators),
             phis,
             initial,
             origin,
@@ -94,7 +95,29 @@ impl<'a> Judge<'a> {
             }));
         }
         claims.sort_by_key(|claim| claim.variable);
-        claims.into_iter().try_for_each(|claim| self.check_claim(claim))
+        let mut writers = Groups::default();
+        writers.extend(self.accesses.last_writes.keys().copied());
+        writers.sort(self.accesses.variable_bound);
+        for claims in claims.chunk_by(|a, b| a.variable == b.variable) {
+            let walked = claims.iter().filter(|claim| self.needs_walk(claim));
+            let starts = Vec::from_iter(walked.map(|claim| (claim.block, self.home(claim.found))));
+            if !starts.is_empty() {
+                self.stops.start(writers.get(claims[0].variable), starts.into_iter());
+            }
+            claims.iter().try_for_each(|&claim| self.check_claim(claim))?;
+        }
+        Ok(())
+    }
+
+    /// The write in the claim's own block that it speaks of.
+    fn local_write(&self, claim: &Claim) -> Option<Definition> {
+        if claim.at_end { self.last_write(claim.variable, claim.block) } else { claim.local_write }
+    }
+
+    fn needs_walk(&self, claim: &Claim) -> bool {
+        self.exists(claim.found)
+            && self.cfg.is_reachable(claim.block)
+            && self.local_write(claim).is_none()
     }
 
     fn check_edges(&self, phi: Phi) -> Result<(), CheckError> {
@@ -127,7 +150,7 @@ impl<'a> Judge<'a> {
         if !self.cfg.is_reachable(block) {
             return Ok(());
         }
-        let write = if claim.at_end { self.last_write(variable, block) } else { claim.local_write };
+        let write = self.local_write(&claim);
         let outcome = match write {
             Some(stored) => self.compare(stored, found),
             None => self.follow(variable, block, found),
@@ -160,15 +183,10 @@ impl<'a> Judge<'a> {
     ) -> Result<(), Definition> {
         let mut stack = vec![(start, found)];
         while let Some((block, mut found)) = stack.pop() {
-            let home = match self.origin(found) {
-                Origin::Block(home) => Some(home),
-                _ => None,
-            };
-            let block = self.shortcuts.take(variable, block, home);
             if !self.is_new(variable, block, found) {
                 continue;
             }
-            if home == Some(block) {
+            if self.home(found) == Some(block) {
                 if matches!(found, Definition::Phi(phi) if self.phis.variable(phi) == variable) {
                     continue;
                 }
@@ -178,11 +196,13 @@ impl<'a> Judge<'a> {
             if block == self.cfg.entry() {
                 self.compare(self.initial(variable), found)?;
             }
-            let sources = self.cfg.predecessors(block).iter().map(|edge| edge.from());
-            for source in sources.filter(|&source| self.cfg.is_reachable(source)) {
-                match self.last_write(variable, source) {
-                    Some(stored) => self.compare(stored, found)?,
-                    None => stack.push((source, found)),
+            // A home that does not dominate the claim is an error that `check_claim` finds.
+            let home = self.home(found).filter(|&home| self.dominators.dominates(home, block));
+            for stop in self.stops.before(block, home) {
+                match stop.map(|stop| (stop, self.last_write(variable, stop))) {
+                    Some((_, Some(stored))) => self.compare(stored, found)?,
+                    Some((stop, None)) => stack.push((stop, found)),
+                    None => self.compare(self.initial(variable), found)?,
                 }
             }
         }
@@ -190,7 +210,7 @@ impl<'a> Judge<'a> {
     }
 
     fn is_new(&mut self, variable: Variable, block: Block, found: Definition) -> bool {
-        match &mut self.followed[block.index()] {
+        match &mut self.followed[block] {
             Some((other, first)) if *other == variable => {
                 *first != found && self.also_followed.insert((variable, block, found))
             }
@@ -217,7 +237,7 @@ impl<'a> Judge<'a> {
     fn exists(&self, definition: Definition) -> bool {
         match definition {
             Definition::Value(value) => !self.accesses.loaded.contains_key(&value),
-            Definition::Phi(phi) => self.inserted.get(phi.index()) == Some(&true),
+            Definition::Phi(phi) => self.inserted.get(phi) == Some(&true),
             Definition::Undefined => true,
         }
     }
@@ -227,6 +247,13 @@ impl<'a> Judge<'a> {
             Definition::Value(value) => (self.origin)(value),
             Definition::Phi(phi) => Origin::Block(self.phis.block(phi)),
             Definition::Undefined => Origin::Outside,
+        }
+    }
+
+    fn home(&self, definition: Definition) -> Option<Block> {
+        match self.origin(definition) {
+            Origin::Block(home) => Some(home),
+            _ => None,
         }
     }
 

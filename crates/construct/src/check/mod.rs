@@ -1,13 +1,13 @@
 //! Symbolic checkers: does a plan give each read the right value, on all paths?
 //!
-//! They share nothing with the planners but the graph and its dominators. They know of no frontiers
-//! and place no phis: they take each claim of a plan and follow it backwards along every path, to
-//! the writes that must bear it out. Each first checks that the code keeps the rules of its trait.
+//! They share nothing with the planners but the analyses of `phiweb-cfg`. They place no phis: they
+//! take each claim of a plan and follow it backwards along every path, to the writes that must bear
+//! it out. Each first checks that the code keeps the rules of its trait.
 
 mod accesses;
 mod claims;
 mod error;
-mod shortcuts;
+mod stops;
 
 use hashbrown::HashMap;
 use phiweb_cfg::{Cfg, Dominators, Loops, Rules};
@@ -18,12 +18,14 @@ use self::accesses::Accesses;
 use self::claims::Judge;
 pub use self::error::{CheckError, Place};
 use crate::Plan;
+use crate::budget::Without;
 
 /// Judges a [`Constructor`](crate::Constructor)'s plan for `code`.
 ///
 /// Where a variable is undefined, any value that dominates the read is accepted.
 pub fn check(code: &impl Variables, plan: &Plan) -> Result<(), CheckError> {
     Rules::Shape.validate_variables(code).map_err(CheckError::Adapter)?;
+    let code = &Without { code, left_out: plan.left_out() };
     let cfg = Cfg::of_program(code);
     let mut accesses = Accesses::of_variables(code);
     accesses.take_claims(plan, |_| None)?;

@@ -5,6 +5,7 @@ mod checker;
 mod constructor;
 #[path = "../../../cfg/tests/it/graphs.rs"]
 mod graphs;
+mod limits;
 mod loop_closed;
 mod repair;
 mod run;

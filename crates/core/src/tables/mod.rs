@@ -6,6 +6,7 @@
 //! |---|---|
 //! | One item for each index | [`IndexVec`], sized by [`refill`] |
 //! | An index or nothing, in four bytes | [`Packed`] |
+//! | A range of indices | [`Span`] |
 //! | Many short lists that grow while they are read | [`Lists`] |
 //! | Many lists that are written first and read afterwards | [`Groups`] |
 //! | Sets that only ever merge | [`UnionFind`] |
@@ -13,12 +14,16 @@
 mod groups;
 mod lists;
 mod packed;
+mod reported;
+mod span;
 mod union_find;
 
 pub use groups::Groups;
 pub use index_vec::{Idx, IndexSlice, IndexVec, define_index_type};
 pub use lists::{List, Lists};
 pub use packed::Packed;
+pub use reported::{Bounded, beyond_bound, refill_to_bound, reported};
+pub use span::Span;
 pub use union_find::UnionFind;
 
 /// Declares the 32-bit index types of a crate's own numberings.
