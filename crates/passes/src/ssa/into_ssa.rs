@@ -1,19 +1,19 @@
 //! What the passes that build SSA share.
 
+use super::live_lanes::LaneScratch;
 use super::planned_values::PlannedValues;
 use super::vars_to_ssa::Scan;
 use crate::PassError;
 use crate::replacements::Replacements;
 use phiweb_construct::{CheckError, Constructor, LoopCloser, Repairer};
 use phiweb_ir::{Function, Globals};
-use phiweb_phi::PhiContext;
 
 /// Their scratch memory.
 #[derive(Debug, Default)]
 pub(crate) struct IntoSsa {
     pub(super) scan: Scan,
     pub(super) constructor: Constructor,
-    pub(super) phi_context: PhiContext,
+    pub(super) lanes: LaneScratch,
     pub(super) repairer: Repairer,
     pub(super) loop_closer: LoopCloser,
     pub(super) values: PlannedValues,

@@ -18,7 +18,7 @@ pub fn lcssa(
     let IntoSsa { loop_closer, values, .. } = &mut context.into_ssa;
     let (cfg, dominators, loops) = context.analyses.loops(function);
     let code = ReadsView(function);
-    let plan = loop_closer.run_with(&code, cfg, dominators, loops);
+    let plan = loop_closer.plan_with(&code, cfg, dominators, loops);
     judge(function, globals, context.checks_plans, || {
         phiweb_construct::check_loop_closed(&code, plan)
     })?;

@@ -7,8 +7,25 @@
 use hashbrown::HashSet;
 use phiweb_cfg::{Cfg, Dominators};
 use phiweb_core::Variable;
-use phiweb_ir::{Block, Function, Inst, Op, Operand, Register, Value};
-use phiweb_phi::{Definition, PhiContext};
+use phiweb_core::tables::IndexVec;
+use phiweb_ir::{Block, Function, Inst, Op, Operand, Register};
+use phiweb_phi::{Builder, BuilderMemory, Phi, Phis, Reaching};
+
+/// The search may take this many steps for each instruction and edge, and `BASE_STEPS` more. Past
+/// that, every write is taken to keep its other lanes, which is always right.
+const STEPS_PER_ITEM: usize = 32;
+const BASE_STEPS: usize = 1 << 16;
+
+phiweb_core::index_types! {
+    /// Numbers the writes of one register.
+    struct WriteId;
+}
+
+#[derive(Debug, Default)]
+pub(super) struct LaneScratch {
+    builder: BuilderMemory<WriteId>,
+    phis: Phis,
+}
 
 /// A bit for each lane.
 type Lanes = u8;
@@ -16,7 +33,7 @@ type Lanes = u8;
 /// Where to look for what a register holds.
 #[derive(Clone, Copy)]
 enum Point {
-    AfterWrite(usize),
+    AfterWrite(WriteId),
     Top(Block),
     End(Block),
 }
@@ -32,7 +49,7 @@ struct Write {
 /// One register's accesses.
 #[derive(Default)]
 struct Accesses {
-    writes: Vec<Write>,
+    writes: IndexVec<WriteId, Write>,
     reads: Vec<(Point, Lanes)>,
 }
 
@@ -40,7 +57,7 @@ impl Accesses {
     /// The point in `block` that the scan has reached.
     fn here(&self, block: Block) -> Point {
         match self.writes.last() {
-            Some(write) if write.block == block => Point::AfterWrite(self.writes.len() - 1),
+            Some(write) if write.block == block => Point::AfterWrite(self.writes.last_idx()),
             _ => Point::Top(block),
         }
     }
@@ -52,52 +69,82 @@ pub(super) fn writes_that_keep_lanes(
     function: &Function,
     registers: &[Register],
     (cfg, dominators): (&Cfg, &Dominators),
-    phi_context: &mut PhiContext,
+    scratch: &mut LaneScratch,
 ) -> HashSet<Inst> {
-    let mut builder = phi_context.builder(cfg, dominators);
-    let (mut keepers, mut followed) = (HashSet::new(), Vec::<Lanes>::new());
-    for (number, accesses) in scan(function, registers, cfg).into_iter().enumerate() {
-        let (variable, Accesses { mut writes, reads: mut pending }) =
-            (Variable::new(number), accesses);
-        let ends_block = |&index: &usize| {
-            writes.get(index + 1).is_none_or(|next| next.block != writes[index].block)
-        };
-        let last_writes = (0..writes.len()).filter(ends_block);
-        let numbered = |index: usize| (writes[index].block, Definition::Value(Value::new(index)));
-        builder.declare_with_defs(variable, last_writes.map(numbered));
+    let mut search = Search {
+        builder: Builder::new(cfg, dominators, &mut scratch.builder, &mut scratch.phis),
+        followed: IndexVec::new(),
+        steps: 0,
+        most_steps: BASE_STEPS + STEPS_PER_ITEM * (function.inst_bound() + cfg.edge_count()),
+    };
+    let mut keepers = HashSet::new();
+    for (number, mut accesses) in scan(function, registers, cfg).into_iter().enumerate() {
+        let is_exact = search.mark_kept_lanes(Variable::new(number), &mut accesses).is_some();
+        let writes = accesses.writes.iter().filter(|write| write.kept != 0 || !is_exact);
+        keepers.extend(writes.map(|write| write.inst));
+    }
+    keepers
+}
+
+struct Search<'a> {
+    builder: Builder<'a, WriteId>,
+    /// The lanes that were already followed back through each phi.
+    followed: IndexVec<Phi, Lanes>,
+    steps: usize,
+    most_steps: usize,
+}
+
+impl Search<'_> {
+    /// None once the steps are spent.
+    fn take_step(&mut self) -> Option<()> {
+        self.steps += 1;
+        (self.steps + self.builder.size() <= self.most_steps).then_some(())
+    }
+
+    /// Sets `kept` in the writes of one register, unless the steps run out.
+    fn mark_kept_lanes(&mut self, variable: Variable, accesses: &mut Accesses) -> Option<()> {
+        let Accesses { writes, reads } = accesses;
+        self.take_step()?;
+        let ends_block =
+            |&id: &WriteId| writes.get(id + 1).is_none_or(|next| next.block != writes[id].block);
+        let last_writes = writes.indices().filter(ends_block);
+        self.builder.declare(variable, last_writes.map(|id| (writes[id].block, Some(id))));
         // Any other lane is undefined everywhere.
         let ever_written = writes.iter().fold(0, |lanes, write| lanes | write.written);
 
-        while let Some((point, lanes)) = pending.pop() {
-            let lanes = lanes & ever_written;
+        let mut pending = Vec::new();
+        while let Some((point, lanes)) = reads.pop() {
             let found = match point {
-                _ if lanes == 0 => continue,
-                Point::AfterWrite(index) => Definition::Value(Value::new(index)),
-                Point::Top(block) => builder.get_incoming_def(variable, block),
-                Point::End(block) => builder.get_block_def(variable, block),
+                _ if lanes & ever_written == 0 => continue,
+                Point::AfterWrite(id) => Reaching::Write(id),
+                Point::Top(block) => self.builder.at_top(variable, block),
+                Point::End(block) => self.builder.at_end(variable, block),
             };
-            match found {
-                Definition::Value(index) => {
-                    let write = &mut writes[index.index()];
-                    let lacking = lanes & !write.written & !write.kept;
-                    write.kept |= lacking;
-                    pending.push((write.before, lacking));
-                }
-                Definition::Phi(phi) => {
-                    followed.resize(builder.phis().bound(), 0);
-                    let new = lanes & !followed[phi.index()];
-                    followed[phi.index()] |= new;
-                    if new != 0 {
-                        let ways_in = cfg.predecessor_groups(builder.phis().block(phi));
-                        pending.extend(ways_in.map(|edges| (Point::End(edges[0].from()), new)));
+            pending.push((found, lanes & ever_written));
+            while let Some((found, lanes)) = pending.pop() {
+                self.take_step()?;
+                match found {
+                    Reaching::Write(id) => {
+                        let write = &mut writes[id];
+                        let lacking = lanes & !write.written & !write.kept;
+                        write.kept |= lacking;
+                        reads.push((write.before, lacking));
                     }
+                    Reaching::Phi(phi) => {
+                        self.followed.resize(self.builder.phis.bound(), 0);
+                        let new = lanes & !self.followed[phi];
+                        self.followed[phi] |= new;
+                        if new != 0 {
+                            self.builder
+                                .look_up_sources(phi, |_, _, source| pending.push((source, new)));
+                        }
+                    }
+                    Reaching::Initial | Reaching::Unreachable => {}
                 }
-                Definition::Undefined => {}
             }
         }
-        keepers.extend(writes.iter().filter(|write| write.kept != 0).map(|write| write.inst));
+        Some(())
     }
-    keepers
 }
 
 fn scan(function: &Function, registers: &[Register], cfg: &Cfg) -> Vec<Accesses> {

@@ -6,6 +6,7 @@ mod function_graph;
 mod into_ssa;
 mod lcssa;
 mod live_lanes;
+mod phi_budget;
 mod phis_to_regs;
 mod planned_values;
 mod reads_view;

@@ -1,7 +1,8 @@
 //! The phis and undefs that a construction plan calls for, as instructions.
 
 use hashbrown::HashMap;
-use phiweb_construct::{Definition, Phis};
+use phiweb_construct::{Definition, Phi, Phis};
+use phiweb_core::tables::{IndexVec, Packed, refill};
 use phiweb_core::{Origin, Variable};
 use phiweb_ir::{
     Block, Cursor, Flags, Function, Inst, Instruction, Local, Op, Operand, Type, Value,
@@ -18,7 +19,7 @@ pub(super) struct PhiModel {
 /// Turns a plan's [`Definition`]s into values.
 #[derive(Debug, Default)]
 pub(super) struct PlannedValues {
-    phis: Vec<Option<Inst>>,
+    phis: IndexVec<Phi, Packed<Inst>>,
     undefs: HashMap<Type, Value>,
     sources: Vec<(Block, Operand)>,
 }
@@ -32,8 +33,7 @@ impl PlannedValues {
         model: impl Fn(&Function, Variable) -> Option<PhiModel>,
     ) {
         self.undefs.clear();
-        self.phis.clear();
-        self.phis.resize(phis.bound(), None);
+        refill(&mut self.phis, phis.bound(), Packed::NONE);
         for phi in phis.iter().rev() {
             let Some(PhiModel { ty, flags, named_after }) = model(function, phis.variable(phi))
             else {
@@ -43,10 +43,10 @@ impl PlannedValues {
                 .flags(flags & (Flags::RELAXED | Flags::NON_UNIFORM));
             let inst = function.insert(Cursor::Start(phis.block(phi)), empty);
             function.inherit_name(inst, named_after);
-            self.phis[phi.index()] = Some(inst);
+            self.phis[phi] = inst.into();
         }
         for phi in phis.iter() {
-            let Some(inst) = self.phis[phi.index()] else { continue };
+            let Some(inst) = self.phis[phi].get() else { continue };
             for (predecessor, definition) in phis.incoming(phi) {
                 let source = self.value(function, definition, function.result_type(inst));
                 self.sources.push((predecessor, source.into()));
@@ -60,9 +60,7 @@ impl PlannedValues {
     pub fn value(&mut self, function: &mut Function, definition: Definition, ty: Type) -> Value {
         match definition {
             Definition::Value(value) => value,
-            Definition::Phi(phi) => {
-                self.phis[phi.index()].expect("its variable has a model").value()
-            }
+            Definition::Phi(phi) => self.phis[phi].get().expect("its variable has a model").value(),
             Definition::Undefined => self.undef(function, ty),
         }
     }

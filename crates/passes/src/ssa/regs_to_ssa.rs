@@ -4,6 +4,7 @@
 //! registers fold away, which is what shows a phi to be trivial. Control flow is untouched.
 
 use super::live_lanes::writes_that_keep_lanes;
+use super::phi_budget::{Attempt, Outcome, promote_within_budget};
 use super::planned_values::{PhiModel, origin};
 use super::register_writes::{give_phis_values, is_partial, merge_masked_write};
 use super::{IntoSsa, judge};
@@ -15,6 +16,9 @@ use phiweb_ir::{
 };
 
 /// Promotes every register that is not an array, with phis only where pruned SSA needs them.
+///
+/// The phis have the same budget as those of [`vars_to_ssa`](super::vars_to_ssa()), and the registers
+/// that do not fit it stay.
 pub fn regs_to_ssa(
     function: &mut Function,
     globals: &Globals,
@@ -30,18 +34,43 @@ pub(super) fn promote_registers(
     context: &mut Context,
     first: Register,
 ) -> Result<bool, PassError> {
-    let chosen = Chosen { first };
-    let registers: Vec<Register> =
+    promote_within_budget(function, globals, context, |function, context, attempt| {
+        promote(function, globals, context, first, attempt)
+    })
+}
+
+fn promote(
+    function: &mut Function,
+    globals: &Globals,
+    context: &mut Context,
+    first: Register,
+    attempt: Attempt,
+) -> Result<Outcome, PassError> {
+    let mut chosen = Chosen { first, left_out: &[] };
+    let mut registers: Vec<Register> =
         function.registers().filter(|&register| chosen.has(function, register)).collect();
     if registers.is_empty() {
-        return Ok(false);
+        return Ok(Outcome::Done);
     }
-    let writes = make_writes_whole(function, chosen, context);
+    let mut writes = make_writes_whole(function, chosen, context);
 
     let IntoSsa { constructor, values, replacements, .. } = &mut context.into_ssa;
     let (cfg, dominators) = context.analyses.dominators(function);
+    constructor.set_phi_budget(Some(attempt.budget(function, globals, cfg, writes.len())));
+    let mut plan = constructor.plan_with(&Registers { function, chosen }, cfg, dominators);
+    let left_out = plan.left_out().to_vec();
+    if !left_out.is_empty() {
+        if attempt == Attempt::First {
+            return Ok(Outcome::OverBudget);
+        }
+        chosen.left_out = &left_out;
+        registers.retain(|&register| chosen.has(function, register));
+        writes.retain(|&(_, register)| chosen.has(function, register));
+        // A move into a register that stays must stay too, so it is no longer reported as a load.
+        constructor.set_phi_budget(None);
+        plan = constructor.plan_with(&Registers { function, chosen }, cfg, dominators);
+    }
     let code = Registers { function, chosen };
-    let plan = constructor.run_with(&code, cfg, dominators);
     judge(function, globals, context.checks_plans, || phiweb_construct::check(&code, plan))?;
 
     values.insert_phis(function, plan.phis(), |function, variable| {
@@ -79,13 +108,13 @@ pub(super) fn promote_registers(
     }
     replacements.apply(function);
     registers.into_iter().for_each(|register| function.remove_register(register));
-    Ok(true)
+    Ok(Outcome::Done)
 }
 
 /// Returns the writes of the chosen registers, none of them masked or a phi.
 fn make_writes_whole(
     function: &mut Function,
-    chosen: Chosen,
+    chosen: Chosen<'_>,
     context: &mut Context,
 ) -> Vec<(Inst, Register)> {
     let mut writes = list_writes(function, chosen);
@@ -96,8 +125,8 @@ fn make_writes_whole(
     let mut keepers = HashSet::new();
     if !by_lanes.is_empty() {
         let analyses = context.analyses.dominators(function);
-        let phi_context = &mut context.into_ssa.phi_context;
-        keepers = writes_that_keep_lanes(function, &by_lanes, analyses, phi_context);
+        keepers =
+            writes_that_keep_lanes(function, &by_lanes, analyses, &mut context.into_ssa.lanes);
     }
     let mut undefs = HashMap::new();
     for (inst, register) in &mut writes {
@@ -118,7 +147,7 @@ fn make_writes_whole(
 }
 
 /// The writes of the chosen registers, after moving those of phis out of them.
-fn list_writes(function: &mut Function, chosen: Chosen) -> Vec<(Inst, Register)> {
+fn list_writes(function: &mut Function, chosen: Chosen<'_>) -> Vec<(Inst, Register)> {
     let mut writes = Vec::new();
     for block in (0..function.block_bound()).map(Block::new) {
         // A promoted index cannot stay in a phi's destination either: it may become a phi of this block.
@@ -138,13 +167,17 @@ fn list_writes(function: &mut Function, chosen: Chosen) -> Vec<(Inst, Register)>
 
 /// The registers to promote, numbered from zero as variables.
 #[derive(Clone, Copy)]
-struct Chosen {
+struct Chosen<'a> {
     first: Register,
+    /// Sorted.
+    left_out: &'a [Variable],
 }
 
-impl Chosen {
+impl Chosen<'_> {
     fn has(self, function: &Function, register: Register) -> bool {
-        register >= self.first && function.array_length(register).is_none()
+        register >= self.first
+            && function.array_length(register).is_none()
+            && self.left_out.binary_search(&self.variable(register)).is_err()
     }
 
     fn variable(self, register: Register) -> Variable {
@@ -188,7 +221,7 @@ impl Chosen {
 
 struct Registers<'a> {
     function: &'a Function,
-    chosen: Chosen,
+    chosen: Chosen<'a>,
 }
 
 super::graph_of_function!(Registers.function);

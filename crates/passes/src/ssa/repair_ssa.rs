@@ -35,7 +35,7 @@ pub fn repair_ssa_with_clones(
     let IntoSsa { repairer, values, .. } = &mut context.into_ssa;
     let (cfg, dominators) = context.analyses.dominators(function);
     let code = ReadsView(function);
-    let plan = repairer.run_with(&code, clones, cfg, dominators);
+    let plan = repairer.plan_with(&code, clones, cfg, dominators);
     judge(function, globals, context.checks_plans, || {
         phiweb_construct::check_repair(&code, clones, plan)
     })?;

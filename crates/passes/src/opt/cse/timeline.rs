@@ -6,26 +6,16 @@
 
 use crate::opt::memory::{Place, Root, Sharing, escaping_locals, innermost_element};
 use hashbrown::HashMap;
-use phiweb_cfg::{Cfg, Dominators};
+use phiweb_cfg::{BackEdges, Cfg, Dominators};
 use phiweb_ir::{Effects, Function, GlobalDef, Globals, Inst, Op};
 
 /// Past this many writes to other parts of a variable, a part counts as written.
 const MOST_WRITES_EXAMINED: usize = 64;
 
-/// The time from a block that an edge goes back to, until all cycles that it overlaps have closed.
-#[derive(Clone, Copy)]
-struct Cycle {
-    start: u32,
-    end: u32,
-}
-
 #[derive(Default)]
 pub(super) struct Timeline {
     times: Vec<u32>,
-    /// Latest first. They nest.
-    coming: Vec<Cycle>,
-    /// Those around the last query, outermost first.
-    open: Vec<Cycle>,
+    back_edges: BackEdges<u32>,
     /// By variable; under `None` for all that may alias.
     writes: HashMap<Option<Root>, Vec<(u32, Place)>>,
     /// Calls, barriers, atomics, and stores to who knows where.
@@ -44,34 +34,23 @@ impl Timeline {
         dominators: &Dominators,
     ) -> Self {
         let mut timeline = Self { times: vec![0; function.inst_bound()], ..Self::default() };
-        let mut ends = vec![0; function.block_bound()];
+        let mut spans = vec![0..0; function.block_bound()];
         let mut now = 0;
         for &block in dominators.preorder() {
+            let start = now + 1;
             for inst in function.insts(block) {
                 now += 1;
                 timeline.times[inst.index()] = now;
                 timeline.note_write(function, globals, inst, now);
             }
-            ends[block.index()] = now;
+            spans[block.index()] = start..now + 1;
         }
         let is_variable = |inst: Inst| function.op(inst) == Op::Variable;
         if !timeline.blind_writes.is_empty() && function.insts(function.entry()).any(is_variable) {
             timeline.escapes = escaping_locals(function, globals);
         }
-        let mut outermost: Vec<Cycle> = Vec::new();
-        for &block in dominators.preorder().iter().rev() {
-            let Some(start) = function.first_inst(block).map(|first| timeline.times[first.index()])
-            else {
-                continue;
-            };
-            let latest = cfg.predecessors(block).iter().map(|edge| ends[edge.from().index()]).max();
-            let Some(mut end) = latest.filter(|&end| end >= start) else { continue };
-            while let Some(inner) = outermost.pop_if(|inner| inner.start <= end) {
-                end = end.max(inner.end);
-            }
-            outermost.push(Cycle { start, end });
-            timeline.coming.push(Cycle { start, end });
-        }
+        let order = dominators.preorder().iter().copied();
+        timeline.back_edges.compute(cfg, order, |block| spans[block.index()].clone());
         timeline
     }
 
@@ -110,7 +89,6 @@ impl Timeline {
     }
 
     /// Whether `place`, or with `None` any memory, holds at `now` what it held just after `then`.
-    /// Queries come in the order of `now`.
     pub(super) fn is_unchanged(
         &mut self,
         globals: &Globals,
@@ -119,7 +97,9 @@ impl Timeline {
         now: Inst,
     ) -> bool {
         let (start, now) = (self.times[then.index()], self.times[now.index()]);
-        let cycle_end = self.outermost_cycle_after(start, now);
+        // The last instruction of the outermost cycle around `now` that starts after `then`.
+        let reach = self.back_edges.reach(start + 1..=now);
+        let cycle_end = reach.map(|end| end - 1).filter(|&last| last >= now);
         let end = cycle_end.unwrap_or(now);
         let any_within = |times: &[u32]| {
             times.get(times.partition_point(|&time| time <= start)).is_some_and(|&time| time < end)
@@ -145,16 +125,6 @@ impl Timeline {
             && writes.all(|(count, (_, written))| {
                 count < MOST_WRITES_EXAMINED && parts_differ && written.is_beside(place)
             })
-    }
-
-    /// The end of the outermost cycle around `now` that starts after `start`.
-    fn outermost_cycle_after(&mut self, start: u32, now: u32) -> Option<u32> {
-        while let Some(cycle) = self.coming.pop_if(|cycle| cycle.start <= now) {
-            while self.open.pop_if(|open| open.end < cycle.start).is_some() {}
-            self.open.push(cycle);
-        }
-        while self.open.pop_if(|open| open.end < now).is_some() {}
-        self.open.get(self.open.partition_point(|open| open.start <= start)).map(|open| open.end)
     }
 }
 

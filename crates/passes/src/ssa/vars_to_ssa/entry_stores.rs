@@ -1,5 +1,6 @@
 //! A short cut for the many small functions that store only in their entry block. Nothing merges in
-//! them, so they need no graph and no plan.
+//! them, so they need no graph and no plan: the entry dominates every block and no edge leads back to
+//! it, so a load gives the last store before it. Under `--verify` a plan is made too, and compared.
 
 use super::scan::{Access, Action, Scan};
 use crate::replacements::Replacements;

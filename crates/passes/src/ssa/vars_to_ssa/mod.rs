@@ -14,6 +14,7 @@ mod whole;
 
 pub(super) use scan::Scan;
 
+use super::phi_budget::{Attempt, promote_within_budget};
 use super::regs_to_ssa::promote_registers;
 use crate::growth::Growth;
 use crate::{Context, PassError};
@@ -25,6 +26,10 @@ use phiweb_ir::{Function, Globals, Register};
 /// A variable that is loaded or stored whole as well as in parts is split into at most 256 parts;
 /// one that needs more stays in memory. So does one whose accesses average more than 8 parts, if
 /// splitting it would take the function past 100,000 instructions, or its share of two million.
+///
+/// Phis may have 32 sources for each access and edge of the function. If they need more, dead code
+/// is removed first. They may then also have the function's share of four million, and the costliest
+/// variables that do not fit stay in memory.
 pub fn vars_to_ssa(
     function: &mut Function,
     globals: &Globals,
@@ -45,7 +50,12 @@ pub fn vars_to_ssa(
         // Splitting turns copies into loads and stores, some of them of other variables.
         scan.run(function, globals);
     }
-    changed |= whole::promote(function, globals, &scopes, context)?;
+    changed |= promote_within_budget(function, globals, context, |function, context, attempt| {
+        if attempt == Attempt::Last {
+            context.into_ssa.scan.run(function, globals);
+        }
+        whole::promote(function, globals, &scopes, context, attempt)
+    })?;
     if function.register_bound() > first_part.index() {
         promote_registers(function, globals, context, first_part)?;
     }

@@ -1,11 +1,9 @@
 //! One walk that finds how each local variable is used, and lists its whole loads and stores.
 
-use index_vec::IndexVec;
 use phiweb_core::Variable;
+use phiweb_core::tables::{IndexVec, Packed, refill};
 use phiweb_ir::{Block, Effects, Flags, Form, Function, Globals, Inst, Op, Operand, Type, Value};
 use std::ops::Range;
-
-const NOT_A_VARIABLE: u32 = u32::MAX;
 
 /// How a variable is used. A later kind overrides an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,7 +73,7 @@ pub(in crate::ssa) struct Scan {
     /// Whether any access is debug information.
     pub(super) has_descriptions: bool,
     accesses_by_block: IndexVec<Block, Range<u32>>,
-    variable_by_address: Vec<u32>,
+    variable_by_address: IndexVec<Value, Packed<Variable>>,
 }
 
 impl Scan {
@@ -87,10 +85,8 @@ impl Scan {
             return;
         }
         self.accesses.reserve(function.inst_bound() / 2);
-        self.variable_by_address.clear();
-        self.variable_by_address.resize(function.inst_bound(), NOT_A_VARIABLE);
-        self.accesses_by_block.clear();
-        self.accesses_by_block.resize(function.block_bound(), 0..0);
+        refill(&mut self.variable_by_address, function.inst_bound(), Packed::NONE);
+        refill(&mut self.accesses_by_block, function.block_bound(), 0..0);
         // The entry comes first, so every variable is known before its uses.
         for block in function.blocks() {
             let start = self.accesses.len() as u32;
@@ -126,8 +122,7 @@ impl Scan {
 
     #[inline]
     fn variable_at(&self, address: Operand) -> Option<Variable> {
-        let &variable = self.variable_by_address.get(address.value()?.index())?;
-        (variable != NOT_A_VARIABLE).then(|| Variable::from_raw(variable))
+        self.variable_by_address.get(address.value()?)?.get()
     }
 
     #[inline(always)]
@@ -205,7 +200,7 @@ impl Scan {
             has_initializer,
             held: None,
         });
-        self.variable_by_address[address.index()] = variable.raw();
+        self.variable_by_address[address] = variable.into();
         Some(variable)
     }
 }

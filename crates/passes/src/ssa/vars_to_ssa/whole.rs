@@ -3,10 +3,11 @@
 use super::debug_values::{Declaration, Scopes};
 use super::entry_stores;
 use super::scan::{Access, Action, Scan, Usage};
+use crate::ssa::phi_budget::{Attempt, Outcome};
 use crate::ssa::planned_values::{PhiModel, PlannedValues, origin};
 use crate::ssa::{IntoSsa, graph_of_function, judge};
 use crate::{Context, PassError};
-use phiweb_construct::{Definition, Plan};
+use phiweb_construct::{Definition, Plan, Read};
 use phiweb_core::{AccessVisitor, Origin, Site, Variables};
 use phiweb_ir::{Block, Function, Globals, Inst, Op, Value};
 
@@ -15,15 +16,18 @@ pub(super) fn promote(
     globals: &Globals,
     scopes: &Scopes,
     context: &mut Context,
-) -> Result<bool, PassError> {
+    attempt: Attempt,
+) -> Result<Outcome, PassError> {
     let IntoSsa { scan, replacements, .. } = &mut context.into_ssa;
     if !scan.keep_accesses_to_memory() {
-        return Ok(false);
+        return Ok(Outcome::Done);
     }
-    let promotes = entry_stores::try_forward(function, scan, replacements)
-        || merge(function, globals, scopes, context)?;
-    if !promotes {
-        return Ok(false);
+    if entry_stores::try_forward(function, scan, replacements) {
+        if context.checks_plans {
+            check_forwarding(function, globals, context)?;
+        }
+    } else if let Some(given_up) = merge(function, globals, scopes, context, attempt)? {
+        return Ok(given_up);
     }
     let IntoSsa { scan, replacements, .. } = &context.into_ssa;
     let gone = scan
@@ -36,29 +40,63 @@ pub(super) fn promote(
     function.remove_all(gone.map(|access| access.inst));
     function.remove_all(bare.map(|local| local.inst));
     replacements.apply(function);
-    Ok(true)
+    Ok(Outcome::Done)
 }
 
-/// Plans the promotion, inserts its phis and moves, and notes what replaces each load. Says whether
-/// any variable can be promoted.
+/// Makes the plan that [`entry_stores`] spared, checks it, and compares the two.
+fn check_forwarding(
+    function: &Function,
+    globals: &Globals,
+    context: &mut Context,
+) -> Result<(), PassError> {
+    let IntoSsa { scan, constructor, replacements, .. } = &mut context.into_ssa;
+    let (cfg, dominators) = context.analyses.dominators(function);
+    let code = WholeVariables { function, scan };
+    constructor.set_phi_budget(None);
+    let plan = constructor.plan_with(&code, cfg, dominators);
+    judge(function, globals, true, || phiweb_construct::check(&code, plan))?;
+    let mut reads = plan.reads().iter().filter(|read| cfg.is_reachable(read.block()));
+    let forwarded =
+        |read: &Read| read.result().map(|load| Definition::Value(replacements.get(load)));
+    match reads.find(|read| forwarded(read) != Some(read.definition())) {
+        Some(read) => {
+            let cause =
+                format!("the load at {} is given another value than its plan says", read.site());
+            Err(PassError::new(function, globals, cause))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Plans the promotion, inserts its phis and moves, and notes what replaces each load. If it
+/// promotes nothing, it gives the outcome instead.
 fn merge(
     function: &mut Function,
     globals: &Globals,
     scopes: &Scopes,
     context: &mut Context,
-) -> Result<bool, PassError> {
+    attempt: Attempt,
+) -> Result<Option<Outcome>, PassError> {
     let IntoSsa { scan, constructor, values, replacements, .. } = &mut context.into_ssa;
-    let mut is_retry = false;
+    let (cfg, dominators) = context.analyses.dominators(function);
+    constructor.set_phi_budget(Some(attempt.budget(function, globals, cfg, scan.accesses.len())));
+    let mut has_withdrawn = false;
     let plan = loop {
-        let (cfg, dominators) = context.analyses.dominators(function);
-        let plan = constructor.run_with(&WholeVariables { function, scan }, cfg, dominators);
-        if !withdraw_unmergeable(scan, globals, plan, is_retry) {
-            break plan;
+        let plan = constructor.plan_with(&WholeVariables { function, scan }, cfg, dominators);
+        if plan.left_out().is_empty() {
+            if !withdraw_unmergeable(scan, globals, plan, has_withdrawn) {
+                break plan;
+            }
+            has_withdrawn = true;
+        } else if attempt == Attempt::First {
+            return Ok(Some(Outcome::OverBudget));
         }
+        plan.left_out()
+            .iter()
+            .for_each(|&variable| scan.variables[variable].usage = Usage::InMemory);
         if !scan.keep_accesses_to_memory() {
-            return Ok(false);
+            return Ok(Some(Outcome::Done));
         }
-        is_retry = true;
     };
     let code = WholeVariables { function, scan };
     judge(function, globals, context.checks_plans, || phiweb_construct::check(&code, plan))?;
@@ -87,7 +125,7 @@ fn merge(
             None => function.replace_with_copy(Inst::new(read.site().instruction()), value),
         }
     }
-    Ok(true)
+    Ok(None)
 }
 
 /// Tells a debugger what each promoted variable holds after each of its phis and stores.

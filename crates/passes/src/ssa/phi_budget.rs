@@ -1,0 +1,69 @@
+//! How many phi sources promotion may add to a function.
+//!
+//! A thousand variables that change across a thousand joins need a million sources. Real code needs
+//! about one for each access. So a plan is first made within a budget in proportion to the code. If
+//! that fails, dead code goes, as variables that feed only themselves are the usual cause. The plan
+//! is then made within a fixed allowance, and what does not fit is not promoted.
+
+use crate::opt::dce;
+use crate::{Context, PassError};
+use phiweb_cfg::Cfg;
+use phiweb_ir::{Function, Globals};
+
+/// So many sources for each access and edge are always allowed.
+const SOURCES_PER_ITEM: usize = 32;
+
+/// Or an equal share of this many for each function, so that none waits for another.
+const MODULE_ALLOWANCE: usize = 4_000_000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Attempt {
+    /// Promote all the variables or none.
+    First,
+    /// Promote those that fit.
+    Last,
+}
+
+/// What came of an attempt.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Outcome {
+    Done,
+    /// The first attempt did not fit. The function is still valid.
+    OverBudget,
+}
+
+impl Attempt {
+    /// The budget for variables with so many `accesses`.
+    pub fn budget(
+        self,
+        function: &Function,
+        globals: &Globals,
+        cfg: &Cfg,
+        accesses: usize,
+    ) -> usize {
+        let proportionate = SOURCES_PER_ITEM * (accesses + cfg.edge_count());
+        if self == Self::First {
+            return proportionate;
+        }
+        // Phis that exist count, or each round of passes would renew the allowance.
+        let phis = function.blocks().flat_map(|block| function.phis(block));
+        let spent: usize = phis.map(|phi| function.operands(phi).len()).sum();
+        let share = MODULE_ALLOWANCE / globals.function_count().max(1);
+        share.max(proportionate).saturating_sub(spent)
+    }
+}
+
+/// Makes the attempts with `promote`, and says whether the function changed.
+pub(super) fn promote_within_budget(
+    function: &mut Function,
+    globals: &Globals,
+    context: &mut Context,
+    promote: impl Fn(&mut Function, &mut Context, Attempt) -> Result<Outcome, PassError>,
+) -> Result<bool, PassError> {
+    let before = function.revision();
+    if promote(function, context, Attempt::First)? == Outcome::OverBudget {
+        dce(function, globals, context)?;
+        promote(function, context, Attempt::Last)?;
+    }
+    Ok(function.revision() != before)
+}
