@@ -4,6 +4,7 @@
 //! must also write the same buffer before and after.
 
 mod driver;
+mod drop_in;
 mod generate;
 mod hlsl;
 mod inputs;
@@ -37,7 +38,7 @@ pub struct Options {
     /// Run only these suites
     #[arg(long, value_delimiter = ',', conflicts_with = "passes")]
     suite: Vec<Suite>,
-    /// Run only this pipeline: passes joined by commas, `-O` or `none`; may be repeated
+    /// Run only this pipeline: passes joined by commas, `-O`, `none`, or `spirv-opt` and its flags; may be repeated
     #[arg(long, allow_hyphen_values = true)]
     passes: Vec<String>,
     /// Send the results of --passes on to naga and SPIRV-Cross
@@ -74,6 +75,8 @@ enum Suite {
     Text,
     /// -O, then naga and SPIRV-Cross
     NextTools,
+    /// phiweb-spirv-opt: -O and the next tools, a stripped run and a frozen run
+    SpirvOpt,
     /// Each pass alone
     Alone,
     /// Each pass on inlined code in SSA form, where it has more to do
@@ -188,6 +191,9 @@ impl Judge {
         let (output, arguments) = (file(".spv"), pipeline.arguments());
         files::create_parent(&output)?;
         match pipeline.route {
+            Route::DropIn => {
+                drop_in::run(&self.phiweb, &self.validator, arguments[0], &module.path, &output)?;
+            }
             Route::Direct => self.opt(&module.path, &output, &arguments)?,
             Route::ThroughText => {
                 let (text, again) = (file(".pw"), file(".again.pw"));

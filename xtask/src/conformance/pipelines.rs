@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 
 use super::random::Random;
-use super::{Options, Suite};
+use super::{Options, Suite, drop_in};
 use crate::process::Run;
 
 const INTO_SSA: &str = "vars-to-ssa";
@@ -30,6 +30,8 @@ pub struct Pipeline {
 #[derive(Clone, Copy)]
 pub enum Route {
     Direct,
+    /// Through `phiweb-spirv-opt`.
+    DropIn,
     /// The result is printed, and parsed again.
     ThroughText,
     /// On one thread and on several, which must give the same bytes.
@@ -38,7 +40,10 @@ pub enum Route {
 
 impl Pipeline {
     pub fn direct(passes: &str) -> Self {
-        Self::new(passes, Route::Direct)
+        Self::new(
+            passes,
+            if passes.starts_with(drop_in::PREFIX) { Route::DropIn } else { Route::Direct },
+        )
     }
 
     fn new(passes: &str, route: Route) -> Self {
@@ -54,6 +59,7 @@ impl Pipeline {
         match self.passes.as_str() {
             "none" => vec![],
             "-O" => vec!["-O"],
+            text if let Some(flags) = text.strip_prefix(drop_in::PREFIX) => vec![flags],
             passes => vec!["--passes", passes],
         }
     }
@@ -66,7 +72,7 @@ impl Pipeline {
 impl fmt::Display for Pipeline {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let route = match self.route {
-            Route::Direct => "",
+            Route::Direct | Route::DropIn => "",
             Route::ThroughText => " (through text)",
             Route::SerialAndParallel => " (1 and 3 jobs)",
         };
@@ -92,6 +98,11 @@ pub fn of_suite(suite: Suite, phiweb: &Path, options: &Options) -> Result<Vec<Pi
             .map(|p| Pipeline::new(p, Route::ThroughText))
             .into(),
         Suite::NextTools => vec![Pipeline::direct("-O").and_next_tools()],
+        Suite::SpirvOpt => vec![
+            Pipeline::direct(drop_in::OPTIMIZED).and_next_tools(),
+            Pipeline::direct(drop_in::STRIPPED),
+            Pipeline::direct(drop_in::FROZEN),
+        ],
         Suite::Alone => each_after("")?,
         Suite::AfterSsa => each_after("inline,vars-to-ssa,copy-prop,")?,
         Suite::Random => random_orders(&passes(phiweb)?, options.seed, options.orders),
