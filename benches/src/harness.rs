@@ -1,8 +1,8 @@
 //! What the measuring programs share: loading modules, running passes and timing.
 
-use std::fs;
 use std::hint::black_box;
 use std::path::Path;
+use std::{fs, thread};
 
 use anyhow::{Context as _, Result};
 use cpu_time::ThreadTime;
@@ -35,6 +35,19 @@ pub fn seconds<T>(job: impl FnOnce() -> T) -> f64 {
     let start = ThreadTime::now();
     let _result = black_box(job());
     start.elapsed().as_secs_f64()
+}
+
+/// The CPU seconds that `job` takes on a stack of 256 KiB.
+pub fn on_small_stack<T>(job: impl FnOnce() -> Result<T> + Send) -> Result<f64> {
+    let timed = || {
+        let mut outcome = None;
+        let taken = seconds(|| outcome = Some(job()));
+        outcome.transpose().map(|_| taken)
+    };
+    thread::scope(|scope| {
+        let thread = thread::Builder::new().stack_size(256 << 10).spawn_scoped(scope, timed)?;
+        thread.join().ok().context("the job panicked")?
+    })
 }
 
 /// Each contestant's figure in each of `count` turns. Those in one turn meet the same machine.

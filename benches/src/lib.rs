@@ -4,4 +4,5 @@ pub mod copies;
 pub mod harness;
 mod random;
 pub mod shapes;
+pub mod structure;
 pub mod tangles;

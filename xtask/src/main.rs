@@ -14,6 +14,7 @@ mod soak;
 mod spirv;
 mod tidy;
 mod tools;
+mod unstructure;
 mod wasm;
 
 use std::ffi::OsString;

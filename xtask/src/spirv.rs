@@ -9,10 +9,11 @@ use anyhow::{Context, Result, ensure};
 use crate::files;
 
 pub const MAGIC: u32 = 0x0723_0203;
-const HEADER_WORDS: usize = 5;
+pub const HEADER_WORDS: usize = 5;
 
 /// The opcodes that the tasks look for or write.
 pub mod op {
+    pub const NAME: u32 = 5;
     pub const MEMORY_MODEL: u32 = 14;
     pub const ENTRY_POINT: u32 = 15;
     pub const CAPABILITY: u32 = 17;
@@ -29,9 +30,12 @@ pub mod op {
     pub const VARIABLE: u32 = 59;
     pub const LOAD: u32 = 61;
     pub const STORE: u32 = 62;
+    pub const DECORATE: u32 = 71;
     pub const I_ADD: u32 = 128;
     pub const I_EQUAL: u32 = 170;
     pub const PHI: u32 = 245;
+    pub const LOOP_MERGE: u32 = 246;
+    pub const SELECTION_MERGE: u32 = 247;
     pub const LABEL: u32 = 248;
     pub const BRANCH: u32 = 249;
     pub const BRANCH_CONDITIONAL: u32 = 250;
@@ -68,22 +72,32 @@ pub fn write(path: &Path, words: &[u32]) -> Result<()> {
     files::write(path, words.iter().copied().flat_map(u32::to_le_bytes).collect::<Vec<u8>>())
 }
 
+pub fn read(path: &Path) -> Result<Vec<u32>> {
+    Ok(files::read(path)?.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())
+}
+
+/// The words of each instruction.
+pub fn instructions(words: &[u32]) -> Result<Vec<&[u32]>> {
+    ensure!(words.len() >= HEADER_WORDS && words[0] == MAGIC, "no header");
+    let (mut rest, mut instructions) = (&words[HEADER_WORDS..], Vec::new());
+    while let Some(&first) = rest.first() {
+        let instruction = rest.split_off(..(first >> 16) as usize).filter(|it| !it.is_empty());
+        instructions.push(instruction.context("an instruction has a wrong length")?);
+    }
+    Ok(instructions)
+}
+
 pub fn count(path: &Path) -> Result<Counts> {
-    let bytes = files::read(path)?;
-    let words: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
-    count_words(&words).with_context(|| format!("{} is not SPIR-V", path.display()))
+    count_words(&read(path)?).with_context(|| format!("{} is not SPIR-V", path.display()))
 }
 
 pub fn count_words(words: &[u32]) -> Result<Counts> {
-    ensure!(words.len() >= HEADER_WORDS && words[0] == MAGIC, "no header");
     let mut counts = Counts::default();
     let mut functions = BTreeMap::<u32, Function>::new();
     let (mut roots, mut current) = (Vec::new(), None);
-    let mut rest = &words[HEADER_WORDS..];
-    while let Some(&first) = rest.first() {
-        let (length, opcode) = ((first >> 16) as usize, first & 0xffff);
-        ensure!((1..=rest.len()).contains(&length), "an instruction has a wrong length");
-        let word = |index: usize| rest[..length].get(index).copied().context("too few operands");
+    for instruction in instructions(words)? {
+        let opcode = instruction[0] & 0xffff;
+        let word = |index: usize| instruction.get(index).copied().context("too few operands");
         match opcode {
             op::ENTRY_POINT => roots.push(word(2)?),
             op::FUNCTION => current = Some(functions.entry(word(2)?).or_default()),
@@ -99,7 +113,6 @@ pub fn count_words(words: &[u32]) -> Result<Counts> {
                 _ => {}
             }
         }
-        rest = &rest[length..];
     }
 
     if roots.is_empty() {

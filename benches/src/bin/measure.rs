@@ -1,12 +1,12 @@
 //! Measures what the `phiweb` binary cannot tell. `cargo xtask bench` asks, and gets JSON.
 
-use std::{env, thread};
+use std::env;
 
 use anyhow::{Context, Result, bail};
 use phiweb_benches::copies::{self, Copies};
-use phiweb_benches::harness::{load, run_passes, seconds};
+use phiweb_benches::harness::{load, on_small_stack, run_passes, seconds};
 use phiweb_benches::shapes::{self, Shape};
-use phiweb_benches::tangles;
+use phiweb_benches::{structure, tangles};
 use phiweb_check::verify;
 use phiweb_ir::{Function, Module, parse};
 use phiweb_passes::opt::copy_prop;
@@ -14,7 +14,7 @@ use phiweb_passes::ssa::{from_ssa, regs_to_ssa, vars_to_ssa};
 use serde_json::{Value, json};
 
 const USAGE: &str = "usage: measure shapes | shape NAME SIZE | small-stack NAME | tangles
-       measure size|cold|copies RUNS FILE.spv | optimum RUNS";
+       measure size|cold|copies RUNS FILE.spv | optimum RUNS | hard-graphs | hard-graph RUNS NAME";
 const SMALL_PROGRAMS: usize = 2000;
 
 fn main() -> Result<()> {
@@ -23,6 +23,8 @@ fn main() -> Result<()> {
         ["shapes"] => shapes::ALL.iter().for_each(|shape| println!("{}", shape.name)),
         ["shape", name, size] => print!("{}", shape(name)?.text(size.parse::<usize>()?.max(1))),
         ["small-stack", name] => println!("{}", small_stack(shape(name)?)?),
+        ["hard-graphs"] => structure::names().for_each(|name| println!("{name}")),
+        ["hard-graph", runs, name] => println!("{}", structure::measure(runs.parse()?, name)?),
         ["tangles"] => print!("{}", tangles::text()),
         ["size", _, file] => println!("{}", sizes(load(file)?.functions())),
         ["cold", _, file] => println!("{}", cold(load(file)?)?),
@@ -65,13 +67,7 @@ fn small_stack(shape: Shape) -> Result<Value> {
         verify(&module)?;
         Ok(module.to_string())
     };
-    let mut outcome = Ok(String::new());
-    let taken = thread::scope(|scope| {
-        let small = thread::Builder::new().stack_size(256 << 10);
-        let thread = small.spawn_scoped(scope, || seconds(|| outcome = round_trip()))?;
-        thread.join().ok().context("the round trip panicked")
-    })?;
-    outcome?;
+    let taken = on_small_stack(round_trip)?;
     let mut answer = sizes(parse(&text)?.functions());
     answer["seconds"] = taken.into();
     Ok(answer)

@@ -17,6 +17,7 @@ mod shader_shapes;
 mod skeleton;
 mod ssa;
 mod stats;
+mod structure;
 mod turns;
 pub mod usage;
 mod wasm;
@@ -73,6 +74,10 @@ enum Section {
     Peers,
     /// Real WebAssembly programs through SSA and packing, beside binaryen
     Wasm,
+    /// Structurizing real programs, beside SPIR-T
+    Structure,
+    /// Structurizing graphs that make that quadratic
+    HardGraphs,
     /// Time and memory on shapes that make SSA code quadratic
     Scaling,
     /// A million blocks on a small stack
@@ -96,7 +101,7 @@ pub fn run(options: &Options) -> Result<()> {
         sections.extend(Section::value_variants().iter().filter(|&&it| it != Section::Criterion));
     }
     bench.build(&["--package", "phiweb", "--package", "phiweb-benches"])?;
-    if sections.contains(&Section::Peers) {
+    if sections.contains(&Section::Peers) || sections.contains(&Section::Structure) {
         // Now, while every core may be used. The section reports a failure.
         _ = bench.build_peers();
     }
@@ -138,6 +143,8 @@ impl Section {
             Self::Optimise => optimise::measure(bench),
             Self::Peers => peers::measure(bench),
             Self::Wasm => wasm::measure(bench),
+            Self::Structure => structure::measure(bench),
+            Self::HardGraphs => structure::hard_graphs(bench),
             Self::Scaling => scaling::measure(bench),
             Self::Stack => scaling::small_stack(bench),
             Self::Criterion => criterion(bench.options),

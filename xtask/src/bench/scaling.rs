@@ -22,7 +22,7 @@ const PLOTTED: [usize; 5] = [1_000, 3_000, 10_000, 30_000, 100_000];
 const FUNCTION_SIZES: [usize; 2] = [10_000, 100_000];
 const SHADER_SIZES: [usize; 2] = [800, 8_000];
 /// Linear growth is 10 times, and quadratic growth 100.
-const MOST_GROWTH: f64 = 20.0;
+pub const MOST_GROWTH: f64 = 20.0;
 
 struct Shape {
     name: String,

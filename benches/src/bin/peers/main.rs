@@ -1,8 +1,9 @@
-//! Races phiweb against Cranelift and petgraph. `cargo xtask bench` asks, and gets JSON.
+//! Races phiweb against Cranelift, petgraph and SPIR-T. `cargo xtask bench` asks, and gets JSON.
 
 mod builders;
 mod dominators;
 mod stream;
+mod structurizers;
 
 use std::env;
 
@@ -14,7 +15,10 @@ fn main() -> Result<()> {
     let answer = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["builder", runs, file] => builders::race(runs.parse()?, &load(file)?)?,
         ["dominators", runs, file] => dominators::race(runs.parse()?, &load(file)?)?,
-        _ => bail!("usage: peers builder|dominators RUNS SKELETON.spv"),
+        ["structurize", runs, input, output] => {
+            structurizers::race(runs.parse()?, input.as_ref(), output.as_ref())?
+        }
+        _ => bail!("usage: peers builder|dominators RUNS SKELETON.spv | structurize RUNS IN OUT"),
     };
     println!("{answer}");
     Ok(())

@@ -3,6 +3,7 @@
 mod checker;
 #[path = "../../../cfg/tests/it/graphs.rs"]
 mod graphs;
+mod hard_graphs;
 mod plans;
 mod properties;
 mod run;

@@ -1,66 +1,9 @@
-//! Large graphs of the shapes that make structurizers quadratic, deep or recursive.
+//! Plans of large graphs stay small and shallow, and take little stack.
 
-use phiweb_structure::{Block, Graph, Structurizer, Style, check_with};
+use phiweb_structure::{Structurizer, Style, check_with};
 
+use crate::hard_graphs::{DEEP, FLAT, LADDER, Shape, TANGLE};
 use crate::run::{MovesEvery, STYLES};
-
-/// Blocks `0..=last`, of which the last is an exit. `targets` takes a block and `last`.
-#[derive(Clone, Copy)]
-struct Shape {
-    last: usize,
-    targets: Targets,
-}
-
-type Targets = fn(usize, usize) -> Vec<usize>;
-
-impl Graph for Shape {
-    fn block_bound(&self) -> usize {
-        self.last + 1
-    }
-
-    fn entry(&self) -> Block {
-        Block::new(0)
-    }
-
-    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
-        let (from, last) = (block.index(), self.last);
-        let targets = if from == last { Vec::new() } else { (self.targets)(from, last) };
-        targets.into_iter().map(move |target| Block::new(target.min(last)))
-    }
-}
-
-const LADDER: Targets =
-    |at, last| if at < last / 2 { vec![at + 1] } else { vec![last - 1 - at, at + 1] };
-const TANGLE: Targets = |at, last| vec![at + 1, (at * at + 7) * 7919 % last];
-
-/// Shapes that need not nest deeply without labels.
-const FLAT: [(&str, Targets); 9] = [
-    ("guards", |at, last| vec![last, at + 1]),
-    ("triangles", |at, _| if at % 2 == 0 { vec![at + 1, at + 2] } else { vec![at + 1] }),
-    ("crossing jumps", |at, _| vec![at + 1, at + 2]),
-    ("loops with an error exit", |at, last| {
-        if at % 2 == 0 { vec![at + 1, at + 2] } else { vec![at - 1, last] }
-    }),
-    ("switches with an error exit", |at, last| vec![at + 1, last, last]),
-    (
-        "cases that fall through",
-        |at, last| if at == 0 { (1..=last).collect() } else { vec![at + 1] },
-    ),
-    ("an interpreter", |at, last| if at == 0 { (1..=last).collect() } else { vec![0] }),
-    ("a two-way chain entered at both ends", |at, last| {
-        if at == 0 { vec![1, last - 1] } else { vec![at + 1, (at - 1).max(1)] }
-    }),
-    ("a tangle", TANGLE),
-];
-
-const DEEP: [(&str, Targets); 3] = [
-    ("nested loops", LADDER),
-    ("nested loops that are all left at once", |at, last| [LADDER(at, last), vec![last]].concat()),
-    ("nested irreducible loops", |at, last| match at < last / 2 {
-        true => vec![at + 1, last - 1 - at],
-        false => vec![last - 1 - at, at + 1],
-    }),
-];
 
 #[test]
 fn plans_grow_in_proportion() {
