@@ -25,6 +25,9 @@ pub(crate) static PASSES: &[Pass] = &[
     function("phis-to-regs", passes::ssa::phis_to_regs, "Turn phis into register moves, without coalescing"),
     function("defs-to-regs", passes::ssa::defs_to_regs, "Turn values that leave their block into registers"),
 
+    // Control flow
+    function("structurize", passes::flow::structurize, "Turn any control flow into the loops and selections that shaders need"),
+
     // Optimise
     function("copy-prop", passes::opt::copy_prop, "Read the sources of moves directly"),
     function("dce", passes::opt::dce, "Remove code whose result is never used"),

@@ -24,7 +24,13 @@ fn matches(pattern: &str, text: &str) -> bool {
 
 #[test]
 fn examples_print_what_they_show() {
-    for name in ["README.md", "docs/command-line.md", "docs/passes.md", "docs/text-format.md"] {
+    for name in [
+        "README.md",
+        "docs/command-line.md",
+        "docs/passes.md",
+        "docs/text-format.md",
+        "docs/structurize.md",
+    ] {
         let (desk, text, mut commands) = (Desk::new(), page(name), 0);
         for block in text.split("```").skip(1).step_by(2) {
             let (language, body) = block.split_once('\n').unwrap();
