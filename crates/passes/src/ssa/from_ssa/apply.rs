@@ -3,10 +3,8 @@
 use phiweb_destruct::{Move, Place, Plan, Scope, Source};
 use phiweb_ir::{Builder, Cursor, Flags, Function, Globals, Inst, Op, Operand, Register, Value};
 
+use super::marks::{MARKS, safest};
 use super::view::{Shown, fits_register};
-
-/// The marks that pass from a value to its register.
-const KEPT: Flags = Flags::RELAXED.union(Flags::NON_UNIFORM);
 
 #[derive(Debug, Default)]
 pub(super) struct Applier {
@@ -60,12 +58,10 @@ impl Applier {
         let inst = Inst::defining(shown.values[number.index()]);
         let register = self.register(function, shown, plan, planned, Flags::RELAXED);
         function.inherit_name(register, inst);
-        // A register is relaxed if all its values are, and non-uniform if any is.
-        let (own, so_far) = (function.flags(inst), function.register_flags(register));
-        function.set_register_flags(
-            register,
-            own & so_far & Flags::RELAXED | (own | so_far) & Flags::NON_UNIFORM,
-        );
+        if shown.marks.is_empty() {
+            let marks = safest(function.flags(inst), function.register_flags(register));
+            function.set_register_flags(register, marks);
+        }
         let home_of = |source: &Operand| plan.register(shown.number(source.whole_value()?)?);
         match function.op(inst) {
             Op::Phi => function.remove(inst),
@@ -101,10 +97,10 @@ impl Applier {
                 Source::Location(planned) => {
                     // What passes through on its way to another register may need full precision.
                     let register = self.register(function, shown, plan, planned, Flags::empty());
-                    function.set_register_flags(
-                        register,
-                        function.register_flags(register) - Flags::RELAXED,
-                    );
+                    if shown.marks.is_empty() {
+                        let flags = function.register_flags(register) - Flags::RELAXED;
+                        function.set_register_flags(register, flags);
+                    }
                     register.into()
                 }
             };
@@ -112,7 +108,8 @@ impl Applier {
         }
     }
 
-    /// The function's register for `planned`, made with `flags` if it is new.
+    /// The function's register for `planned`, made with `flags` if it is new and its class has
+    /// no marks of its own.
     #[inline]
     fn register(
         &mut self,
@@ -122,12 +119,13 @@ impl Applier {
         planned: phiweb_destruct::Register,
         flags: Flags,
     ) -> Register {
-        *self.registers[planned.index()].get_or_insert_with(|| {
-            let like = shown.values[plan.representative(planned).index()];
-            let register = function.add_register(function.type_of(like));
-            function.set_register_flags(register, flags);
-            register
-        })
+        if let Some(register) = self.registers[planned.index()] {
+            return register;
+        }
+            let like = plan.representative(planned);
+            let register = function.add_register(function.type_of(shown.values[like.index()]));
+            function.set_register_flags(register, shown.marks.get(like).copied().unwrap_or(flags));
+        *self.registers[planned.index()].insert(register)
     }
 }
 
@@ -138,7 +136,7 @@ fn give_own_register(function: &mut Function, globals: &Globals, value: Value) -
     function.block_of(inst).and(function.result(inst))?;
     fits_register(function, globals, value).then(|| {
         let register = function.add_register(function.result_type(inst));
-        function.set_register_flags(register, function.flags(inst) & KEPT);
+        function.set_register_flags(register, function.flags(inst) & MARKS);
         function.inherit_name(register, value);
         function.set_destination(inst, Some(register.into()));
         register

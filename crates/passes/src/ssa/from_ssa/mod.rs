@@ -4,6 +4,7 @@
 //! SPIR-V cannot keep in a variable. Registers that were there already are left as they are.
 
 mod apply;
+mod marks;
 mod plain_phis;
 mod view;
 
@@ -48,6 +49,19 @@ pub fn from_ssa_phi_webs(
     run(function, globals, context, Scope::PhiWebs)
 }
 
+/// [`from_ssa`], with values that are never live together in one register. Values that no phi or
+/// copy connects share one only if they agree in type, and in being relaxed or non-uniform.
+///
+/// # Errors
+/// If a value is not in SSA form, or the checker rejects the plan.
+pub fn from_ssa_packed(
+    function: &mut Function,
+    globals: &Globals,
+    context: &mut Context,
+) -> Result<bool, PassError> {
+    run(function, globals, context, Scope::Packed)
+}
+
 fn run(
     function: &mut Function,
     globals: &Globals,
@@ -56,7 +70,7 @@ fn run(
 ) -> Result<bool, PassError> {
     let before = function.revision();
     let Scratch { destructor, shown, applier } = &mut context.from_ssa;
-    let view = OutOfSsaView::reusing(function, globals, std::mem::take(shown));
+    let view = OutOfSsaView::reusing(function, globals, scope, std::mem::take(shown));
     let cfg = context.analyses.cfg(view.function());
     let fail = |cause: String| PassError::new(view.function(), globals, cause);
     let plan = destructor

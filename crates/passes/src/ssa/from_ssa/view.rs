@@ -2,10 +2,12 @@
 
 use std::num::NonZeroU32;
 
+use phiweb_core::tables::{IndexVec, indices};
 use phiweb_core::{Argument, Block, Site, Ssa, SsaVisitor, Value};
-use phiweb_destruct::{Class, Constraints};
+use phiweb_destruct::{Class, Constraints, Scope};
 use phiweb_ir::{Flags, Function, Globals, Inst, Op, Operand, StorageClass};
 
+use super::marks::{MARKS, spread};
 use super::plain_phis::make_phis_plain;
 use crate::ssa::graph_of_function;
 
@@ -26,6 +28,8 @@ pub(super) struct Shown {
     pub values: Vec<Value>,
     /// By value of the function: one more than its index in `values`.
     numbers: Vec<Option<NonZeroU32>>,
+    /// By the planner's number: the marks of the value's register. Empty unless it is for packing.
+    pub marks: IndexVec<Value, Flags>,
 }
 
 impl Shown {
@@ -44,14 +48,25 @@ impl Shown {
 impl<'f> OutOfSsaView<'f> {
     /// Views `function`, after adding moves so that its phis name no registers and no swizzles.
     pub fn new(function: &'f mut Function, globals: &Globals) -> Self {
-        Self::reusing(function, globals, Shown::default())
+        Self::reusing(function, globals, Scope::AllValues, Shown::default())
     }
 
-    pub(super) fn reusing(function: &'f mut Function, globals: &Globals, mut shown: Shown) -> Self {
-        while !find_shown(function, globals, &mut shown) {
+    /// The view for [`Scope::Packed`]. It shows every value that may go in a register, and each type
+    /// has a class for each mix of the marks *relaxed* and *non-uniform*.
+    pub fn for_packing(function: &'f mut Function, globals: &Globals) -> Self {
+        Self::reusing(function, globals, Scope::Packed, Shown::default())
+    }
+
+    pub(super) fn reusing(function: &'f mut Function, globals: &Globals, scope: Scope, mut shown: Shown) -> Self {
+        let is_packed = scope == Scope::Packed;
+        while !find_shown(function, globals, is_packed, &mut shown) {
             make_phis_plain(function);
         }
-        Self { function, shown }
+        let mut view = Self { function, shown };
+        if is_packed {
+            view.find_marks();
+        }
+        view
     }
 
     /// The function.
@@ -79,6 +94,33 @@ impl<'f> OutOfSsaView<'f> {
         }
     }
 
+    /// The shown value that `mov` copies.
+    #[inline]
+    fn copied_number(&self, mov: Inst) -> Option<Value> {
+        self.shown.number(copied(self.function, mov)?)
+    }
+
+    /// Fills in the marks of the shown values.
+    fn find_marks(&mut self) {
+        let function = self.function;
+        let mut marks = std::mem::take(&mut self.shown.marks);
+        let insts = self.shown.values.iter().map(|&value| Inst::defining(value));
+        marks.extend(insts.clone().map(|inst| function.flags(inst) & MARKS));
+        if marks.iter().any(|marks| !marks.is_empty()) {
+            let is_link = |&(_, inst): &(Value, Inst)| match function.op(inst) {
+                Op::Mov => self.copied_number(inst).is_some(),
+                op => op == Op::Phi,
+            };
+            let shown = &self.shown;
+            let links = indices(marks.len()).zip(insts).filter(is_link).flat_map(|(number, inst)| {
+                let sources = function.operands(inst).iter();
+                sources.filter_map(move |source| Some([number, shown.number(source.value()?)?]))
+            });
+            spread(&mut marks, links);
+        }
+        self.shown.marks = marks;
+    }
+
     /// The shown value that an operand reads, itself or as its array index.
     #[inline]
     fn number_in(&self, operand: Operand) -> Option<Value> {
@@ -86,15 +128,22 @@ impl<'f> OutOfSsaView<'f> {
     }
 }
 
-/// Lists the values that phis and copies name. Gives up, with `false`, at a phi that is not plain.
-fn find_shown(function: &Function, globals: &Globals, shown: &mut Shown) -> bool {
+/// Lists the values that phis and copies name, or `all`. Gives up, with `false`, at a phi that is
+/// not plain.
+fn find_shown(function: &Function, globals: &Globals, all: bool, shown: &mut Shown) -> bool {
     shown.values.clear();
+    shown.marks.clear();
     shown.numbers.clear();
     shown.numbers.resize(function.inst_bound(), None);
     let fits = |value: Value| fits_register(function, globals, value);
     for inst in (0..function.inst_bound()).map(Inst::new) {
         let op = function.op(inst);
-        if !matches!(op, Op::Phi | Op::Mov) || function.block_of(inst).is_none() {
+        if !(all || matches!(op, Op::Phi | Op::Mov)) || function.block_of(inst).is_none() {
+            continue;
+        }
+        if all && op != Op::Phi {
+            let result = function.result(inst).filter(|&value| shown.number(value).is_none());
+            result.filter(|&value| fits(value)).inspect(|&value| shown.add(value));
             continue;
         }
         if op == Op::Mov
@@ -122,7 +171,7 @@ fn copied(function: &Function, mov: Inst) -> Option<Value> {
 }
 
 /// Whether `value` may be replaced by a register.
-#[inline]
+#[inline(always)]
 pub(super) fn fits_register(function: &Function, globals: &Globals, value: Value) -> bool {
     let inst = Inst::defining(value);
     let (op, ty) = (function.op(inst), function.result_type(inst));
@@ -159,7 +208,7 @@ impl Ssa for OutOfSsaView<'_> {
                 (Op::Phi, None) => continue,
                 (Op::Mov, Some(number))
                     if let Some(source) =
-                        copied(function, inst).and_then(|it| self.shown.number(it)) =>
+                        self.copied_number(inst) =>
                 {
                     visitor.copy(number, source, site(0));
                     continue;
@@ -189,6 +238,10 @@ impl Ssa for OutOfSsaView<'_> {
 impl Constraints for OutOfSsaView<'_> {
     #[inline]
     fn class(&self, number: Value) -> Class {
-        Class::from_raw(self.function.result_type(Inst::defining(self.value(number))).to_word())
+        let value = self.value(number);
+        let ty = self.function.result_type(Inst::defining(value)).to_word() as usize;
+        let Some(marks) = self.shown.marks.get(number) else { return Class::new(ty) };
+        let has = |mark: Flags| usize::from(marks.contains(mark));
+        Class::new(4 * ty + 2 * has(Flags::NON_UNIFORM) + has(Flags::RELAXED))
     }
 }
