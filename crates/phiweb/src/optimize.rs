@@ -18,7 +18,8 @@ const ORDER: &[Step] = &[
     Step::Once(&["inline", "regs-to-ssa"]),
     Step::Repeat(&["vars-to-ssa", "simplify", "fast-math?", "remove-phis", "share-reads?", "dce", "dead-cf", "sink-stores?", "peephole-select", "unroll?"]),
     // `simplify` has left only moves of handles.
-    Step::Once(&["copy-prop", "join-steps?", "webgl-loops", "dead-globals", "dead-interface?", "dead-capabilities?"]),
+    Step::Once(&["copy-prop", "join-steps?", "webgl-loops", "strip-value-names?"]),
+    Step::Once(&["dead-globals", "dead-interface?", "dead-capabilities?"]),
 ];
 
 impl Pipeline {

@@ -96,10 +96,11 @@ impl Options {
         self.run("fast-math", folds)
     }
 
-    /// Whether to take a little more time for shorter code. SPIRV-Cross then writes a loop's step at
-    /// the end of its body, as it does after spirv-opt.
+    /// Whether to take a little more time for a smaller module. As after spirv-opt, promoted variables
+    /// then lose their names, and SPIRV-Cross writes a loop's step at the end of its body.
     pub fn compact(self, compacts: bool) -> Self {
-        self.run("share-reads", compacts).run("sink-stores", compacts).run("join-steps", compacts)
+        let passes = ["share-reads", "sink-stores", "join-steps", "strip-value-names"];
+        passes.into_iter().fold(self, |options, pass| options.run(pass, compacts))
     }
 
     /// The passes that these options stand for, to extend or to run on a module of your own.

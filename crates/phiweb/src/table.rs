@@ -50,6 +50,7 @@ pub(crate) static PASSES: &[Pass] = &[
 
     // Prepare a shader for release
     module("strip-debug", passes::opt::strip_debug, "Remove names, source text, line numbers and debug information"),
+    function("strip-value-names", passes::opt::strip_value_names, "Remove the names of intermediate values, unless there is debug information"),
     module("strip-nonsemantic", passes::opt::strip_nonsemantic, "Remove non-semantic instructions and HLSL's reflection"),
     module("set-spec-constants", passes::opt::set_spec_constants, "Give specialization constants new defaults"),
     module("freeze-spec-constants", passes::opt::freeze_spec_constants, "Turn specialization constants into constants"),

@@ -128,7 +128,8 @@ impl Function {
         }
     }
 
-    pub(super) fn forget_name(&mut self, local: Local) {
+    /// Removes a name.
+    pub fn forget_name(&mut self, local: Local) {
         if self.annotations.span(local) != UNNAMED {
             self.annotations.set_span(local, UNNAMED);
         }

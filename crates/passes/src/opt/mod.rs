@@ -50,7 +50,7 @@ pub use share_reads::share_reads;
 pub use simplify::simplify;
 pub use sink_stores::sink_stores;
 pub use specialize::{fold_spec_constants, freeze_spec_constants, set_spec_constants};
-pub use strip::{strip_debug, strip_nonsemantic};
+pub use strip::{strip_debug, strip_nonsemantic, strip_value_names};
 pub(crate) use unroll::unroll_loops;
 pub use unroll::{UNROLL_SIZE_LIMIT, unroll};
 pub use webgl_loops::webgl_loops;

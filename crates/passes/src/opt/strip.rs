@@ -1,4 +1,4 @@
-//! `strip-debug` and `strip-nonsemantic`: remove what describes a module without changing what it does.
+//! The `strip-` passes: remove what describes a module without changing what it does.
 //!
 //! Words that were not understood may name any global. A module that has some keeps its strings and
 //! its module-level instructions, with a warning.
@@ -45,6 +45,26 @@ pub fn strip_debug(module: &mut Module, context: &mut Context) -> Result<bool, P
         progress |= remove_insts(function, |function, inst| function.op(inst) == Op::Debug);
     }
     Ok(remove_sets(module, is_debug_info, context) | progress)
+}
+
+/// Removes the names of intermediate values, which most have only from a variable that was promoted.
+/// A function with line numbers or debug information keeps them, as it is meant to be debugged.
+pub fn strip_value_names(
+    function: &mut Function,
+    _: &Globals,
+    _: &mut Context,
+) -> Result<bool, PassError> {
+    if function
+        .all_insts()
+        .any(|inst| function.op(inst) == Op::Debug || function.location(inst).is_some())
+    {
+        return Ok(false);
+    }
+    let is_named =
+        |&inst: &Inst| function.op(inst) != Op::Variable && function.name(inst).is_some();
+    let named: Vec<Inst> = function.all_insts().filter(is_named).collect();
+    named.iter().for_each(|&inst| function.forget_name(inst.into()));
+    Ok(!named.is_empty())
 }
 
 /// Removes the instructions of every `NonSemantic` set, and the decorations that serve HLSL's

@@ -1,11 +1,11 @@
 //! The passes that prepare a shader for release: stripping, specializing and trimming.
 
-use crate::support::has_inst;
+use crate::support::{checked, has_inst};
 use phiweb_check::{Interpreter, verify};
 use phiweb_ir::numbers::{capability, decoration, execution_model, op};
 use phiweb_ir::{
-    Arg, Builder, Carried, Cursor, Decoration, Effects, Form, Global, GlobalDef, Inst, Instruction,
-    Location, Module, Op, StorageClass, Type, parse,
+    Arg, Builder, Carried, Cursor, Decoration, Effects, Form, Function, Global, GlobalDef, Inst,
+    Instruction, Location, Module, Op, StorageClass, Type, parse,
 };
 use phiweb_passes::{Context, PassError, Settings, opt};
 use phiweb_testkit::{Check, Features, config};
@@ -85,6 +85,30 @@ fn strip_nonsemantic_leaves_only_names_and_lines() {
                 && !text.contains("TEXCOORD")
         })
         .module_pass(plain(opt::strip_nonsemantic));
+}
+
+#[test]
+fn strip_value_names_spares_variables_and_code_that_is_to_be_debugged() {
+    let describe_without_lines = |module: &mut Module| {
+        describe(module);
+        for function in module.parts_mut().1 {
+            function
+                .all_insts()
+                .collect::<Vec<_>>()
+                .iter()
+                .for_each(|&it| function.set_location(it, None));
+        }
+    };
+    let is_misnamed = |function: &Function, inst: Inst| {
+        function.name(inst).is_some() != (function.op(inst) == Op::Variable)
+    };
+    Check::new(Features::all() - Features::DEBUG)
+        .cases(32)
+        .prepare(describe_without_lines)
+        .ensure(|after| !has_inst(after, is_misnamed))
+        .function_pass(checked(opt::strip_value_names));
+    let described = Check::new(Features::all()).cases(8).prepare(describe).changes_at_least(0.0);
+    assert_eq!(described.function_pass(checked(opt::strip_value_names)).changed, 0);
 }
 
 /// Makes each `i32` constant that arithmetic reads a specialization constant.

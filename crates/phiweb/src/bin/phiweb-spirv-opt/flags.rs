@@ -123,7 +123,7 @@ pub static FLAGS: &[Flag] = &[
     flag("--loop-peeling", Nearest("dead-cf")),
     with("--loop-peeling-threshold", Number, Always("No loop is peeled, so none grows past it")),
     flag("--loop-unroll", Passes("vars-to-ssa,unroll")),
-    with("--loop-unroll-partial", Number, Refused),
+    with("--loop-unroll-partial", Number, Nearest("vars-to-ssa,unroll")),
     flag("--loop-unswitch", Nearest("dead-cf")),
     with("--max-id-bound", Text("N"), MaxIdBound),
     flag("--merge-blocks", Passes("dead-cf")),
@@ -196,7 +196,7 @@ impl Flag {
         let text = match self.action {
             Passes(passes) => return format!("Runs {}", listed(passes)),
             Nearest(passes) => {
-                return format!("Only optimises; runs the nearest pass, {}", listed(passes));
+                return format!("Only optimises; runs our nearest: {}", listed(passes));
             }
             Always(reason) => reason,
             Refused => "Refused",
