@@ -1,9 +1,10 @@
 //! Numeric constants.
 
 use crate::{Swizzle, Type};
+use std::hash::{Hash, Hasher};
 
 /// A scalar or vector constant. Each lane holds its bits, zero-extended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Constant {
     ty: Type,
     lanes: [u64; 4],
@@ -56,6 +57,15 @@ impl Constant {
             }
             None => self,
         }
+    }
+}
+
+/// Leaves out the lanes that the type lacks, which are zero.
+impl Hash for Constant {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.ty.hash(state);
+        self.lanes().iter().for_each(|lane| lane.hash(state));
     }
 }
 

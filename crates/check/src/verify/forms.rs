@@ -1,6 +1,7 @@
 //! The rule for the operations that the table describes in full, by the classes of their types.
 
 use super::Rule;
+use super::references::check_type;
 use crate::names;
 use phiweb_ir::{Class, Form, Globals, Op, Type};
 
@@ -32,6 +33,7 @@ impl Forms {
 #[inline(never)]
 fn check_classes(globals: &Globals, op: Op, [ty, operands @ ..]: Types) -> Rule {
     require!(ty != Type::VOID, "{} needs a result", op.name());
+    check_type(globals, ty)?;
     let (classes, result_class, lanes, result_lanes) = match op.form() {
         Form::LaneWise(classes, result) => (classes, result, ty.lanes(), ty.lanes()),
         Form::Reduction(classes, result) => (classes, result, operands[0].lanes(), 1),

@@ -2,7 +2,7 @@
 
 use super::composites::{is_index, part_type};
 use super::operands::Read;
-use super::references::{check_same, is_opaque};
+use super::references::{check_same, check_type, is_opaque};
 use super::{Body, Rule};
 use crate::names;
 use phiweb_ir::numbers::memory_access;
@@ -113,7 +113,10 @@ impl Body<'_> {
             },
         };
         require!(found != Type::VOID, "void cannot be copied");
-        target.map_or(Ok(()), |(_, pointee)| check_same(globals, what, found, pointee))
+        match target {
+            Some((_, pointee)) => check_same(globals, what, found, pointee),
+            None => check_type(globals, found),
+        }
     }
 }
 

@@ -14,7 +14,7 @@ macro_rules! require {
 /// Returns the formatted cause from the enclosing rule.
 macro_rules! fail {
     ($($cause:tt)+) => {
-        return Err($crate::verify::cold(|| format!($($cause)+)))
+        return Err($crate::verify::cold(move || format!($($cause)+)))
     };
 }
 
@@ -46,7 +46,8 @@ type Rule<T = ()> = Result<T, Box<Cause>>;
 /// Boxed, so that a rule's outcome fits in a machine register.
 struct Cause(String);
 
-/// Keeps the formatting of a message out of the code that runs for every instruction.
+/// Keeps the formatting of a message out of the code that runs for every instruction. The closure
+/// moves what it shows, since a borrow would make that code keep it in memory.
 #[cold]
 #[inline(never)]
 fn cold(message: impl FnOnce() -> String) -> Box<Cause> {

@@ -1,6 +1,6 @@
 //! Rules for operands and destinations, whatever the operation.
 
-use super::references::{check_same, check_type};
+use super::references::check_same;
 use super::{Body, Rule};
 use crate::names;
 use phiweb_ir::{Block, Destination, Index, Inst, Operand, Register, Source, Swizzle, Type, Value};
@@ -82,10 +82,9 @@ impl Body<'_> {
         Ok(())
     }
 
-    /// The result's type, and the register that takes it.
+    /// The register that takes the result, if one does.
     #[inline(always)]
     pub(super) fn check_result(self, inst: Inst, available: impl Availability) -> Rule {
-        check_type(self.globals, self.function.result_type(inst))?;
         match self.function.destination(inst) {
             Some(destination) => self.check_destination(inst, destination, available),
             None => Ok(()),

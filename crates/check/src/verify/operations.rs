@@ -1,7 +1,7 @@
 //! What each operation asks of its operands, words and result. Each operand is already well formed.
 
 use super::control::fits;
-use super::references::{check_args, check_global, check_same};
+use super::references::{check_args, check_global, check_same, check_type};
 use super::{Body, Rule};
 use crate::names;
 use phiweb_ir::{Global, Inst, Op, Type};
@@ -11,6 +11,7 @@ impl Body<'_> {
     pub(super) fn check_operation(self, inst: Inst, literals: &mut Vec<u64>) -> Rule {
         let Self { function, globals } = self;
         let (op, ty) = (function.op(inst), function.result_type(inst));
+        check_type(globals, ty)?;
         if op.is_terminator() || matches!(op, Op::Emit | Op::Debug | Op::StoreOutput) {
             self.check_no_result(inst)?;
         } else if !matches!(op, Op::Call | Op::Carried) {
@@ -110,7 +111,7 @@ impl Body<'_> {
 
     #[inline]
     pub(super) fn check_const(self, inst: Inst) -> Rule {
-        self.data_result(inst)?;
+        check_type(self.globals, self.data_result(inst)?)?;
         let ty = self.numeric_result(inst)?;
         self.check_operand_count(inst, 0)?;
         self.check_word_count(inst, 2 * ty.lanes())?;

@@ -10,7 +10,7 @@ pub(super) fn check_global(globals: &Globals, global: Global) -> Rule<&GlobalDef
 }
 
 /// Any type, void included.
-#[inline(always)]
+#[inline]
 pub(super) fn check_type(globals: &Globals, ty: Type) -> Rule {
     let exists = match ty.kind() {
         Some(kind) => Type::scalar(kind, ty.bits()).is_some(),

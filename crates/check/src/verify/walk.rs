@@ -1,7 +1,7 @@
 //! The walk over one block: which values may be read, and which rule each operation gets.
 
 use super::known::Scope;
-use super::references::check_same;
+use super::references::{check_same, check_type};
 use super::{Body, Rule, Scratch, VerifyError};
 use crate::names;
 use phiweb_cfg::{Cfg, Dominators};
@@ -69,12 +69,8 @@ impl Walk<'_> {
                 body.check_branch(inst, |operand| self.read(operand))
             }
             Op::Const => body.check_const(inst),
-            _ => match op.form() {
-                Form::LaneWise([_, _], _) | Form::Reduction([_, _], _) => {
-                    self.check_by_form::<2>(inst)
-                }
-                _ => self.check_rare(inst, is_last),
-            },
+            _ if matches!(op.form(), Form::LaneWise([_, _], _)) => self.check_by_form::<2>(inst),
+            _ => self.check_rare(inst, is_last),
         }
     }
 
@@ -83,6 +79,7 @@ impl Walk<'_> {
         let (body, op) = (self.body, self.body.function.op(inst));
         match op.form() {
             Form::LaneWise([_], _) | Form::Reduction([_], _) => self.check_by_form::<1>(inst),
+            Form::Reduction([_, _], _) => self.check_by_form::<2>(inst),
             Form::LaneWise([_, _, _], _) => self.check_by_form::<3>(inst),
             _ if op == Op::CopyMemory => body.check_access(inst, op, |operand| self.read(operand)),
             _ => {
@@ -100,12 +97,14 @@ impl Walk<'_> {
     fn check_by_form<const OPERANDS: usize>(&mut self, inst: Inst) -> Rule {
         let (body, function) = (self.body, self.body.function);
         body.check_word_count(inst, 0)?;
+        let operands = function.operands(inst);
         body.check_operand_count(inst, OPERANDS)?;
-        let mut types = [Type::VOID; 4];
-        types[0] = function.result_type(inst);
-        for (ty, &operand) in types[1..=OPERANDS].iter_mut().zip(function.operands(inst)) {
-            *ty = self.read(operand)?;
-        }
+        let types = [
+            function.result_type(inst),
+            self.read(operands[0])?,
+            if OPERANDS > 1 { self.read(operands[1])? } else { Type::VOID },
+            if OPERANDS > 2 { self.read(operands[2])? } else { Type::VOID },
+        ];
         self.scratch.forms.check(body.globals, function.op(inst), types)
     }
 
@@ -117,7 +116,10 @@ impl Walk<'_> {
                 debug_assert_eq!(self.read_by_the_rules(operand).ok(), Some(known.ty));
                 Ok(known.ty)
             }
-            _ => self.read_by_the_rules(operand),
+            _ => {
+                std::hint::cold_path();
+                self.read_by_the_rules(operand)
+            }
         }
     }
 
@@ -162,6 +164,7 @@ impl Walk<'_> {
         body.check_phi_predecessors(phi, self.block, predecessors, expected)?;
         self.check_shared(phi)?;
         let ty = body.data_result(phi)?;
+        check_type(body.globals, ty)?;
         for (predecessor, source) in function.phi_sources(phi) {
             self.check_phi_source(predecessor, source)?;
             check_same(body.globals, "a source", function.type_of(source), ty)?;

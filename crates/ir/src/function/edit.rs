@@ -202,12 +202,24 @@ impl Function {
     fn record(&mut self, inst: Inst, instruction: Instruction<'_>) -> InstRecord {
         let Instruction { op, ty, operands, words, destination, flags } = instruction;
         let first_slot = self.slots.len() as u32;
-        self.slots.extend_from_slice(operands);
+        // A call to copy a few operands would cost more than the copy.
+        match *operands {
+            [] => {}
+            [only] => self.slots.push(only),
+            [first, second] => self.slots.extend([first, second]),
+            _ => self.slots.extend_from_slice(operands),
+        }
         let mut first_word = 0;
         if !words.is_empty() {
             first_word = self.words.len() as u32;
-            self.words.push(words.len() as u32);
-            self.words.extend_from_slice(words);
+            match *words {
+                [only] => self.words.extend([1, only]),
+                [first, second] => self.words.extend([2, first, second]),
+                _ => {
+                    self.words.push(words.len() as u32);
+                    self.words.extend_from_slice(words);
+                }
+            }
         }
         InstRecord {
             op,

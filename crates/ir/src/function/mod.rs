@@ -74,14 +74,24 @@ pub struct Function {
 impl Function {
     /// The body of the function that `global` declares, with an empty entry block.
     pub fn new(global: Global, parameters: &[Type], return_type: Type) -> Self {
+        Self::with_room(global, parameters, return_type, [1, parameters.len(), 0])
+    }
+
+    /// As [`new`](Self::new), with room for so many blocks, instructions and operands.
+    #[doc(hidden)]
+    pub fn with_room(
+        global: Global,
+        parameters: &[Type],
+        return_type: Type,
+        room: [usize; 3],
+    ) -> Self {
         let mut function = Self {
             global,
             return_type,
             parameters: Vec::with_capacity(parameters.len()),
             insts: IndexVec::new(),
             slots: Vec::new(),
-            // Every instruction without words points at this empty list.
-            words: vec![0],
+            words: Vec::new(),
             destinations: Vec::new(),
             blocks: IndexVec::new(),
             registers: IndexVec::new(),
@@ -89,6 +99,9 @@ impl Function {
             use_lists: Box::default(),
             revisions: Revisions::new(),
         };
+        function.reserve(room[0], room[1], room[2]);
+        // Every instruction without words points at this empty list.
+        function.words.push(0);
         let entry = function.add_block();
         for &ty in parameters {
             let inst = function.create(Instruction::new(Op::Param, ty, &[]));

@@ -207,19 +207,20 @@ impl Function {
     }
 
     /// What a `const` instruction gives, whether to a value or to a register.
-    #[inline]
+    #[inline(always)]
     pub fn constant_of(&self, inst: Inst) -> Option<Constant> {
-        (self.op(inst) == Op::Const).then(|| {
-            let halves = self.words(inst).chunks_exact(2);
-            Constant::new(
-                self.result_type(inst),
-                halves.map(|half| u64::from(half[0]) | u64::from(half[1]) << 32),
-            )
-        })
+        (self.op(inst) == Op::Const).then(|| self.literal(inst))
+    }
+
+    #[inline(never)]
+    fn literal(&self, inst: Inst) -> Constant {
+        let halves = self.words(inst).as_chunks().0.iter();
+        let lanes = halves.map(|&[low, high]| u64::from(low) | u64::from(high) << 32);
+        Constant::new(self.result_type(inst), lanes)
     }
 
     /// The constant that an operand reads, after its swizzle.
-    #[inline]
+    #[inline(always)]
     pub fn constant(&self, operand: impl Into<Operand>) -> Option<Constant> {
         let operand = operand.into();
         Some(self.constant_of(Inst::defining(operand.value()?))?.swizzled(operand.swizzle()))
@@ -254,17 +255,20 @@ impl Function {
 
     /// What the instruction does besides giving its result to a value or register. A load of a
     /// variable that is decorated volatile is not seen here: ask [`Globals::effects`](crate::Globals::effects).
-    #[inline]
+    #[inline(always)]
     pub fn effects(&self, inst: Inst) -> Effects {
         match self.op(inst) {
             Op::Carried => Carried::effects_in(self.words(inst)),
-            Op::Load | Op::Store | Op::CopyMemory if !self.is_plain_access(inst) => Effects::all(),
+            Op::Load | Op::Store | Op::CopyMemory
+                if !self.words(inst).is_empty() && !self.is_plain_access(inst) =>
+            {
+                Effects::all()
+            }
             op => op.effects(),
         }
     }
 
     /// Whether the memory operands let the access be merged and removed.
-    #[inline]
     fn is_plain_access(&self, inst: Inst) -> bool {
         let mut words = self.words(inst);
         while let [mask, rest @ ..] = words {

@@ -17,6 +17,16 @@ struct Node {
     next: u32,
 }
 
+impl Node {
+    const UNLINKED: Self = Self { user: Inst::from_raw_unchecked(0), previous: NONE, next: NONE };
+}
+
+/// Makes `table` long enough for `row`, and by a margin, as more rows will follow.
+#[cold]
+fn grow<T: Clone>(table: &mut Vec<T>, row: usize, blank: T) {
+    table.resize(row + 1 + row / 4, blank);
+}
+
 /// A destination's own node, which is no read, links its register's writes.
 #[derive(Clone, Debug, Default)]
 pub(super) struct UseLists {
@@ -27,6 +37,7 @@ pub(super) struct UseLists {
 }
 
 impl List {
+    #[inline(always)]
     fn table_and_row(self) -> (usize, usize) {
         match self {
             Self::Reads(Source::Value(value)) => (0, value.index()),
@@ -40,29 +51,32 @@ impl UseLists {
     fn build(function: &Function) -> Self {
         let mut lists = Self::default();
         lists.heads[0] = vec![NONE; function.insts.len()];
-        lists.nodes[0].reserve(function.slots.len());
+        lists.nodes[0] = vec![Node::UNLINKED; function.slots.len()];
         for inst in function.insts.indices() {
             function.for_each_node(inst, |list, site| lists.link(list, site, inst));
         }
         lists
     }
 
+    #[inline(always)]
     fn node_mut(&mut self, site: Use) -> &mut Node {
         let nodes = &mut self.nodes[usize::from(site.is_array_index())];
         if nodes.len() <= site.slot() {
-            nodes.resize(site.slot() + 1, Node { user: Inst::new(0), previous: NONE, next: NONE });
+            grow(nodes, site.slot(), Node::UNLINKED);
         }
         &mut nodes[site.slot()]
     }
 
+    #[inline(always)]
     fn head_mut(&mut self, list: List) -> &mut u32 {
         let (table, row) = list.table_and_row();
         if self.heads[table].len() <= row {
-            self.heads[table].resize(row + 1, NONE);
+            grow(&mut self.heads[table], row, NONE);
         }
         &mut self.heads[table][row]
     }
 
+    #[inline(always)]
     pub(super) fn link(&mut self, list: List, site: Use, user: Inst) {
         let next = std::mem::replace(self.head_mut(list), site.raw());
         *self.node_mut(site) = Node { user, previous: NONE, next };
@@ -72,6 +86,7 @@ impl UseLists {
     }
 
     /// Returns the instruction that `site` belongs to.
+    #[inline]
     pub(super) fn unlink(&mut self, list: List, site: Use) -> Inst {
         let Node { user, previous, next } = *self.node_mut(site);
         match previous {
@@ -84,6 +99,7 @@ impl UseLists {
         user
     }
 
+    #[inline]
     fn iter(&self, list: List) -> impl Iterator<Item = (Inst, Use)> + '_ {
         let (table, row) = list.table_and_row();
         let mut next = self.heads[table].get(row).copied().unwrap_or(NONE);
@@ -98,6 +114,7 @@ impl UseLists {
 
 impl Function {
     /// Every read of a value or register, with the instruction that makes it.
+    #[inline]
     pub fn uses(&self, source: impl Into<Source>) -> impl Iterator<Item = (Inst, Use)> + '_ {
         self.use_lists.get_or_init(|| UseLists::build(self)).iter(List::Reads(source.into()))
     }
@@ -108,6 +125,7 @@ impl Function {
         lists.iter(List::Writes(register)).map(|(inst, _)| inst)
     }
 
+    #[inline(always)]
     fn for_each_node(&self, inst: Inst, mut visit: impl FnMut(List, Use)) {
         if self.insts[inst].removed {
             return;
@@ -121,6 +139,7 @@ impl Function {
         self.for_each_destination_node(inst, visit);
     }
 
+    #[inline(always)]
     fn for_each_destination_node(&self, inst: Inst, mut visit: impl FnMut(List, Use)) {
         if let Some(slot) = self.destination_slot(inst).filter(|_| !self.insts[inst].removed) {
             let destination = Destination(self.slots[slot]);

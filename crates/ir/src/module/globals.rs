@@ -50,6 +50,12 @@ impl Globals {
         }))
     }
 
+    /// Makes room for so many more globals.
+    #[doc(hidden)]
+    pub fn reserve(&mut self, globals: usize) {
+        self.records.reserve(globals);
+    }
+
     /// Removes a global with its names and decorations. The caller sees to what still names it.
     pub fn remove(&mut self, global: Global) {
         self.type_rules.take();

@@ -12,7 +12,7 @@ const LONGEST_CHAIN: usize = 16;
 impl Globals {
     /// [`Function::effects`], with all effects for an access to what may be decorated volatile,
     /// and for an instruction whose own decorations are not known to be harmless.
-    #[inline]
+    #[inline(always)]
     pub fn effects(&self, function: &Function, inst: Inst) -> Effects {
         if !function.allows(inst, Allows::REMOVE) {
             return Effects::all();

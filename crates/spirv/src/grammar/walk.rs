@@ -22,8 +22,11 @@ fn parameters(enumerants: Enumerants, number: u32) -> Option<&'static [Slot]> {
 }
 
 /// The bytes of a string, up to its terminator.
-pub fn text_bytes(words: &[u32]) -> impl Iterator<Item = u8> {
-    words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0)
+pub fn text_bytes(words: &[u32]) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(size_of_val(words));
+    words.iter().for_each(|word| bytes.extend(word.to_le_bytes()));
+    bytes.truncate(bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len()));
+    bytes
 }
 
 /// Visits each of `words` once, in order.

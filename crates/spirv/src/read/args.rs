@@ -28,7 +28,7 @@ pub fn decode(
             },
             // Compilers copy source text in any encoding, and split it in the middle of a character.
             Piece::Text(words) => {
-                return match String::from_utf8(grammar::text_bytes(words).collect()) {
+                return match String::from_utf8(grammar::text_bytes(words)) {
                     Ok(text) => args.push(Arg::Text(text.into())),
                     Err(_) => args.extend(as_words(words)),
                 };

@@ -95,10 +95,10 @@ impl<'a> Reader<'a> {
             return Err(start.unknown(format!("%{id} is named outside it")));
         }
         let signature = self.signature_of(global);
-        let mut function = Function::new(global, signature.parameters(), signature.result());
         // Labels and merges leave room for the constants. The rest is for the phis that passes add.
-        let room = extent.instructions + extent.blocks / 2 + 4;
-        function.reserve(extent.blocks.saturating_sub(1), room, extent.operands);
+        let room = [extent.blocks, extent.instructions + extent.blocks / 2 + 4, extent.operands];
+        let mut function =
+            Function::with_room(global, signature.parameters(), signature.result(), room);
         (1..extent.blocks).for_each(|_| _ = function.add_block());
 
         let location = line.map(|line| self.location(Raw::at(words, line))).transpose()?;
@@ -205,10 +205,10 @@ impl Body<'_, '_> {
     }
 
     #[inline(always)]
-    pub fn value(&mut self, raw: Raw<'_>, id: u32) -> Result<Operand> {
+    pub fn value(&mut self, raw: Raw<'_>, id: u32) -> Result<Value> {
         match self.reader.ids.value(id) {
-            Some(value) => Ok(value.into()),
-            None => self.distant_value(raw, id).map(Operand::from),
+            Some(value) => Ok(value),
+            None => self.distant_value(raw, id),
         }
     }
 
@@ -272,8 +272,8 @@ impl Body<'_, '_> {
     #[inline]
     pub fn values(&mut self, raw: Raw<'_>, ids: &[u32]) -> Result<()> {
         for &id in ids {
-            let operand = self.value(raw, id)?;
-            self.scratch.operands.push(operand);
+            let value = self.value(raw, id)?;
+            self.scratch.operands.push(value.into());
         }
         Ok(())
     }
@@ -285,41 +285,46 @@ impl Body<'_, '_> {
 
     /// Adds an instruction at the end of the block, as the definition of `id` if there is one.
     #[inline(always)]
-    pub fn append(&mut self, instruction: Instruction<'_>, id: Option<u32>) -> Inst {
-        self.next_phi = None;
-        let inst = match id.and_then(|id| self.reader.ids.value(id)) {
-            Some(early) => self.fill_in(early, Cursor::End(self.block), instruction),
-            None => self.function.append(self.block, instruction),
-        };
-        self.note_placed(inst, id)
-    }
-
-    /// As [`append`](Self::append), but anywhere.
-    pub fn insert(
+    pub fn append<const N: usize>(
         &mut self,
-        cursor: Cursor,
-        instruction: Instruction<'_>,
+        op: Op,
+        ty: Type,
         id: Option<u32>,
-    ) -> Inst {
+        values: [Value; N],
+        words: &[u32],
+    ) {
+        self.next_phi = None;
+        // Each arm has its own operands: those that a call may borrow go through the stack.
         let inst = match id.and_then(|id| self.reader.ids.value(id)) {
-            Some(early) => self.fill_in(early, cursor, instruction),
-            None => self.function.insert(cursor, instruction),
+            Some(early) => {
+                let operands = values.map(Operand::from);
+                self.fill_in(early, None, Instruction::new(op, ty, &operands).words(words))
+            }
+            None => {
+                let operands = values.map(Operand::from);
+                self.function.append(self.block, Instruction::new(op, ty, &operands).words(words))
+            }
         };
-        self.note_placed(inst, id)
+        self.note_placed(inst, ty, id);
     }
 
     #[inline(never)]
-    fn fill_in(&mut self, early: Value, cursor: Cursor, instruction: Instruction<'_>) -> Inst {
+    fn fill_in(
+        &mut self,
+        early: Value,
+        cursor: Option<Cursor>,
+        instruction: Instruction<'_>,
+    ) -> Inst {
         let inst = Inst::defining(early);
         self.function.replace(inst, instruction);
-        self.function.place(inst, cursor);
+        self.function.place(inst, cursor.unwrap_or(Cursor::End(self.block)));
         inst
     }
 
     #[inline(always)]
-    fn note_placed(&mut self, inst: Inst, id: Option<u32>) -> Inst {
+    fn note_placed(&mut self, inst: Inst, ty: Type, id: Option<u32>) -> Inst {
         if let Some(id) = id {
-            match self.function.result_type(inst) {
+            match ty {
                 Type::VOID => self.reader.ids.set(id, Def::Void(inst)),
                 _ => self.reader.ids.set(id, Def::Value(inst.value())),
             }
@@ -341,11 +346,15 @@ impl Body<'_, '_> {
         let operands = std::mem::take(&mut self.scratch.operands);
         let words = std::mem::take(&mut self.scratch.words);
         let instruction = Instruction::new(op, ty, &operands).words(&words);
-        let inst = match cursor {
-            Some(cursor) => self.insert(cursor, instruction, id),
-            None => self.append(instruction, id),
+        let inst = match (id.and_then(|id| self.reader.ids.value(id)), cursor) {
+            (Some(early), _) => self.fill_in(early, cursor, instruction),
+            (None, Some(cursor)) => self.function.insert(cursor, instruction),
+            (None, None) => self.function.append(self.block, instruction),
         };
+        if cursor.is_none() {
+            self.next_phi = None;
+        }
         (self.scratch.operands, self.scratch.words) = (operands, words);
-        inst
+        self.note_placed(inst, ty, id)
     }
 }

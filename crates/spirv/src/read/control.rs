@@ -3,7 +3,7 @@
 use super::body::Body;
 use super::raw::{Fault, Raw, Result, instructions};
 use crate::grammar::{self, Piece, op};
-use phiweb_ir::{Constant, Cursor, Instruction, Merge, Op, Type};
+use phiweb_ir::{Constant, Cursor, Merge, Op, Type};
 
 #[cold]
 fn wrong_count(raw: Raw<'_>) -> Box<Fault> {
@@ -26,40 +26,40 @@ impl Body<'_, '_> {
     }
 
     #[inline(always)]
-    fn terminate(&mut self, terminator: Instruction<'_>) {
-        self.append(terminator, None);
+    fn close_block(&mut self) {
         (self.is_open, self.location) = (false, None);
     }
 
     /// With `op` on the scratch operands and words.
     pub fn terminate_gathered(&mut self, op: Op) {
         self.add_gathered(None, op, Type::VOID, None);
-        (self.is_open, self.location) = (false, None);
+        self.close_block();
     }
 
     #[inline(always)]
     pub fn read_jump(&mut self, raw: Raw<'_>) -> Result<()> {
         let &[target] = raw.operands else { return Err(wrong_count(raw)) };
         let targets = [self.label(raw, target)?.raw()];
-        self.terminate(Instruction::new(Op::Jump, Type::VOID, &[]).words(&targets));
+        self.append(Op::Jump, Type::VOID, None, [], &targets);
+        self.close_block();
         Ok(())
     }
 
     #[inline(always)]
     pub fn read_branch(&mut self, raw: Raw<'_>) -> Result<()> {
-        let (condition, mut words) = match *raw.operands {
-            [condition, then, otherwise] => (condition, [then, otherwise, 0, 0]),
-            [condition, then, otherwise, first, second] => {
-                (condition, [then, otherwise, first, second])
+        let [condition, then, otherwise, ref weights @ ..] = *raw.operands else {
+            return Err(wrong_count(raw));
+        };
+        let condition = [self.value(raw, condition)?];
+        let [then, otherwise] = [self.label(raw, then)?.raw(), self.label(raw, otherwise)?.raw()];
+        match *weights {
+            [] => self.append(Op::Branch, Type::VOID, None, condition, &[then, otherwise]),
+            [a, b] => {
+                self.append(Op::Branch, Type::VOID, None, condition, &[then, otherwise, a, b])
             }
             _ => return Err(wrong_count(raw)),
-        };
-        let operands = [self.value(raw, condition)?];
-        for target in &mut words[..2] {
-            *target = self.label(raw, *target)?.raw();
         }
-        let words = &words[..raw.operands.len() - 1];
-        self.terminate(Instruction::new(Op::Branch, Type::VOID, &operands).words(words));
+        self.close_block();
         Ok(())
     }
 

@@ -10,6 +10,7 @@ use phiweb_ir::{
     Arg, Carried, Constant, Decoration, Effects, Global, GlobalDef, Kind, Signature, StorageClass,
     Type, TypeDef,
 };
+use smallvec::SmallVec;
 
 /// SPIR-V allows structs to nest 255 deep.
 const DEEPEST_TYPE: u16 = 256;
@@ -36,6 +37,7 @@ pub enum Declared {
 
 impl Reader<'_> {
     pub(super) fn declare_all(&mut self, outline: &Outline) -> Result<()> {
+        self.globals.reserve(outline.declarations.len());
         for declaration in &outline.declarations {
             let raw = Raw::at(self.words, declaration.offset);
             let layout = raw.layout()?;
@@ -311,12 +313,15 @@ impl Reader<'_> {
 
     fn composite(&self, raw: Raw<'_>, ty: Type, parts: &[u32]) -> Result<Option<GlobalDef>> {
         let parts = parts.iter().map(|&id| self.global_value(raw, id));
-        let parts = parts.collect::<Result<Vec<Global>>>()?;
+        let parts = parts.collect::<Result<SmallVec<[Global; 4]>>>()?;
         let defs = parts.iter().filter_map(|&part| self.globals.get(part));
         if !ty.is_numeric() {
             let is_fixed =
                 |def: &GlobalDef| !matches!(def, GlobalDef::Carried(..) | GlobalDef::Variable(..));
-            return Ok(defs.clone().all(is_fixed).then(|| GlobalDef::Composite(ty, parts.clone())));
+            return Ok(defs
+                .clone()
+                .all(is_fixed)
+                .then(|| GlobalDef::Composite(ty, parts.to_vec())));
         }
         if ty.lanes() == 1
             || parts.len() != ty.lanes()
@@ -325,7 +330,7 @@ impl Reader<'_> {
             return Err(raw.invalid("its components do not fit its type"));
         }
         let lanes = parts.iter().map(|&part| Some(self.globals.constant(part)?.lanes()[0]));
-        let lanes: Option<Vec<u64>> = lanes.collect();
+        let lanes: Option<SmallVec<[u64; 4]>> = lanes.collect();
         Ok(lanes.map(|lanes| GlobalDef::Constant(Constant::new(ty, lanes))))
     }
 
@@ -342,7 +347,7 @@ impl Reader<'_> {
             return Err(raw.invalid("it has fewer parameters than its type"));
         }
         let types = args.iter().map(|arg| if let Arg::Type(ty) = arg { Some(*ty) } else { None });
-        match types.collect::<Option<Vec<Type>>>().as_deref() {
+        match types.collect::<Option<SmallVec<[Type; 8]>>>().as_deref() {
             Some([returned, parameters @ ..]) if *returned == result => {
                 Ok(Signature::new(parameters.to_vec(), result, raw.operands[2]))
             }

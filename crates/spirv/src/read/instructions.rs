@@ -9,7 +9,7 @@ use super::outline::declares_aliasing;
 use super::raw::{Raw, Result, instructions};
 use crate::arithmetic;
 use crate::grammar::{self, Class, Layout, MEMORY_ACCESS, Section, Slot, op};
-use phiweb_ir::{Arg, Carried, Cursor, Flags, Instruction, Op, Operand, Swizzle, Type};
+use phiweb_ir::{Arg, Carried, Cursor, Flags, Op, Operand, Swizzle, Type, Value};
 use std::ops::Range;
 
 const TOO_FEW: &str = "the outline refuses an instruction with too few operands";
@@ -39,7 +39,7 @@ impl Body<'_, '_> {
         let &[ty, id, left, right] = raw.operands else { return Err(raw.unknown_operands()) };
         let ty = self.reader.ty(raw, ty)?;
         let operands = [self.value(raw, left)?, self.value(raw, right)?];
-        if self.has_carried_type(&operands)
+        if self.has_carried_type(operands)
             || self.reader.has_exotic_types && self.reader.is_carried_type(ty)
         {
             return self.carry(raw);
@@ -47,7 +47,7 @@ impl Body<'_, '_> {
         if self.function.type_of(operands[0]).is_bool() {
             return Err(raw.invalid("an operand has the wrong type"));
         }
-        self.append(Instruction::new(op, ty, &operands), Some(id));
+        self.append(op, ty, Some(id), operands, &[]);
         Ok(())
     }
 
@@ -55,7 +55,7 @@ impl Body<'_, '_> {
     fn read_load(&mut self, raw: Raw<'_>) -> Result<()> {
         let [ty, id, pointer, ref memory @ ..] = *raw.operands else { unreachable!("{TOO_FEW}") };
         let (ty, operands) = (self.reader.ty(raw, ty)?, [self.value(raw, pointer)?]);
-        self.add_access(raw, Op::Load, ty, Some(id), &operands, memory)
+        self.add_access(raw, Op::Load, ty, Some(id), operands, memory)
     }
 
     /// A store or a copy.
@@ -63,28 +63,29 @@ impl Body<'_, '_> {
     fn read_write(&mut self, raw: Raw<'_>, op: Op) -> Result<()> {
         let [target, source, ref memory @ ..] = *raw.operands else { unreachable!("{TOO_FEW}") };
         let operands = [self.value(raw, target)?, self.value(raw, source)?];
-        self.add_access(raw, op, Type::VOID, None, &operands, memory)
+        self.add_access(raw, op, Type::VOID, None, operands, memory)
     }
 
     #[inline(always)]
-    fn add_access(
+    fn add_access<const N: usize>(
         &mut self,
         raw: Raw<'_>,
         op: Op,
         ty: Type,
         id: Option<u32>,
-        operands: &[Operand],
+        operands: [Value; N],
         memory: &[u32],
     ) -> Result<()> {
-        let pointers = if op == Op::Store { &operands[..1] } else { operands };
-        if self.has_carried_type(pointers) {
+        if self.has_carried_type([operands[0]])
+            || op == Op::CopyMemory && self.has_carried_type(operands)
+        {
             return self.carry(raw);
         }
         if memory.is_empty() {
-            self.append(Instruction::new(op, ty, operands), id);
+            self.append(op, ty, id, operands, &[]);
         } else {
             self.start_gathering();
-            self.scratch.operands.extend(operands);
+            self.scratch.operands.extend(operands.map(Operand::from));
             self.memory_operands(raw, memory)?;
             self.add_gathered(None, op, ty, id);
         }
@@ -92,9 +93,9 @@ impl Body<'_, '_> {
     }
 
     #[inline(always)]
-    fn has_carried_type(&self, operands: &[Operand]) -> bool {
+    fn has_carried_type<const N: usize>(&self, operands: [Value; N]) -> bool {
         self.reader.has_exotic_types
-            && operands.iter().any(|&it| self.reader.is_carried_type(self.function.type_of(it)))
+            && operands.into_iter().any(|it| self.reader.is_carried_type(self.function.type_of(it)))
     }
 
     #[inline]

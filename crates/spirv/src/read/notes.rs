@@ -8,6 +8,7 @@ use crate::grammar::{self, DECORATION, Piece, Slot, op};
 use crate::numbers::FLAG_DECORATIONS;
 use phiweb_ir::{Arg, Carried, Decoration, Effects, Function, Global, Inst, Local};
 use std::ops::Range;
+use std::string::FromUtf8Error;
 
 /// How many words of decorations groups may add to a module, beyond as many as it has.
 const MOST_FROM_GROUPS: usize = 1 << 22;
@@ -133,9 +134,10 @@ impl Reader<'_> {
             let mut is_whole = true;
             let mut check = |piece| is_whole &= matches!(piece, Piece::Text(_));
             grammar::walk(&[Slot::Text], payload(raw), &mut check);
-            let bytes: Vec<u8> = grammar::text_bytes(payload(raw)).collect();
+            let lossy = |error: FromUtf8Error| String::from_utf8_lossy(error.as_bytes()).into();
+            let name = String::from_utf8(grammar::text_bytes(payload(raw))).unwrap_or_else(lossy);
             return match is_whole {
-                true => Ok(Content::Name(String::from_utf8_lossy(&bytes).into_owned())),
+                true => Ok(Content::Name(name)),
                 false => Err(raw.invalid("the name does not end where the instruction does")),
             };
         }

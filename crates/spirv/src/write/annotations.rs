@@ -9,9 +9,14 @@ use phiweb_ir::{Arg, Decoration, Flags, Function, Global, GlobalDef, Local};
 
 /// The decorations that SPIR-V has, each once.
 fn distinct(decorations: &[Decoration]) -> impl Iterator<Item = &Decoration> {
-    let mut seen = HashSet::new();
-    let real = decorations.iter().filter(|it| it.kind() != Decoration::SOURCE_LINE);
-    real.filter(move |&it| decorations.len() == 1 || seen.insert(it))
+    const WORTH_HASHING: usize = 32;
+    let mut seen = None;
+    let first =
+        decorations.iter().enumerate().filter(move |&(position, it)| match decorations.len() {
+            WORTH_HASHING.. => seen.get_or_insert_with(HashSet::new).insert(it),
+            _ => !decorations[..position].contains(it),
+        });
+    first.map(|(_, it)| it).filter(|it| it.kind() != Decoration::SOURCE_LINE)
 }
 
 impl Writer<'_> {

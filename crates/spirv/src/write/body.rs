@@ -250,7 +250,8 @@ impl Body<'_, '_> {
         if block == function.entry() {
             self.write_variables();
         }
-        let mut next = self.open_phis();
+        let has_phis = function.phis(block).next().is_some();
+        let mut next = if has_phis { self.open_phis() } else { function.first_inst(block) };
         self.scratch.blocks[block].after_phis = self.position();
         while let Some(inst) = next {
             self.write_instruction(inst);
@@ -270,6 +271,7 @@ impl Body<'_, '_> {
             .filter(|written| !matches!(written.nature, Nature::Undefined(_)))
     }
 
+    #[inline(never)]
     fn write_variables(&mut self) {
         let function = self.function;
         let variables = function.insts(self.block).filter(|&it| function.op(it) == Op::Variable);

@@ -14,10 +14,9 @@ pub struct OpenPhi {
 
 impl Body<'_, '_> {
     /// Writes the block's phis, and returns the instruction after them.
-    #[inline]
+    #[inline(never)]
     pub fn open_phis(&mut self) -> Option<Inst> {
         let function = self.function;
-        let first = self.scratch.phis.len();
         let mut next = function.first_inst(self.block);
         while let Some(inst) = next.filter(|&inst| function.op(inst) == Op::Phi) {
             self.locate(inst);
@@ -31,9 +30,7 @@ impl Body<'_, '_> {
             self.scratch.words = blanks;
             next = function.next_inst(inst);
         }
-        if first < self.scratch.phis.len() {
-            self.deliver_phis();
-        }
+        self.deliver_phis();
         next
     }
 

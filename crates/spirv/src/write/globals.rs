@@ -50,6 +50,8 @@ impl<'m> Writer<'m> {
                 self.states[initializer].must_be_null |= class == Some(StorageClass::WORKGROUP);
             }
         }
+        self.shared.reserve(globals);
+        self.section(Section::Declarations).words.reserve(5 * globals.bound());
         let mut late = Vec::new();
         for (global, def) in globals.iter() {
             self.current = Some(global);
@@ -80,11 +82,17 @@ impl<'m> Writer<'m> {
     }
 
     pub(super) fn write_global(&mut self, global: Global, section: Section) {
+        let mut words = std::mem::take(&mut self.shared.global_words);
+        words.clear();
+        self.write_global_through(&mut words, global, section);
+        self.shared.global_words = words;
+    }
+
+    fn write_global_through(&mut self, words: &mut Vec<u32>, global: Global, section: Section) {
         let Some(def) = self.globals.get(global) else { return };
-        let mut words = Vec::new();
         let (opcode, ty) = match def {
             GlobalDef::Type(TypeDef::Builtin(ty)) => return self.write_builtin(global, *ty),
-            GlobalDef::Type(def) => (self.type_operands(def, &mut words), None),
+            GlobalDef::Type(def) => (self.type_operands(def, words), None),
             GlobalDef::Constant(constant)
                 if self.states[global].must_be_null
                     && constant.lanes().iter().all(|&it| it == 0) =>
@@ -119,24 +127,27 @@ impl<'m> Writer<'m> {
                 return self.section(section).words.extend(words);
             }
             GlobalDef::Carried(None, wrapped) if wrapped.opcode() == op::NOP => {
-                self.push_args(wrapped, &mut words);
+                self.push_args(wrapped, words);
                 let section =
                     words.first().and_then(|&head| Section::of(head as u16)).unwrap_or(section);
                 self.begin_global(global, section);
-                return self.section(section).words.extend(words);
+                return self.section(section).words.extend_from_slice(words);
             }
             GlobalDef::Carried(ty, carried) => {
-                self.push_args(carried, &mut words);
+                self.push_args(carried, words);
                 (self.carried_opcode(carried.opcode(), carried.args().iter().cloned()), *ty)
             }
             _ => return self.fail("this kind of global has no SPIR-V form"),
         };
         let front = usize::from(ty.is_some());
-        words.splice(0..0, ty.map(|ty| self.type_id(ty)));
+        if let Some(ty) = ty {
+            words.insert(0, self.type_id(ty));
+        }
 
         let is_unique = matches!(def, GlobalDef::Type(TypeDef::Matrix(..) | TypeDef::Carried(_)));
-        let twin =
-            self.shared.find(opcode, &words).filter(|_| is_unique && self.has_no_marks(global));
+        let twin = (is_unique && self.has_no_marks(global))
+            .then(|| self.shared.find(opcode, words))
+            .flatten();
         if let Some(twin) = twin.filter(|_| self.states[global].id == 0) {
             self.states[global].id = twin;
         }
@@ -147,13 +158,13 @@ impl<'m> Writer<'m> {
         }
         let is_shareable = !matches!(def, GlobalDef::Variable(..) | GlobalDef::Carried(..));
         if is_shareable && self.has_no_marks(global) {
-            self.shared.offer(opcode, &words, id);
+            self.shared.offer(opcode, words, id);
         }
         if let (op::EXT_INST_IMPORT, GlobalDef::Carried(_, import)) = (opcode, def) {
             self.shared.imports.push((Set::imported_by(import), id));
         }
         words.insert(front, id);
-        self.section(section).push(opcode, [], &words);
+        self.section(section).push(opcode, [], words);
     }
 
     fn has_no_marks(&self, global: Global) -> bool {

@@ -26,9 +26,8 @@ impl Body<'_, '_> {
             Op::Load if self.makes_handle(inst) => self.define_handle(inst),
             Op::Load => {
                 self.locate(inst);
-                let loaded = self.load_from_memory(inst);
-                self.annotate(inst, loaded.id);
-                self.deliver(inst, loaded);
+                let id = self.load_from_memory(inst).id;
+                self.finish_result(inst, id);
             }
             Op::Jump => self.write_jump(inst),
             Op::Branch => self.write_branch(inst),
@@ -60,13 +59,23 @@ impl Body<'_, '_> {
         let (first, second) = (self.id(operands[0]), self.id(operands[1]));
         let [ty, id] = self.begin_result(function.result_type(inst));
         self.push(opcode, [ty, id, first, second], &[]);
-        let result = Written::computed(id, self.position());
+        self.finish_result(inst, id);
+    }
+
+    /// For the result `id` that has just been written.
+    #[inline(always)]
+    fn finish_result(&mut self, inst: Inst, id: u32) {
+        let home = self.position();
         self.annotate(inst, id);
-        self.deliver(inst, result);
+        // Built twice: one that a call may borrow goes through the stack, which stalls the copy.
+        match self.function.destination(inst) {
+            None => self.scratch.values[inst] = Written::computed(id, home),
+            Some(_) => self.deliver(inst, Written::computed(id, home)),
+        }
     }
 
     /// Makes `result` the instruction's value, or writes it to its register.
-    #[inline(always)]
+    #[inline(never)]
     fn deliver(&mut self, inst: Inst, result: Written) {
         match self.function.destination(inst) {
             None => self.scratch.values[inst] = result,

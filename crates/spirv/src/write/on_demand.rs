@@ -5,7 +5,7 @@ use super::stream::push_text;
 use crate::grammar::{Section, Set, op};
 use crate::numbers::capability;
 use hashbrown::{HashMap, HashSet};
-use phiweb_ir::{Constant, Kind, Signature, StorageClass, Type};
+use phiweb_ir::{Constant, GlobalDef, Globals, Kind, Signature, StorageClass, Type};
 use smallvec::SmallVec;
 
 pub type Words = SmallVec<[u32; 8]>;
@@ -17,7 +17,7 @@ pub struct Shared {
     /// Void and the numeric types, by kind, width and lanes.
     builtins: [[[u32; 4]; 7]; 5],
     constants: HashMap<Constant, u32>,
-    /// Other declarations, by their opcode and their operands but the result.
+    /// Other declarations, by their operands but the result, and then their opcode.
     by_words: HashMap<Words, u32>,
     /// What [`Writer::variable_type`] gave for structs and arrays.
     pub twins: HashMap<Type, u32>,
@@ -28,9 +28,19 @@ pub struct Shared {
     pub undef_names: HashSet<Box<str>>,
     /// Saves an allocation for each name and decoration.
     pub spare_words: Vec<u32>,
+    /// Likewise for each global.
+    pub global_words: Vec<u32>,
 }
 
 impl Shared {
+    pub fn reserve(&mut self, globals: &Globals) {
+        let count = |is_counted: fn(&GlobalDef) -> bool| {
+            globals.iter().filter(|(_, def)| is_counted(def)).count()
+        };
+        self.constants.reserve(count(|def| matches!(def, GlobalDef::Constant(_))));
+        self.by_words.reserve(count(|def| matches!(def, GlobalDef::Type(_))));
+    }
+
     #[inline]
     pub fn builtin(&mut self, ty: Type) -> &mut u32 {
         let kind = ty.kind().map_or(0, |kind| kind as usize);
@@ -38,7 +48,9 @@ impl Shared {
     }
 
     fn key(opcode: u16, operands: &[u32]) -> Words {
-        [opcode.into()].into_iter().chain(operands.iter().copied()).collect()
+        let mut key = Words::from_slice(operands);
+        key.push(opcode.into());
+        key
     }
 
     pub fn find(&self, opcode: u16, operands: &[u32]) -> Option<u32> {

@@ -63,9 +63,12 @@ impl Body<'_, '_> {
 
     #[inline(always)]
     pub fn id(&mut self, operand: Operand) -> u32 {
-        let known =
-            operand.whole_value().map(|value| self.scratch.values[Inst::defining(value)].id);
-        known.filter(|&id| id != 0).unwrap_or_else(|| self.new_id(operand))
+        if let Some(value) = operand.whole_value()
+            && let id @ 1.. = self.scratch.values[Inst::defining(value)].id
+        {
+            return id;
+        }
+        self.new_id(operand)
     }
 
     /// An access chain's index. The validator refuses a negative constant, even where it never runs.

@@ -24,8 +24,12 @@ impl Stream {
         let mut first = [(length as u32) << 16 | u32::from(opcode); 5];
         first[1..=N].copy_from_slice(&front);
         self.words.extend_from_slice(&first[..=N]);
-        if !rest.is_empty() {
-            self.words.extend_from_slice(rest);
+        // A call to copy a few words would cost more than the copy.
+        match *rest {
+            [] => {}
+            [only] => self.words.push(only),
+            [first, second] => self.words.extend([first, second]),
+            _ => self.words.extend_from_slice(rest),
         }
     }
 

@@ -16,7 +16,7 @@ use flags::{Action, FLAGS};
 use request::Request;
 use shared::encoded::Encoded;
 use shared::failure::{self, Failure, Outcome, is_standard_stream, shown, tell};
-use shared::input::{self, Format, Input, Source};
+use shared::input::{Format, Input, Source};
 use shared::output::{Output, print};
 use shared::stats;
 use std::io::IsTerminal;
@@ -75,8 +75,11 @@ fn help() -> String {
 
 fn transform(path: &Path, request: &Request) -> Outcome<Encoded> {
     // Whatever its name, the file is SPIR-V.
-    let mut input =
-        Input::parse(Source { path, bytes: input::read_bytes(path)?, format: Format::Spv })?;
+    let mut input = Input::parse(Source {
+        path,
+        bytes: shared::bytes::Bytes::read(path)?,
+        format: Format::Spv,
+    })?;
     if let Some(environment) = request.environment.filter(|_| !request.skips_validation)
         && let Some(version @ (major, minor)) = input.module.globals().spirv_version()
         && version > environment.newest

@@ -1,17 +1,15 @@
 //! Reading a module from a file or from standard input.
 
-use super::failure::{Failure, Outcome, is_standard_stream, shown, warn};
+use super::bytes::Bytes;
+use super::failure::{Failure, Outcome, shown, warn};
 use super::language;
 use super::output::has_extension;
 use phiweb::ir::{Global, Local, Module, ParseError};
 use phiweb::spirv::words_of;
 use phiweb::{Error, Optimized, Pipeline};
 use std::fmt::Display;
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 
-const MAX_FILE_MIB: u64 = 256;
 const SPIRV_MAGIC: u32 = 0x0723_0203;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -38,13 +36,13 @@ impl Format {
 /// A file's contents.
 pub struct Source<'a> {
     pub path: &'a Path,
-    pub bytes: Vec<u8>,
+    pub bytes: Bytes,
     pub format: Format,
 }
 
 impl<'a> Source<'a> {
     pub fn read(path: &'a Path) -> Outcome<Self> {
-        let bytes = read_bytes(path)?;
+        let bytes = Bytes::read(path)?;
         let has_magic = [SPIRV_MAGIC.to_le_bytes(), SPIRV_MAGIC.to_be_bytes()]
             .iter()
             .any(|magic| bytes.starts_with(magic));
@@ -78,7 +76,7 @@ pub struct Input<'a> {
     /// Kept to point at a line, unless the file is SPIR-V.
     text: Option<String>,
     /// Kept to point at a word, if it is.
-    binary: Vec<u8>,
+    binary: Bytes,
     pub module: Module,
 }
 
@@ -86,7 +84,7 @@ impl<'a> Input<'a> {
     pub fn parse(Source { path, bytes, format }: Source<'a>) -> Outcome<Self> {
         match format {
             Format::Spv => Self::from_spirv(path, bytes),
-            Format::Pw => Self::from_text(path, bytes),
+            Format::Pw => Self::from_text(path, bytes.into_vec()),
         }
     }
 
@@ -98,7 +96,7 @@ impl<'a> Input<'a> {
         Ok(input)
     }
 
-    fn from_spirv(path: &'a Path, bytes: Vec<u8>) -> Outcome<Self> {
+    fn from_spirv(path: &'a Path, bytes: Bytes) -> Outcome<Self> {
         let (module, warnings) = phiweb::spirv::read(&bytes)
             .map_err(|error| advised(path, &bytes, Failure::in_file(path, error)))?;
         warnings.iter().for_each(|warning| warn(path, warning));
@@ -114,7 +112,7 @@ impl<'a> Input<'a> {
         })?;
         let module = phiweb::ir::parse(&text)
             .map_err(|error| advised(path, text.as_bytes(), at_line(path, &error)))?;
-        Ok(Self { path, text: Some(text), binary: Vec::new(), module })
+        Ok(Self { path, text: Some(text), binary: Bytes::Heap(Vec::new()), module })
     }
 
     pub fn refusal(&self, cause: impl Display) -> Failure {
@@ -167,27 +165,4 @@ fn at_line(path: &Path, error: &ParseError) -> Failure {
 
 fn advised(path: &Path, bytes: &[u8], failure: Failure) -> Failure {
     language::advice(path, bytes).map_or(failure, |advice| Failure::in_file(path, advice))
-}
-
-pub fn read_bytes(path: &Path) -> Outcome<Vec<u8>> {
-    read_limited(path).map_err(|error| Failure::in_file(path, format_args!("cannot read: {error}")))
-}
-
-fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
-    let limit = MAX_FILE_MIB << 20;
-    let too_large =
-        || io::Error::other(format!("it is larger than the limit of {MAX_FILE_MIB} MiB"));
-    let mut bytes = Vec::new();
-    if is_standard_stream(path) {
-        io::stdin().lock().take(limit + 1).read_to_end(&mut bytes)?;
-    } else {
-        let file = File::open(path)?;
-        let size = file.metadata()?.len();
-        if size > limit {
-            return Err(too_large());
-        }
-        bytes.try_reserve_exact(size as usize)?;
-        file.take(limit + 1).read_to_end(&mut bytes)?;
-    }
-    if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
 }

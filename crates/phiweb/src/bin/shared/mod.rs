@@ -1,5 +1,6 @@
 //! What both commands need: reading a module, writing a file safely, and reporting.
 
+pub mod bytes;
 pub mod encoded;
 pub mod failure;
 pub mod input;
