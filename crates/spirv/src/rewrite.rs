@@ -28,6 +28,9 @@ pub enum RewriteError<E> {
     Write(WriteError),
 }
 
+/// The new words, and what was not understood of the old.
+type Rewritten = (Vec<u32>, Vec<Warning>);
+
 /// [Reads](crate::read_words), edits and [writes](crate::write) a module, holding only about
 /// `batch_words` of its functions as IR at a time. The result does not depend on that number.
 #[doc(hidden)] // For the `phiweb` crate alone: it may change in any release.
@@ -35,7 +38,7 @@ pub fn rewrite<E: Editor>(
     words: &[u32],
     batch_words: usize,
     editor: &mut E,
-) -> Result<(Vec<u32>, Vec<Warning>), RewriteError<E::Error>> {
+) -> Result<Rewritten, RewriteError<E::Error>> {
     let words = in_native_order(words);
     let mut batches = Batches::of(&words).map_err(|fault| RewriteError::Read(fault.error))?;
     let mut module = batches.first(batch_words).map_err(|it| RewriteError::Read(it.error))?;
