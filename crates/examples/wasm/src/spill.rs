@@ -4,7 +4,7 @@
 //! Operands that would cross an edge go through new locals, which are then packed like any others.
 //! The stack holds only the operands of the innermost frame: the others wait in locals for its `end`.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use phiweb_construct::Variable;
 use wasm_encoder::Instruction;
 use wasmparser::{BlockType, FrameKind, FuncValidator, Operator, ValType, ValidatorResources};
@@ -15,6 +15,9 @@ use crate::read::{Nesting, Reader, for_each_operator};
 use crate::types::TypeIndices;
 
 const ELSE: &[u8] = &[0x05];
+
+/// The most steps for each byte of input. A deep stack under many branches would be quadratic.
+const MOST_GROWTH: usize = 64;
 
 /// The locals of an open frame, each list from the bottom of the stack up.
 #[derive(Default)]
@@ -34,7 +37,7 @@ struct Spiller<'a> {
     frames: Vec<Frame>,
 }
 
-/// Fails if the function has a branch that only works on the stack.
+/// Fails if the function has a branch that only works on the stack, or would grow too much.
 pub fn read(body: &Body, types: &TypeIndices) -> Result<Function> {
     let mut validator = body.validator();
     validator.read_locals(&mut body.code.get_binary_reader())?;
@@ -57,6 +60,8 @@ impl Spiller<'_> {
         self.validator.op(self.body.code.range().start, operator)?;
         self.reader.operator(operator, bytes)?;
         self.load(&reloads);
+        let most_ops = MOST_GROWTH * self.body.code.as_bytes().len();
+        ensure!(self.reader.function.ops.len() <= most_ops, "too many operands cross its edges");
         Ok(())
     }
 

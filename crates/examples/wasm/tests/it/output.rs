@@ -79,6 +79,14 @@ fn a_function_that_would_need_too_many_locals_is_copied() {
 }
 
 #[test]
+fn a_deep_stack_under_many_branches_keeps_its_blocks() {
+    let [operands, branches] = ["local.get 0 ", "local.get 0 br_if 0 "].map(|it| it.repeat(500));
+    let text = format!("(module (func (param i32) {operands} {branches} return))");
+    let warning = "function 0 keeps its blocks: too many operands cross its edges";
+    assert_eq!(rewritten(&text, RESTRUCTURE), (assemble(&text), vec![warning.into()]));
+}
+
+#[test]
 fn sections_that_describe_the_old_code_go_and_the_others_stay() {
     let text = r#"(module $m (func $f (local $x i32) block $label end) (@custom "mine" "a")
         (@custom ".debug_line" "b") (@custom "sourceMappingURL" "c"))"#;
