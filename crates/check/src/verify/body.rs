@@ -3,7 +3,7 @@
 use super::known::{Known, Scope};
 use super::references::{check_data_type, check_decorations, check_global, check_same};
 use super::walk::Walk;
-use super::{Body, Rule, Scratch, VerifyError};
+use super::{Arguments, Body, Rule, Scratch, VerifyError};
 use crate::names;
 use phiweb_cfg::{Cfg, Dominators};
 use phiweb_ir::{Block, GlobalDef, Inst, Op, Register};
@@ -81,6 +81,7 @@ impl Body<'_> {
         self,
         cfg: &Cfg,
         dominators: Option<&Dominators>,
+        arguments: Arguments,
         scratch: &mut Scratch,
     ) -> Result<(), VerifyError> {
         let function = self.function;
@@ -97,7 +98,8 @@ impl Body<'_> {
         for block in function.blocks() {
             let dominators = dominators.filter(|_| cfg.is_reachable(block));
             let scope = scope_of(block);
-            passed += Walk { body: self, block, scope, cfg, dominators, scratch }.run()?;
+            passed +=
+                Walk { body: self, block, scope, cfg, dominators, arguments, scratch }.run()?;
         }
         if passed == function.inst_bound() {
             return Ok(());

@@ -63,10 +63,19 @@ pub fn verify(module: &Module) -> Result<(), VerifyError> {
 #[derive(Debug, Default)]
 pub struct Verifier {
     allows_broken_dominance: bool,
+    arguments: Arguments,
     cfg: Cfg,
     dominators: Dominators,
     structure: Structure,
     scratch: Scratch,
+}
+
+/// How well a call's arguments must fit its parameters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Arguments {
+    #[default]
+    Exact,
+    AnyStorageClass,
 }
 
 #[derive(Debug, Default)]
@@ -95,6 +104,17 @@ impl Verifier {
         Self { allows_broken_dominance, ..self }
     }
 
+    /// Whether to accept a pointer argument of another storage class than its parameter, as HLSL
+    /// legalisation does.
+    #[doc(hidden)] // For the `phiweb` crate alone: it may change in any release.
+    #[must_use]
+    pub fn allow_any_storage_class(self, allows: bool) -> Self {
+        Self {
+            arguments: if allows { Arguments::AnyStorageClass } else { Arguments::Exact },
+            ..self
+        }
+    }
+
     /// Checks the [declarations](Self::declarations), then each [function](Self::function).
     pub fn module(&mut self, module: &Module) -> Result<(), VerifyError> {
         self.declarations(module)?;
@@ -115,7 +135,7 @@ impl Verifier {
             self.dominators.compute(&self.cfg);
             &self.dominators
         });
-        body.check_code(&self.cfg, dominators, &mut self.scratch)
+        body.check_code(&self.cfg, dominators, self.arguments, &mut self.scratch)
     }
 
     /// As [`function`](Self::function), but `analyse` gives the function's graph and dominators, which
@@ -131,7 +151,7 @@ impl Verifier {
         self.check_graph(body)?;
         let (cfg, dominators) = analyse();
         let dominators = (!self.allows_broken_dominance).then_some(dominators);
-        body.check_code(cfg, dominators, &mut self.scratch)
+        body.check_code(cfg, dominators, self.arguments, &mut self.scratch)
     }
 
     fn check_graph(&mut self, body: Body<'_>) -> Result<(), VerifyError> {

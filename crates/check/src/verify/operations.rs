@@ -2,13 +2,18 @@
 
 use super::control::fits;
 use super::references::{check_args, check_global, check_same, check_type};
-use super::{Body, Rule};
+use super::{Arguments, Body, Rule};
 use crate::names;
 use phiweb_ir::{Global, Inst, Op, Type};
 
 impl Body<'_> {
     /// All but those that [`Walk`](super::walk::Walk) sends elsewhere.
-    pub(super) fn check_operation(self, inst: Inst, literals: &mut Vec<u64>) -> Rule {
+    pub(super) fn check_operation(
+        self,
+        inst: Inst,
+        arguments: Arguments,
+        literals: &mut Vec<u64>,
+    ) -> Rule {
         let Self { function, globals } = self;
         let (op, ty) = (function.op(inst), function.result_type(inst));
         check_type(globals, ty)?;
@@ -36,7 +41,7 @@ impl Body<'_> {
             Op::InsertDynamic => self.check_insert_dynamic(inst),
             Op::Variable => self.check_variable(inst),
             Op::AccessChain => self.check_access_chain(inst),
-            Op::Call => self.check_call(inst),
+            Op::Call => self.check_call(inst, arguments),
             Op::Emit => self.plain_operands::<1>(inst).map(drop),
             Op::Carried | Op::Debug | Op::Exit => {
                 let Some(carried) = function.carried(inst) else {
@@ -170,7 +175,7 @@ impl Body<'_> {
         Ok(())
     }
 
-    fn check_call(self, inst: Inst) -> Rule {
+    fn check_call(self, inst: Inst, arguments: Arguments) -> Rule {
         let Self { function, globals } = self;
         let callee = self.named_global(inst)?;
         let Some(signature) = check_global(globals, callee)?.signature() else {
@@ -178,7 +183,16 @@ impl Body<'_> {
         };
         self.check_operand_count(inst, signature.parameters().len())?;
         for (&argument, &ty) in function.operands(inst).iter().zip(signature.parameters()) {
-            check_same(globals, "an argument", function.type_of(argument), ty)?;
+            let types = [function.type_of(argument), ty];
+            let [found, expected] = match types.map(|ty| globals.pointer(ty)) {
+                [Some((_, found)), Some((_, expected))]
+                    if arguments == Arguments::AnyStorageClass =>
+                {
+                    [found, expected]
+                }
+                _ => types,
+            };
+            check_same(globals, "an argument", found, expected)?;
         }
         check_same(globals, "the result", function.result_type(inst), signature.result())
     }

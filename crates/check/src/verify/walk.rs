@@ -2,7 +2,7 @@
 
 use super::known::Scope;
 use super::references::{check_same, check_type};
-use super::{Body, Rule, Scratch, VerifyError};
+use super::{Arguments, Body, Rule, Scratch, VerifyError};
 use crate::names;
 use phiweb_cfg::{Cfg, Dominators};
 use phiweb_ir::{Block, Form, Inst, Op, Operand, Type, Value};
@@ -14,6 +14,7 @@ pub(super) struct Walk<'a> {
     pub(super) cfg: &'a Cfg,
     /// Present where dominance is required.
     pub(super) dominators: Option<&'a Dominators>,
+    pub(super) arguments: Arguments,
     pub(super) scratch: &'a mut Scratch,
 }
 
@@ -87,7 +88,7 @@ impl Walk<'_> {
                 for &operand in body.function.operands(inst) {
                     self.read(operand)?;
                 }
-                body.check_operation(inst, &mut self.scratch.literals)
+                body.check_operation(inst, self.arguments, &mut self.scratch.literals)
             }
         }
     }

@@ -24,13 +24,15 @@ impl<'a> Worker<'a> {
             .steps
             .iter()
             .map(|step| PassReport { name: step.name, ..PassReport::default() });
-        let repairs = pipeline.steps.first().is_some_and(|step| step.name == "repair-ssa");
+        let first = pipeline.steps.first().map(|step| step.name);
         Self {
             pipeline,
             context: Context::new()
                 .check_plans(pipeline.verifies)
                 .settings(pipeline.settings.clone()),
-            input_verifier: Verifier::new().allow_broken_dominance(repairs),
+            input_verifier: Verifier::new()
+                .allow_broken_dominance(first == Some("repair-ssa"))
+                .allow_any_storage_class(first == Some("legalize-hlsl")),
             verifier: Verifier::new(),
             report: Report { passes: blank.collect(), ..Report::default() },
             warnings: Vec::new(),
