@@ -19,7 +19,7 @@ const ORDER: &[Step] = &[
     Step::Repeat(&["vars-to-ssa", "simplify", "fast-math?", "remove-phis", "share-reads?", "dce", "dead-cf", "sink-stores?", "peephole-select", "unroll?"]),
     // `simplify` has left only moves of handles.
     Step::Once(&["copy-prop", "join-steps?", "webgl-loops", "strip-value-names?"]),
-    Step::Once(&["dead-globals", "dead-interface?", "dead-capabilities?"]),
+    Step::Once(&["trim-entry-points?", "dead-globals", "dead-interface?", "flatten-resource-arrays?", "dead-capabilities?"]),
 ];
 
 impl Pipeline {

@@ -81,9 +81,12 @@ impl Options {
         self.run("dead-capabilities", removes)
     }
 
-    /// Whether to make an HLSL compiler's output legal for Vulkan, and fail if it stays illegal.
+    /// Whether to make an HLSL compiler's output legal for Vulkan, and fail if it stays illegal. Bound
+    /// arrays of arrays become single arrays, and entry points list only what they use.
     pub fn legalize_hlsl(self, legalizes: bool) -> Self {
-        self.run("try-legalize-hlsl", false).run("legalize-hlsl", legalizes)
+        let passes = ["legalize-hlsl", "trim-entry-points", "flatten-resource-arrays"];
+        let strict = self.run("try-legalize-hlsl", false);
+        passes.into_iter().fold(strict, |options, pass| options.run(pass, legalizes))
     }
 
     /// Whether to unroll the loops that have the hint and a known trip count.

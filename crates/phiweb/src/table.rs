@@ -62,6 +62,7 @@ pub(crate) static PASSES: &[Pass] = &[
     // Legalise
     module("legalize-hlsl", passes::legalize::legalize_hlsl, "Make an HLSL compiler's output legal for Vulkan, or say why it is not"),
     module("try-legalize-hlsl", passes::legalize::try_legalize_hlsl, "The same, but only warn about a module that stays illegal"),
+    module("flatten-resource-arrays", passes::legalize::flatten_resource_arrays, "Make each bound array of arrays a single array"),
 
     // Lower
     function("alu-to-scalar", passes::lower::alu_to_scalar, "Split vector arithmetic and reductions into scalar operations"),

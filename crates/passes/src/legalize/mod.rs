@@ -7,6 +7,7 @@
 
 mod aggregates;
 mod faults;
+mod flatten;
 mod operands;
 mod origins;
 mod resources;
@@ -16,6 +17,7 @@ use crate::pointers::PointerTypes;
 use crate::ssa::vars_to_ssa;
 use crate::{Context, PassError};
 use faults::Fault;
+pub use flatten::flatten_resource_arrays;
 use phiweb_ir::{Function, Globals, Module};
 use resources::Resources;
 

@@ -31,7 +31,7 @@ pub fn dead_globals(module: &mut Module, _: &mut Context) -> Result<bool, PassEr
 }
 
 /// Removes the globals that `may_go` and that no other needs. Returns whether there were any.
-pub(super) fn remove_unneeded(
+pub(crate) fn remove_unneeded(
     module: &mut Module,
     may_go: impl Fn(&Globals, Global, &GlobalDef) -> bool,
 ) -> bool {

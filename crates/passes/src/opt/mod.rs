@@ -39,6 +39,7 @@ pub use dce::dce;
 pub use dead_capabilities::dead_capabilities;
 pub use dead_cf::dead_cf;
 pub use dead_globals::dead_globals;
+pub(crate) use dead_globals::remove_unneeded;
 pub use dead_interface::{dead_interface, trim_entry_points};
 pub use fast_math::fast_math;
 pub use inline::{INLINE_SIZE_LIMIT, inline};

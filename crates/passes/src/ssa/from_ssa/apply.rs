@@ -122,9 +122,9 @@ impl Applier {
         if let Some(register) = self.registers[planned.index()] {
             return register;
         }
-            let like = plan.representative(planned);
-            let register = function.add_register(function.type_of(shown.values[like.index()]));
-            function.set_register_flags(register, shown.marks.get(like).copied().unwrap_or(flags));
+        let like = plan.representative(planned);
+        let register = function.add_register(function.type_of(shown.values[like.index()]));
+        function.set_register_flags(register, shown.marks.get(like).copied().unwrap_or(flags));
         *self.registers[planned.index()].insert(register)
     }
 }

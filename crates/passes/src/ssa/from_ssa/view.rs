@@ -57,7 +57,12 @@ impl<'f> OutOfSsaView<'f> {
         Self::reusing(function, globals, Scope::Packed, Shown::default())
     }
 
-    pub(super) fn reusing(function: &'f mut Function, globals: &Globals, scope: Scope, mut shown: Shown) -> Self {
+    pub(super) fn reusing(
+        function: &'f mut Function,
+        globals: &Globals,
+        scope: Scope,
+        mut shown: Shown,
+    ) -> Self {
         let is_packed = scope == Scope::Packed;
         while !find_shown(function, globals, is_packed, &mut shown) {
             make_phis_plain(function);
@@ -112,10 +117,11 @@ impl<'f> OutOfSsaView<'f> {
                 op => op == Op::Phi,
             };
             let shown = &self.shown;
-            let links = indices(marks.len()).zip(insts).filter(is_link).flat_map(|(number, inst)| {
-                let sources = function.operands(inst).iter();
-                sources.filter_map(move |source| Some([number, shown.number(source.value()?)?]))
-            });
+            let links =
+                indices(marks.len()).zip(insts).filter(is_link).flat_map(|(number, inst)| {
+                    let sources = function.operands(inst).iter();
+                    sources.filter_map(move |source| Some([number, shown.number(source.value()?)?]))
+                });
             spread(&mut marks, links);
         }
         self.shown.marks = marks;
@@ -206,10 +212,7 @@ impl Ssa for OutOfSsaView<'_> {
                 }
                 // A phi that stays reads only values of its own type, which stay too.
                 (Op::Phi, None) => continue,
-                (Op::Mov, Some(number))
-                    if let Some(source) =
-                        self.copied_number(inst) =>
-                {
+                (Op::Mov, Some(number)) if let Some(source) = self.copied_number(inst) => {
                     visitor.copy(number, source, site(0));
                     continue;
                 }

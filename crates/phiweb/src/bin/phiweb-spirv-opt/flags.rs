@@ -115,7 +115,7 @@ pub static FLAGS: &[Flag] = &[
     flag("--inline-entry-points-opaque", Passes("inline")),
     flag("--interpolate-fixup", Passes("try-legalize-hlsl")),
     flag("--legalize-hlsl", Legalize),
-    flag("--legalize-multidim-array", Refused),
+    flag("--legalize-multidim-array", Passes("flatten-resource-arrays")),
     flag("--local-redundancy-elimination", Passes("cse")),
     with("--loop-fission", Number, Nearest("dead-cf")),
     with("--loop-fusion", Number, Nearest("dead-cf")),
