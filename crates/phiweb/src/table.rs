@@ -22,6 +22,7 @@ pub(crate) static PASSES: &[Pass] = &[
     // Out of SSA
     function("from-ssa", passes::ssa::from_ssa, "Remove phis and put all values in coalesced registers"),
     function("from-ssa-phi-webs", passes::ssa::from_ssa_phi_webs, "Remove phis and put only their webs in coalesced registers"),
+    function("from-ssa-packed", passes::ssa::from_ssa_packed, "Remove phis and put all values in as few registers as can be"),
     function("phis-to-regs", passes::ssa::phis_to_regs, "Turn phis into register moves, without coalescing"),
     function("defs-to-regs", passes::ssa::defs_to_regs, "Turn values that leave their block into registers"),
 

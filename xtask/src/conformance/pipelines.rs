@@ -13,6 +13,7 @@ use crate::process::Run;
 const INTO_SSA: &str = "vars-to-ssa";
 const OUT_OF_SSA: &str = "vars-to-ssa,copy-prop,from-ssa";
 const PHI_WEBS: &str = "vars-to-ssa,copy-prop,from-ssa-phi-webs";
+const PACKED: &str = "inline,vars-to-ssa,copy-prop,from-ssa-packed";
 const BACK_END: &str = "inline,vars-to-ssa,alu-to-scalar,phis-to-scalar,const-to-scalar,\
     lower-idiv,copy-prop,cse,peephole-select,dce,from-ssa";
 
@@ -65,7 +66,7 @@ impl Pipeline {
     }
 
     pub fn leaves_no_phi(&self) -> bool {
-        matches!(self.passes.rsplit(',').next(), Some("from-ssa" | "from-ssa-phi-webs"))
+        self.passes.rsplit(',').next().is_some_and(|last| last.starts_with("from-ssa"))
     }
 }
 
@@ -89,7 +90,7 @@ pub fn of_suite(suite: Suite, phiweb: &Path, options: &Options) -> Result<Vec<Pi
             .collect())
     };
     Ok(match suite {
-        Suite::Main => ["none", INTO_SSA, OUT_OF_SSA, PHI_WEBS]
+        Suite::Main => ["none", INTO_SSA, OUT_OF_SSA, PHI_WEBS, PACKED]
             .map(Pipeline::direct)
             .into_iter()
             .chain([BACK_END, "-O"].map(|passes| Pipeline::new(passes, Route::SerialAndParallel)))

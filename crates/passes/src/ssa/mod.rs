@@ -18,7 +18,7 @@ mod vars_to_ssa;
 
 pub use defs_to_regs::{defs_to_regs, defs_to_regs_in_block};
 pub(crate) use from_ssa::Scratch as FromSsaScratch;
-pub use from_ssa::{OutOfSsaView, from_ssa, from_ssa_phi_webs};
+pub use from_ssa::{OutOfSsaView, from_ssa, from_ssa_packed, from_ssa_phi_webs};
 use function_graph::graph_of_function;
 pub(crate) use into_ssa::IntoSsa;
 use into_ssa::judge;

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `// run 3 => 1 (2 3) 4` | On these arguments, `@main` or else the first function emits and returns this, before and after every pipeline of the file, and after `-O` and the ways out of SSA. `// run @g 3 => 4` calls another. |
 //! | `// phis = N` | After `regs-to-ssa` there are N phis. |
-//! | `// copies <= N` | After `from-ssa`, and after `from-ssa-phi-webs`, there are at most N copies. |
+//! | `// copies <= N` | After each of the three `from-ssa` passes there are at most N copies. |
 //! | `// passes: a,b` or `-O` | Starts again from the input. The lines below, up to the next `passes`, are about the printed result. |
 //! | `// has: text` | It is there, after what the `has` before it matched. |
 //! | `// lacks: text` | It is nowhere. |
@@ -22,7 +22,8 @@ use phiweb::{Counts, Pipeline};
 
 type Verdict<T = ()> = Result<T, String>;
 
-const ALWAYS_RUN: [&str; 3] = ["-O", "regs-to-ssa,copy-prop,from-ssa", "from-ssa-phi-webs"];
+const ALWAYS_RUN: [&str; 4] =
+    ["-O", "regs-to-ssa,copy-prop,from-ssa", "from-ssa-phi-webs", "regs-to-ssa,from-ssa-packed"];
 
 enum Claim<'a> {
     Has(&'a str),
@@ -71,7 +72,7 @@ impl<'a> FileTest<'a> {
                     });
                 }
                 ("copies", ..) if let Some(count) = rest.strip_prefix("<=") => {
-                    for passes in ["from-ssa", "from-ssa-phi-webs"] {
+                    for passes in ["from-ssa", "from-ssa-phi-webs", "from-ssa-packed"] {
                         implied.push(Section {
                             passes,
                             claims: vec![Claim::Phis(0), Claim::CopiesAtMost(number(count)?)],
