@@ -50,7 +50,15 @@ pub(super) struct DebugInfo {
     /// The imported sets, and whether each takes numbers as constants rather than literals.
     sets: Vec<(Global, bool)>,
     line_constants: HashMap<u32, Global>,
+    /// By set, the `DebugExpression` that does nothing.
+    empty_expressions: HashMap<Global, Global>,
 }
+
+/// Where a `DebugGlobalVariable` has its linkage name, its variable and its flags. What comes before
+/// is as in a `DebugLocalVariable`.
+const LINKAGE_NAME: usize = 6;
+const VARIABLE: usize = 7;
+const FLAGS: usize = 8;
 
 impl DebugInfo {
     pub fn new(globals: &Globals) -> Self {
@@ -63,7 +71,7 @@ impl DebugInfo {
             }
             _ => None,
         });
-        Self { sets: sets.collect(), line_constants: HashMap::new() }
+        Self { sets: sets.collect(), line_constants: HashMap::new(), empty_expressions: HashMap::new() }
     }
 
     fn parse(&self, carried: &Carried) -> Option<Record> {
@@ -84,6 +92,34 @@ impl DebugInfo {
     pub fn defines_function(&self, function: &Function, inst: Inst) -> bool {
         self.record(function, inst)
             .is_some_and(|record| record.number == debug::FUNCTION_DEFINITION)
+    }
+
+    fn global_record(&self, globals: &Globals, global: Global) -> Option<Record> {
+        let GlobalDef::Carried(_, carried) = globals.get(global)? else { return None };
+        self.parse(carried)
+    }
+
+    /// By variable, a `DebugGlobalVariable` that describes it.
+    pub fn variable_records(&self, globals: &Globals) -> HashMap<Global, Global> {
+        let described = |(global, _)| {
+            let record = self.global_record(globals, global)?;
+            let is_variable = record.number == debug::GLOBAL_VARIABLE && record.args.len() > FLAGS;
+            Some((is_variable.then(|| record.args[VARIABLE].global())??, global))
+        };
+        globals.iter().filter_map(described).collect()
+    }
+
+    /// Turns one of [`Self::variable_records`] into a `DebugLocalVariable`, and returns its `DebugDeclare`.
+    pub fn make_local(&mut self, globals: &mut Globals, global: Global) -> Option<Carried> {
+        let Record { set, mut args, .. } = self.global_record(globals, global)?;
+        args.truncate(FLAGS + 1);
+        args.drain(LINKAGE_NAME..FLAGS);
+        let local = Record { set, number: debug::LOCAL_VARIABLE, args };
+        globals.set(global, GlobalDef::Carried(Some(Type::VOID), local.to_carried()));
+        let declare = || Record { set, number: debug::EXPRESSION, args: vec![] }.declare(globals);
+        let expression = *self.empty_expressions.entry(set).or_insert_with(declare);
+        let args = vec![Arg::Global(global), Arg::Operand, Arg::Global(expression)];
+        Some(Record { set, number: debug::DECLARE, args }.to_carried())
     }
 
     /// Steps `position` over `inst`.
@@ -165,8 +201,7 @@ impl DebugInfo {
     ) -> Global {
         let (mut links, mut next) = (Vec::new(), first);
         while let Some(link) = next.filter(|link| !extended.contains_key(link)) {
-            let Some(GlobalDef::Carried(_, carried)) = globals.get(link) else { break };
-            let Some(record) = self.parse(carried) else { break };
+            let Some(record) = self.global_record(globals, link) else { break };
             // A link names only earlier ones, which also ends a malformed cycle.
             next = record.args.get(2).and_then(Arg::global).filter(|&outer| outer < link);
             links.push((link, record));

@@ -38,8 +38,8 @@ pub const INLINE_SIZE_LIMIT: u64 = 500_000;
 const DEEPEST_NESTING: u32 = 1000;
 
 /// Inlines calls, up to [`INLINE_SIZE_LIMIT`]. In a module with entry points, then removes the
-/// functions that none of them needs and that are not exported, and makes a local of each `Private`
-/// variable that is used by one function only, if that runs at most once in an invocation.
+/// functions that none of them needs and that are not exported, and makes locals of each `Private`
+/// variable through which no value passes from one call to another.
 ///
 /// # Errors
 /// None today. Calls to a function that calls itself, directly or not, stay.

@@ -1,13 +1,21 @@
 //! Making locals of `Private` variables.
 //!
-//! A local forgets its value at each return, so the one function that uses the variable must run at
-//! most once in an invocation. Every pointer into the variable changes type, so each must only be
-//! loaded, stored, copied or indexed. A variable that debug information describes stays.
+//! Each function that uses the variable gets a local of its own. That is the same if no value passes
+//! from one call to another through it, which holds in three cases:
+//!
+//! - each user runs at most once in an invocation, and no two serve the same entry point;
+//! - nothing reads it;
+//! - nothing writes it. Only numbers are copied for this reason, as a table would be filled at each call.
+//!
+//! Every pointer into the variable changes type, so each must only be loaded, stored, copied or
+//! indexed. Debug information that describes the variable goes on to describe the locals.
 
 use super::call_graph::CallGraph;
+use super::debug::DebugInfo;
 use crate::Context;
 use crate::opt::references::{self, Mention};
 use crate::pointers::{PointerTypes, pointee};
+use hashbrown::{HashMap, HashSet};
 use index_vec::{IndexVec, index_vec};
 use phiweb_ir::meaning::Allows;
 use phiweb_ir::{
@@ -15,13 +23,21 @@ use phiweb_ir::{
     Operand, StorageClass, Type,
 };
 
-/// Who uses a global.
-#[derive(Clone, PartialEq)]
-enum Users {
-    None,
-    /// One function, through these `global` instructions.
-    One(usize, Vec<Inst>),
-    Others,
+/// A function that uses a variable.
+#[derive(Clone)]
+struct User {
+    function: usize,
+    /// The `global` instructions that give the variable's address.
+    addresses: Vec<Inst>,
+}
+
+/// What one function does with a variable.
+#[derive(Default)]
+struct Accesses {
+    /// The pointers made from its address.
+    derived: Vec<Inst>,
+    reads: bool,
+    writes: bool,
 }
 
 pub(super) fn make_locals(module: &mut Module, graph: &CallGraph, context: &mut Context) -> bool {
@@ -31,33 +47,53 @@ pub(super) fn make_locals(module: &mut Module, graph: &CallGraph, context: &mut 
     if candidates.is_empty() {
         return false;
     }
-    let (users, runs_once) =
-        (find_users(module, &candidates), find_run_once(module, graph, context));
+    let mut debug = DebugInfo::new(globals);
+    let records = debug.variable_records(globals);
+    let users = find_users(module, &candidates, &records);
+    let only_roots = find_only_roots(module, graph, context);
     let (globals, functions) = module.parts_mut();
     let mut types = PointerTypes::new(globals);
     let mut changed = false;
     for global in candidates {
-        if let Users::One(user, addresses) = &users[global]
-            && runs_once[*user]
-            && globals.may_optimize(&functions[*user])
-            && let Some(derived) = derived_pointers(&functions[*user], addresses)
-        {
-            let function = &mut functions[*user];
-            for &pointer in addresses.iter().chain(&derived) {
+        let Some(users) = users[global].as_ref().filter(|users| !users.is_empty()) else {
+            continue;
+        };
+        let of_user = |user: &User| accesses(&functions[user.function], globals, &user.addresses);
+        let Some(accesses) = users.iter().map(of_user).collect::<Option<Vec<_>>>() else {
+            continue;
+        };
+        let first = &users[0];
+        let held = pointee(&functions[first.function], globals, first.addresses[0].value());
+        let mut roots = HashSet::new();
+        let passes_nothing_on =
+            users.iter().all(|user| only_roots[user.function].is_some_and(|it| roots.insert(it)))
+                || accesses.iter().all(|it| !it.reads)
+                || accesses.iter().all(|it| !it.writes) && held.is_some_and(Type::is_numeric);
+        if !passes_nothing_on {
+            continue;
+        }
+        let declaration = records.get(&global).and_then(|&it| debug.make_local(globals, it));
+        for (user, accesses) in users.iter().zip(&accesses) {
+            let function = &mut functions[user.function];
+            for &pointer in user.addresses.iter().chain(&accesses.derived) {
                 if let Some(held) = pointee(function, globals, pointer.value()) {
                     function
                         .set_result_type(pointer, types.get(globals, StorageClass::FUNCTION, held));
                 }
             }
             let variable =
-                declare_local(function, globals, global, function.result_type(addresses[0]));
-            for &address in addresses {
+                declare_local(function, globals, global, function.result_type(user.addresses[0]));
+            for &address in &user.addresses {
                 function.rewrite_uses(address.value(), variable.value());
                 function.remove(address);
             }
-            globals.remove(global);
-            changed = true;
+            if let Some(declaration) = &declaration {
+                let mut build = Builder::new(function, Cursor::After(variable));
+                build.carried(Op::Debug, Type::VOID, declaration, &[variable.value().into()]);
+            }
         }
+        globals.remove(global);
+        changed = true;
     }
     if changed {
         references::trim_interfaces(globals);
@@ -72,35 +108,44 @@ fn is_candidate(globals: &Globals, global: Global) -> bool {
         && !references::is_linked(globals, global)
 }
 
-fn find_users(module: &Module, candidates: &[Global]) -> IndexVec<Global, Users> {
+/// The users of each candidate that only code names, and perhaps its one debug record.
+fn find_users(
+    module: &Module,
+    candidates: &[Global],
+    records: &HashMap<Global, Global>,
+) -> IndexVec<Global, Option<Vec<User>>> {
     let globals = module.globals();
-    let mut users = index_vec![Users::Others; globals.bound()];
-    candidates.iter().for_each(|&global| users[global] = Users::None);
-    let mut rule_out = |mention| {
-        if let Mention::Global(global) = mention {
-            users[global] = Users::Others;
-        }
-    };
+    let mut users = index_vec![None; globals.bound()];
+    candidates.iter().for_each(|&global| users[global] = Some(Vec::<User>::new()));
+    let mut rule_out = |mention: Mention| mention.global().into_iter().for_each(|it| users[it] = None);
     references::in_directives(globals, &mut rule_out);
-    globals.iter().for_each(|(global, _)| references::in_global(globals, global, &mut rule_out));
+    for (global, _) in globals.iter() {
+        references::in_global(globals, global, &mut |mention| {
+            if mention.global().and_then(|named| records.get(&named)) != Some(&global) {
+                rule_out(mention);
+            }
+        });
+    }
     module.functions().iter().for_each(|function| references::around_code(function, &mut rule_out));
     for (position, function) in module.functions().iter().enumerate() {
         for inst in function.all_insts() {
-            match function.global_of(inst).map(|global| &mut users[global]) {
-                Some(found @ Users::None) => *found = Users::One(position, vec![inst]),
-                Some(Users::One(user, addresses)) if *user == position => addresses.push(inst),
-                Some(found) => *found = Users::Others,
-                None => {}
+            let Some(users) = function.global_of(inst).and_then(|it| users[it].as_mut()) else {
+                continue;
+            };
+            match users.last_mut().filter(|user| user.function == position) {
+                Some(user) => user.addresses.push(inst),
+                None => users.push(User { function: position, addresses: vec![inst] }),
             }
         }
     }
     users
 }
 
-/// For each function, whether it runs at most once in an invocation.
-fn find_run_once(module: &Module, graph: &CallGraph, context: &mut Context) -> Vec<bool> {
+/// For each function that runs at most once in an invocation, the one root that it runs under.
+fn find_only_roots(module: &Module, graph: &CallGraph, context: &mut Context) -> Vec<Option<usize>> {
     // How often each may run, where 2 stands for any more than once.
     let mut runs: Vec<u8> = graph.roots().iter().map(|&is_root| u8::from(is_root)).collect();
+    let mut roots: Vec<usize> = (0..runs.len()).collect();
     for &caller in graph.callers_first() {
         if graph.is_escaping(caller) || graph.is_recursive(caller) {
             runs[caller] = 2;
@@ -110,27 +155,31 @@ fn find_run_once(module: &Module, graph: &CallGraph, context: &mut Context) -> V
             let (.., loops) = context.analyses.loops(function);
             let repeats = function.block_of(call).is_some_and(|block| loops.depth(block) > 0);
             runs[callee] = (runs[callee] + runs[caller] + u8::from(repeats)).min(2);
+            roots[callee] = roots[caller];
         }
     }
-    runs.into_iter().map(|count| count < 2).collect()
+    runs.into_iter().zip(roots).map(|(count, root)| (count < 2).then_some(root)).collect()
 }
 
-/// The pointers made from `addresses`, unless one is used in a way that depends on its type.
-fn derived_pointers(function: &Function, addresses: &[Inst]) -> Option<Vec<Inst>> {
-    let (mut pending, mut derived) = (addresses.to_vec(), Vec::new());
+/// None if the function must stay as it is, or uses a pointer in a way that depends on its type.
+fn accesses(function: &Function, globals: &Globals, addresses: &[Inst]) -> Option<Accesses> {
+    globals.may_optimize(function).then_some(())?;
+    let (mut pending, mut found) = (addresses.to_vec(), Accesses::default());
     while let Some(pointer) = pending.pop() {
         for (user, site) in function.uses(function.result(pointer)?) {
             match (function.op(user), function.operand_position(user, site)?) {
-                (Op::Load | Op::Store, 0) | (Op::CopyMemory, 0 | 1) | (Op::Debug, _) => {}
+                (Op::Load, 0) | (Op::CopyMemory, 1) => found.reads = true,
+                (Op::Store | Op::CopyMemory, 0) => found.writes = true,
+                (Op::Debug, _) => {}
                 (Op::AccessChain | Op::Mov, 0) => {
                     pending.push(user);
-                    derived.push(user);
+                    found.derived.push(user);
                 }
                 _ => return None,
             }
         }
     }
-    Some(derived)
+    Some(found)
 }
 
 fn declare_local(function: &mut Function, globals: &Globals, global: Global, ty: Type) -> Inst {
