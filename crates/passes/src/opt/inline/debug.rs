@@ -71,7 +71,11 @@ impl DebugInfo {
             }
             _ => None,
         });
-        Self { sets: sets.collect(), line_constants: HashMap::new(), empty_expressions: HashMap::new() }
+        Self {
+            sets: sets.collect(),
+            line_constants: HashMap::new(),
+            empty_expressions: HashMap::new(),
+        }
     }
 
     fn parse(&self, carried: &Carried) -> Option<Record> {

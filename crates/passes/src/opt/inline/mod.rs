@@ -14,6 +14,7 @@
 
 mod call_graph;
 mod debug;
+mod fresh;
 mod marks;
 mod private;
 mod returns;
@@ -137,7 +138,8 @@ impl Inliner<'_> {
         let mut phis = PhiIndex::default();
         let mut loses_code = false;
         // Last call first, so that a split moves only what lies between two calls.
-        let mut sites: Vec<CallSite> = template::survey(function, self.globals, &self.debug).0;
+        let mut sites: Vec<CallSite> =
+            template::survey(function, self.globals, self.context, &self.debug).0;
         while let Some(site) = sites.pop() {
             let callee = function.global_of(site.call).and_then(|global| graph.position(global));
             let Some(callee) = callee.filter(|&callee| self.is_chosen[callee]) else { continue };

@@ -117,7 +117,8 @@ fn find_users(
     let globals = module.globals();
     let mut users = index_vec![None; globals.bound()];
     candidates.iter().for_each(|&global| users[global] = Some(Vec::<User>::new()));
-    let mut rule_out = |mention: Mention| mention.global().into_iter().for_each(|it| users[it] = None);
+    let mut rule_out =
+        |mention: Mention| mention.global().into_iter().for_each(|it| users[it] = None);
     references::in_directives(globals, &mut rule_out);
     for (global, _) in globals.iter() {
         references::in_global(globals, global, &mut |mention| {
@@ -142,7 +143,11 @@ fn find_users(
 }
 
 /// For each function that runs at most once in an invocation, the one root that it runs under.
-fn find_only_roots(module: &Module, graph: &CallGraph, context: &mut Context) -> Vec<Option<usize>> {
+fn find_only_roots(
+    module: &Module,
+    graph: &CallGraph,
+    context: &mut Context,
+) -> Vec<Option<usize>> {
     // How often each may run, where 2 stands for any more than once.
     let mut runs: Vec<u8> = graph.roots().iter().map(|&is_root| u8::from(is_root)).collect();
     let mut roots: Vec<usize> = (0..runs.len()).collect();

@@ -1,6 +1,7 @@
 //! Copying a template into the place of a call.
 
 use super::debug::DebugInfo;
+use super::fresh::forget_content;
 use super::marks::forbids_stores;
 use super::template::{CallSite, Template};
 use crate::flow::phi_index::PhiIndex;
@@ -77,6 +78,7 @@ impl Copied<'_> {
         self.template.calls.iter().map(|inner| CallSite {
             call: self.inst(inner.call),
             within_continue: outer.within_continue || inner.within_continue,
+            within_loop: outer.within_loop || inner.within_loop,
             depth: outer.depth + inner.depth,
             position: inner.position.map(|inst| self.inst(inst)),
         })
@@ -106,6 +108,11 @@ pub(super) fn splice<'t>(
         copy_blocks(function, &copy);
     }
     copy_insts(function, &copy, call);
+    if site.within_loop {
+        for &(variable, ty) in &template.unset_variables {
+            forget_content(function, copy.inst(variable), ty);
+        }
+    }
     for &variable in template.insts.iter().filter(|&&inst| body.op(inst) == Op::Variable) {
         match template.constant_variables.binary_search(&variable) {
             Ok(_) => hoist_with_initializer(function, copy.inst(variable)),

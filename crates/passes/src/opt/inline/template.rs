@@ -1,6 +1,7 @@
 //! A callee made ready for copying: pruned, with at most one return, outside every construct.
 
 use super::debug::{DebugInfo, Position};
+use super::fresh::maybe_unset;
 use super::marks::keeps_initializer;
 use super::returns::join_returns;
 use crate::Context;
@@ -9,13 +10,14 @@ use crate::flow::structure::{Structure, merges_bind};
 use crate::precision::are_relaxed;
 use hashbrown::HashSet;
 use index_vec::{IndexVec, index_vec};
-use phiweb_ir::{Block, Decoration, Flags, Function, Globals, Inst, Op, Operand, Register};
+use phiweb_ir::{Block, Decoration, Flags, Function, Globals, Inst, Op, Operand, Register, Type};
 
 /// A call, and what surrounds it.
 #[derive(Clone, Copy)]
 pub(super) struct CallSite {
     pub call: Inst,
     pub within_continue: bool,
+    pub within_loop: bool,
     pub depth: u32,
     pub position: Position,
 }
@@ -29,6 +31,8 @@ pub(super) struct Template {
     pub depth: u32,
     /// The variables that keep their initializers, sorted.
     pub constant_variables: Vec<Inst>,
+    /// The variables that may be read before they are written, and what they hold.
+    pub unset_variables: Vec<(Inst, Type)>,
     pub insts: Vec<Inst>,
     pub blocks: Vec<Block>,
     pub registers: Vec<Register>,
@@ -57,7 +61,7 @@ impl Template {
         prune(&mut body, &mut context.analyses);
         join_returns(&mut body, within_continue, globals, context)?;
         relax_result(&mut body, globals, Inst::new(callee.inst_bound()));
-        let (calls, depth) = survey(&body, globals, debug);
+        let (calls, depth) = survey(&body, globals, context, debug);
         let insts: Vec<Inst> = body.all_insts().collect();
         let (blocks, registers): (Vec<_>, Vec<_>) =
             (body.blocks().collect(), body.registers().collect());
@@ -72,6 +76,7 @@ impl Template {
         constant_variables.sort_unstable();
         Some(Self {
             constant_variables,
+            unset_variables: maybe_unset(&body, globals),
             exit: insts.iter().copied().find(|&inst| body.op(inst) == Op::Return),
             block_ranks: ranks(&blocks, body.block_bound()),
             register_ranks: ranks(&registers, body.register_bound()),
@@ -131,6 +136,7 @@ fn ranks<I: index_vec::Idx>(ids: &[I], bound: usize) -> IndexVec<I, u32> {
 pub(super) fn survey(
     function: &Function,
     globals: &Globals,
+    context: &mut Context,
     debug: &DebugInfo,
 ) -> (Vec<CallSite>, u32) {
     let structure =
@@ -148,7 +154,17 @@ pub(super) fn survey(
         let mut position = Position::default();
         for inst in function.insts(block) {
             match function.op(inst) {
-                Op::Call => calls.push(CallSite { call: inst, within_continue, depth, position }),
+                Op::Call => {
+                    let within_loop = block != function.entry()
+                        && context.analyses.loops(function).2.depth(block) > 0;
+                    calls.push(CallSite {
+                        call: inst,
+                        within_continue,
+                        within_loop,
+                        depth,
+                        position,
+                    });
+                }
                 Op::Debug => debug.advance(&mut position, function, inst),
                 _ => {}
             }
