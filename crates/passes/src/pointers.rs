@@ -94,6 +94,11 @@ pub(crate) fn pointee(
     globals.pointer(function.type_of(pointer)).map(|(_, ty)| ty)
 }
 
+/// The type of the part of a `ty` that `path` leads to.
+pub(crate) fn type_at(globals: &Globals, ty: Type, path: &[u32]) -> Option<Type> {
+    path.iter().try_fold(ty, |ty, &index| globals.part_type(ty, index.into()))
+}
+
 /// A derived pointer's base and indices.
 pub(crate) fn base_and_indices(function: &Function, derived: Inst) -> (Value, &[Operand]) {
     let operands = function.operands(derived);

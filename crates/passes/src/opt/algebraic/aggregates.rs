@@ -2,6 +2,8 @@
 
 use crate::opt::cse::stays_in_block;
 use crate::opt::sweep::{Rewrite, defined_by, edit};
+use crate::pointers::type_at;
+use phiweb_ir::numbers::op;
 use phiweb_ir::{Function, Globals, Inst, Op, Operand};
 use smallvec::SmallVec;
 
@@ -38,6 +40,16 @@ pub(super) fn fold(function: &mut Function, globals: &Globals, inst: Inst) -> Op
 fn made_by(function: &Function, operand: Operand, op: Op) -> Option<Inst> {
     let inst = defined_by(function, operand, op)?;
     function.operands(inst).iter().all(|operand| operand.value().is_some()).then_some(inst)
+}
+
+/// What `copy` is an `OpCopyLogical` of: the same parts, in a type with another layout.
+pub(in crate::opt) fn logical_original(function: &Function, copy: Operand) -> Option<Operand> {
+    let inst = made_by(function, copy, Op::Carried)?;
+    function
+        .operands(inst)
+        .first()
+        .copied()
+        .filter(|_| function.carried_opcode(inst) == Some(op::COPY_LOGICAL))
 }
 
 /// The parts of a `construct` that has an operand for each.
@@ -85,6 +97,11 @@ fn fold_extract(
         } else if let Some(outer) = made_by(function, whole, Op::Extract) {
             whole = function.operands(outer)[0];
             path.insert_from_slice(0, function.words(outer));
+        } else if let Some(original) = logical_original(function, whole)
+            && type_at(globals, function.type_of(original), &path)
+                == Some(function.result_type(inst))
+        {
+            whole = original;
         } else if defined_by(function, whole, Op::Undef).is_some()
             && globals.allows_phi(function.result_type(inst))
         {
@@ -143,9 +160,15 @@ fn all_parts(
     parts.into_iter().collect()
 }
 
-/// A composite that is taken apart and put together again is itself.
-fn fold_construct(function: &Function, globals: &Globals, inst: Inst) -> Option<Rewrite> {
+/// A composite that is taken apart and put together again is itself. One of undefined parts is undefined.
+fn fold_construct(function: &mut Function, globals: &Globals, inst: Inst) -> Option<Rewrite> {
     let parts = parts_of(function, globals, inst)?;
+    if parts.iter().all(|&part| defined_by(function, part, Op::Undef).is_some())
+        && !parts.is_empty()
+        && globals.allows_phi(function.result_type(inst))
+    {
+        return Some(edit(function, inst, Op::Undef, &[], &[]));
+    }
     let whole = function.operands(made_by(function, *parts.first()?, Op::Extract)?)[0];
     let is_whole = function.type_of(whole) == function.result_type(inst)
         && (0..).zip(parts).all(|(index, &part)| is_part_of(function, part, whole, &[index]));

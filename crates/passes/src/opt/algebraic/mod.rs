@@ -6,6 +6,7 @@
 //!   other than to nearest.
 
 mod aggregates;
+mod chains;
 mod lanes;
 mod replace;
 mod rule;
@@ -23,7 +24,7 @@ use replace::Replacement;
 use rule::{Expression, Literal};
 use std::sync::{LazyLock, OnceLock};
 
-/// Applies the built-in [`Rules`], and folds extracts, inserts, constructs and shuffles.
+/// Applies the built-in [`Rules`], folds extracts, inserts, constructs and shuffles, and joins access chains.
 pub fn algebraic(
     function: &mut Function,
     globals: &Globals,
@@ -150,6 +151,11 @@ impl Rules {
         globals: &Globals,
         inst: Inst,
     ) -> Option<Rewrite> {
+        if function.op(inst) == Op::AccessChain
+            && let Some(joined) = chains::join(function, inst)
+        {
+            return Some(joined);
+        }
         if function.operands(inst).is_empty() || !is_plain(function, inst) {
             return None;
         }

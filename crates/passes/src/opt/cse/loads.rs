@@ -3,7 +3,7 @@
 use super::stays_in_block;
 use super::timeline::Timeline;
 use crate::opt::memory::{Place, Sharing};
-use crate::opt::sweep::{Rewrite, is_plain};
+use crate::opt::sweep::{Rewrite, defined_by, is_plain};
 use hashbrown::HashMap;
 use phiweb_cfg::{Cfg, Dominators};
 use phiweb_ir::meaning::Allows;
@@ -52,6 +52,10 @@ impl<'a> Loads<'a> {
 
     pub(super) fn store(&mut self, function: &Function, store: Inst) -> Option<Rewrite> {
         let (pointer, stored) = (self.pointer(function, store)?, function.operands(store)[1]);
+        // What the memory holds already is as good as any other undefined value.
+        if defined_by(function, stored, Op::Undef).is_some() {
+            return Some(Rewrite::Needless);
+        }
         // A conversion with a rounding mode may be used by stores alone.
         stored.value().filter(|&value| function.allows(Inst::defining(value), Allows::PHI))?;
         let is_there = self.last.get(&pointer).is_some_and(|&(_, content)| content == stored)

@@ -3,6 +3,7 @@
 //! - An instruction gives way to an equal one that dominates it. Equal constants meet in the entry.
 //! - Registers are not values: what reads or writes one is left alone.
 //! - A load gives way to an earlier load or store only where the memory cannot have changed.
+//! - A store of `undef` goes.
 //! - Images, samplers, and operations that depend on other invocations merge within a block only.
 
 mod loads;
