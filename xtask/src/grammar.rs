@@ -169,10 +169,14 @@ fn enumerants<'a>(core: &'a Value, name: &str) -> Result<Vec<(u64, &'a Value)>> 
 fn numbers(core: &Value, folder: &Path) -> Result<String> {
     let glsl = load(folder, "extinst.glsl.std.450")?;
     let debug = load(folder, "extinst.nonsemantic.shader.debuginfo.100")?;
+    let opencl = load(folder, "extinst.opencl.std.100")?;
     let mut out = String::new();
-    for (module, grammar, prefix, ty) in
-        [("op", core, "Op", "u16"), ("glsl", &glsl, "", "u32"), ("debug", &debug, "Debug", "u32")]
-    {
+    for (module, grammar, prefix, ty) in [
+        ("op", core, "Op", "u16"),
+        ("glsl", &glsl, "", "u32"),
+        ("opencl", &opencl, "", "u32"),
+        ("debug", &debug, "Debug", "u32"),
+    ] {
         writeln!(out, "pub mod {module} {{")?;
         for (number, instruction) in instructions(grammar)? {
             let name = constant_name(text(instruction, "opname").trim_start_matches(prefix));

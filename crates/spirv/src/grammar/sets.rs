@@ -1,6 +1,7 @@
 //! Extended instruction sets.
 
 use super::{Slot, generated};
+use phiweb_ir::numbers::{glsl, opencl};
 use phiweb_ir::{Arg, Carried, SpirvNames};
 
 /// An imported set, as far as its operands and effects differ.
@@ -62,8 +63,8 @@ impl Set {
     /// The number of the fused multiply-add.
     pub fn fma(self) -> Option<u32> {
         match self {
-            Self::Glsl => Some(50),
-            Self::OpenCl => Some(26),
+            Self::Glsl => Some(glsl::FMA),
+            Self::OpenCl => Some(opencl::FMA),
             _ => None,
         }
     }

@@ -6,6 +6,7 @@ use super::ids::Def;
 use super::outline::Outline;
 use super::raw::{Raw, Result, instructions};
 use crate::grammar::{self, Class, Layout, Set, op};
+use phiweb_ir::numbers::FIRST_EXTENSION;
 use phiweb_ir::{
     Arg, Carried, Constant, Decoration, Effects, Global, GlobalDef, Kind, Signature, StorageClass,
     Type, TypeDef,
@@ -188,7 +189,7 @@ impl Reader<'_> {
     }
 
     fn definition(&self, raw: Raw<'_>, layout: &Layout) -> Result<GlobalDef> {
-        const FIRST_EXTENSION_OPCODE: u16 = 4096;
+        const FIRST_EXTENSION_OPCODE: u16 = FIRST_EXTENSION as u16;
         let is_continued = self.words.get(raw.end()).is_some_and(|&next| {
             (op::TYPE_STRUCT_CONTINUED_INTEL..=op::SPEC_CONSTANT_COMPOSITE_CONTINUED_INTEL)
                 .contains(&(next as u16))

@@ -5,12 +5,11 @@ use super::control::Counter;
 use super::shape::{self, Node};
 use crate::Features;
 use phiweb_cfg::{Cfg, Dominators};
+use phiweb_ir::numbers::op;
 use phiweb_ir::{
     Arg, Block, Builder, Carried, Cursor, Destination, Effects, Function, Global, Index, Inst,
     Instruction, Op, Operand, Register, Signature, Type, Value,
 };
-
-const OP_EXT_INST: u16 = 12;
 
 /// The values that may be read at some point.
 #[derive(Clone, Default)]
@@ -243,7 +242,7 @@ impl Body<'_, '_> {
 
     fn debug(&mut self) {
         let subject = self.generator.random.recent(&self.scope.values).map(Operand::from);
-        let carried = Carried::new(OP_EXT_INST, Effects::empty(), vec![Arg::Operand]);
+        let carried = Carried::new(op::EXT_INST, Effects::empty(), vec![Arg::Operand]);
         self.build().carried(Op::Debug, Type::VOID, &carried, subject.as_slice());
     }
 

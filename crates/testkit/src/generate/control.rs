@@ -3,11 +3,10 @@
 use super::body::Body;
 use super::shape::Node;
 use crate::Features;
+use phiweb_ir::numbers::op;
 use phiweb_ir::{
     Block, Carried, Constant, Effects, Instruction, Merge, Op, Operand, Register, Type, Value,
 };
-
-const OP_KILL: u16 = 252;
 
 /// Where a function counts the guarded blocks that it has run.
 #[derive(Clone, Copy)]
@@ -87,7 +86,7 @@ impl Body<'_, '_> {
             (Op::Switch, [cases @ .., default]) => self.switch(guard, cases, *default),
             (Op::Unreachable, _) => _ = self.build().unreachable(),
             (Op::Exit, _) => {
-                let kill = Carried::new(OP_KILL, Effects::all(), Vec::new());
+                let kill = Carried::new(op::KILL, Effects::all(), Vec::new());
                 self.build().carried(Op::Exit, Type::VOID, &kill, &[]);
             }
             _ => {

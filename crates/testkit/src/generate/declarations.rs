@@ -2,10 +2,11 @@
 
 use super::Generator;
 use crate::Features;
+use phiweb_ir::numbers::built_in;
 use phiweb_ir::{Arg, Decoration, Global, GlobalDef, Kind, Signature, StorageClass, Type, TypeDef};
 
 /// `FragCoord`. Neither it nor the next few are computed from other built-ins.
-const FIRST_BUILT_IN: u32 = 15;
+const FIRST_BUILT_IN: u32 = built_in::FRAG_COORD;
 
 impl Generator<'_> {
     pub(super) fn declare_types(&mut self) {

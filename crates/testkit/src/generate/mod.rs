@@ -11,10 +11,8 @@ mod structured;
 
 use crate::random::Random;
 use crate::{Features, Program, Programs};
+use phiweb_ir::numbers::{execution_model, op};
 use phiweb_ir::{Arg, Carried, Effects, Global, GlobalDef, Globals, Module, Signature, Type};
-
-const OP_ENTRY_POINT: u16 = 15;
-const FRAGMENT: u32 = 4;
 
 /// What all the functions of one program share.
 struct Generator<'a> {
@@ -51,9 +49,10 @@ pub(crate) fn program(options: &Programs, seed: u64) -> Program {
     let entry = generator.declare_function("f", &signature);
     functions.push(generator.function(entry, &signature, options.blocks));
     if generator.sometimes(Features::GLOBALS, 70) {
-        let args = vec![Arg::Word(FRAGMENT), Arg::Global(entry), Arg::Text("f".into())];
+        let args =
+            vec![Arg::Word(execution_model::FRAGMENT), Arg::Global(entry), Arg::Text("f".into())];
         generator.globals.directives_mut().push(Carried::new(
-            OP_ENTRY_POINT,
+            op::ENTRY_POINT,
             Effects::empty(),
             args,
         ));

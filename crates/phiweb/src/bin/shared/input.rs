@@ -4,13 +4,12 @@ use super::bytes::Bytes;
 use super::failure::{Failure, Outcome, shown, warn};
 use super::language;
 use super::output::has_extension;
+use phiweb::ir::numbers::MAGIC;
 use phiweb::ir::{Global, Local, Module, ParseError};
 use phiweb::spirv::words_of;
 use phiweb::{Error, Optimized, Pipeline};
 use std::fmt::Display;
 use std::path::Path;
-
-const SPIRV_MAGIC: u32 = 0x0723_0203;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -43,9 +42,8 @@ pub struct Source<'a> {
 impl<'a> Source<'a> {
     pub fn read(path: &'a Path) -> Outcome<Self> {
         let bytes = Bytes::read(path)?;
-        let has_magic = [SPIRV_MAGIC.to_le_bytes(), SPIRV_MAGIC.to_be_bytes()]
-            .iter()
-            .any(|magic| bytes.starts_with(magic));
+        let has_magic =
+            [MAGIC.to_le_bytes(), MAGIC.to_be_bytes()].iter().any(|magic| bytes.starts_with(magic));
         let format = match (Format::of_path(path), has_magic) {
             (Some(Format::Pw), true) => {
                 return Err(Failure::in_file(
