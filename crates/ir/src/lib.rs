@@ -40,6 +40,8 @@ mod module;
 pub mod numbers;
 mod op;
 mod operand;
+#[doc(hidden)]
+pub mod reach;
 mod spirv_names;
 mod swizzle;
 mod text;
@@ -52,6 +54,8 @@ pub use flags::{Effects, Flags};
 pub use function::{Cursor, Function, Local, Location, Merge, Revision};
 pub use ids::{Global, Inst, Register, Use};
 pub use instruction::Instruction;
+#[doc(hidden)]
+pub use module::Extent;
 pub use module::{FloatModes, GlobalDef, Globals, Module, Signature, StorageClass, TypeDef};
 pub use op::{Class, Form, Op};
 pub use operand::{Destination, Index, Operand, Source};

@@ -13,6 +13,6 @@ pub(crate) fn are_relaxed(function: &Function, sources: &[Operand]) -> bool {
 
 /// Whether the struct type `ty` declares its member number `member` relaxed.
 pub(crate) fn is_relaxed_member(globals: &Globals, ty: Type, member: u32) -> bool {
-    let marks = ty.declaration().map_or(&[][..], |ty| globals.decorations(ty));
-    marks.iter().any(|it| it.kind() == Decoration::RELAXED_PRECISION && it.member() == Some(member))
+    let mark = |ty| globals.member_decoration(ty, member, Decoration::RELAXED_PRECISION);
+    ty.declaration().and_then(mark).is_some()
 }

@@ -1,5 +1,6 @@
 //! The table of module-level declarations.
 
+use super::decorations::Decorations;
 use super::type_rules::TypeRules;
 use crate::numbers::{implied_capabilities, op};
 use crate::{Arg, Carried, Decoration, Global, GlobalDef};
@@ -11,7 +12,7 @@ struct GlobalRecord {
     def: GlobalDef,
     name: Option<Box<str>>,
     member_names: Vec<(u32, Box<str>)>,
-    decorations: Vec<Decoration>,
+    decorations: Decorations,
     spirv_id: Option<u32>,
 }
 
@@ -29,25 +30,43 @@ pub struct Globals {
     /// Derived from the rest, and dropped by any edit that could change it. Boxed, so that the
     /// compiler may take a `&Globals` to be constant.
     type_rules: Box<OnceLock<TypeRules>>,
+    /// The opcode and the first literal of each directive, and the implied capabilities. Sorted.
+    statements: Box<OnceLock<Vec<(u16, u32)>>>,
 }
 
-/// This recurses only as deep as the grammar's few levels of capabilities.
-fn implies(declared: u32, wanted: u32) -> bool {
-    declared == wanted || implied_capabilities(declared).iter().any(|&next| implies(next, wanted))
+fn statements_of(directives: &[Carried]) -> Vec<(u16, u32)> {
+    let stated = directives.iter().filter_map(|directive| match directive.args() {
+        &[Arg::Word(first), ..] => Some((directive.opcode(), first)),
+        _ => None,
+    });
+    let (mut statements, mut next) = (Vec::from_iter(stated), 0);
+    // The grammar's capabilities imply each other in no cycle.
+    while let Some(&(opcode, first)) = statements.get(next) {
+        if opcode == op::CAPABILITY {
+            statements.extend(implied_capabilities(first).iter().map(|&it| (opcode, it)));
+        }
+        next += 1;
+    }
+    statements.sort_unstable();
+    statements.dedup();
+    statements
 }
 
 impl Globals {
     /// Declares a global after all the others.
     pub fn add(&mut self, def: GlobalDef) -> Global {
-        self.type_rules.take();
-        let (member_names, decorations) = (Vec::new(), Vec::new());
-        self.records.push(Some(GlobalRecord {
+        let global = self.records.push(Some(GlobalRecord {
             def,
             name: None,
-            member_names,
-            decorations,
+            member_names: Vec::new(),
+            decorations: Decorations::default(),
             spirv_id: None,
-        }))
+        }));
+        // Passes add globals between queries, so deriving the rules anew would be quadratic.
+        if let Some(rules) = self.type_rules.take().and_then(|it| it.with_added(self, global)) {
+            *self.type_rules = rules.into();
+        }
+        global
     }
 
     /// Makes room for so many more globals.
@@ -80,7 +99,6 @@ impl Globals {
     }
 
     fn record_mut(&mut self, global: Global) -> &mut GlobalRecord {
-        self.type_rules.take();
         self.records[global].as_mut().expect("the global was removed")
     }
 
@@ -92,7 +110,17 @@ impl Globals {
 
     /// Changes what `global` declares.
     pub fn set(&mut self, global: Global, def: GlobalDef) {
+        let is_plain = |def: &GlobalDef| {
+            !matches!(def, GlobalDef::Type(_) | GlobalDef::Variable(..))
+                && def.signature().is_none()
+        };
+        let keeps_rules = is_plain(&def) && self.get(global).is_some_and(is_plain);
         self.record_mut(global).def = def;
+        match self.type_rules.get_mut() {
+            // It may be an array's length.
+            Some(rules) if keeps_rules => _ = rules.extents.take(),
+            _ => _ = self.type_rules.take(),
+        }
     }
 
     /// A name: any text, not necessarily unique.
@@ -125,19 +153,18 @@ impl Globals {
     /// The decorations of a global and of its members.
     #[inline]
     pub fn decorations(&self, global: Global) -> &[Decoration] {
-        self.record(global).map_or(&[], |record| &record.decorations)
+        self.record(global).map_or(&[], |record| record.decorations.list())
     }
 
     /// The decorations, to edit.
     pub fn decorations_mut(&mut self, global: Global) -> &mut Vec<Decoration> {
-        &mut self.record_mut(global).decorations
+        self.type_rules.take();
+        self.record_mut(global).decorations.list_mut()
     }
 
-    /// The decoration `kind` on the global itself, not on a member.
-    pub fn decoration(&self, global: Global, kind: u32) -> Option<&Decoration> {
-        self.decorations(global)
-            .iter()
-            .find(|found| found.kind() == kind && found.member().is_none())
+    #[inline]
+    pub(super) fn decoration_table(&self, global: Global) -> Option<&Decorations> {
+        self.record(global).map(|record| &record.decorations)
     }
 
     /// The id that the global had in SPIR-V.
@@ -159,15 +186,20 @@ impl Globals {
     /// The directives, to edit.
     pub fn directives_mut(&mut self) -> &mut Vec<Carried> {
         self.type_rules.take();
+        self.statements.take();
         &mut self.directives
     }
 
     /// Whether a directive declares the SPIR-V capability with this number, or one that implies it.
     pub fn has_capability(&self, capability: u32) -> bool {
-        self.directives.iter().any(|directive| match (directive.opcode(), directive.args()) {
-            (op::CAPABILITY, &[Arg::Word(declared)]) => implies(declared, capability),
-            _ => false,
-        })
+        self.states(op::CAPABILITY, capability)
+    }
+
+    /// Whether some directive has this opcode, and this literal as its first argument.
+    #[doc(hidden)]
+    pub fn states(&self, opcode: u16, first: u32) -> bool {
+        let statements = self.statements.get_or_init(|| statements_of(&self.directives));
+        statements.binary_search(&(opcode, first)).is_ok()
     }
 
     /// The function of each entry point.

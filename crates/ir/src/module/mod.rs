@@ -1,6 +1,8 @@
 //! A module: declarations, and the function bodies that use them.
 
+mod decorations;
 mod definitions;
+mod extents;
 mod float_modes;
 mod globals;
 mod type_queries;
@@ -8,6 +10,7 @@ mod type_rules;
 mod volatility;
 
 pub use definitions::{GlobalDef, Signature, StorageClass, TypeDef};
+pub use extents::Extent;
 pub use float_modes::FloatModes;
 pub use globals::Globals;
 

@@ -1,8 +1,10 @@
 //! Which types SPIR-V lets a pass put in a phi, a select or a variable.
 
+use super::Extent;
 use crate::meaning::{Allows, Role};
 use crate::numbers::{capability, op};
 use crate::{Decoration, FloatModes, Global, GlobalDef, Globals, StorageClass, Type, TypeDef};
+use std::sync::OnceLock;
 
 bitflags::bitflags! {
     /// Each limit passes from a type to the composites that contain it.
@@ -30,6 +32,11 @@ pub(super) struct TypeRules {
     pub(super) any_volatile: bool,
     pub(super) float_modes: FloatModes,
     function_count: usize,
+    pointers: PointerSupport,
+    /// Whether a type is named that is still to be declared, as a pointer may be.
+    awaits_type: bool,
+    /// By global. Only the lowerings ask.
+    pub(super) extents: OnceLock<Vec<Option<Extent>>>,
 }
 
 impl TypeRules {
@@ -50,20 +57,8 @@ impl TypeRules {
                 lacking.filter_map(|(kind, bits, _)| Type::scalar(kind, bits)).collect();
         }
         rules.float_modes = FloatModes::derive(globals);
-        let pointers = PointerSupport::of(globals);
-        for (global, def) in globals.iter() {
-            let decorated = decoration_limits(globals, global);
-            rules.function_count += usize::from(def.signature().is_some());
-            rules.any_volatile |= decorated.contains(Limits::VOLATILE);
-            rules.declared[global.index()] = match def {
-                // A pointer's stride is no layout of the pointer itself.
-                GlobalDef::Type(TypeDef::Pointer(class, pointee)) => {
-                    pointers.limits(*class, rules.limits(*pointee))
-                }
-                GlobalDef::Type(def) => decorated | rules.inherited_limits(globals, def),
-                _ => decorated | VALUE_ONLY,
-            };
-        }
+        rules.pointers = PointerSupport::of(globals);
+        globals.iter().for_each(|(global, def)| rules.declare(globals, global, def));
         // A struct may name a pointer before it is declared, so go round again now that all are known.
         for (global, def) in globals.iter() {
             if let GlobalDef::Type(def @ (TypeDef::Struct(_) | TypeDef::Array(..))) = def {
@@ -72,6 +67,38 @@ impl TypeRules {
             }
         }
         rules
+    }
+
+    /// The rules after `global` was added, unless that can change what they say of the others.
+    pub(super) fn with_added(mut self, globals: &Globals, global: Global) -> Option<Self> {
+        let def = globals.get(global).filter(|it| !self.awaits_type && !is_buffer(globals, it))?;
+        self.declared.push(VALUE_ONLY);
+        self.declare(globals, global, def);
+        self.extents.take();
+        Some(self)
+    }
+
+    fn declare(&mut self, globals: &Globals, global: Global, def: &GlobalDef) {
+        let decorated = decoration_limits(globals, global);
+        self.function_count += usize::from(def.signature().is_some());
+        self.any_volatile |= decorated.contains(Limits::VOLATILE);
+        self.declared[global.index()] = match def {
+            // A pointer's stride is no layout of the pointer itself.
+            GlobalDef::Type(TypeDef::Pointer(class, pointee)) => {
+                self.pointers.limits(*class, self.limits(*pointee))
+            }
+            GlobalDef::Type(def) => decorated | self.inherited_limits(globals, def),
+            _ => decorated | VALUE_ONLY,
+        };
+        let named = match def {
+            GlobalDef::Type(TypeDef::Struct(members)) => members,
+            GlobalDef::Type(TypeDef::Array(ty, _) | TypeDef::RuntimeArray(ty))
+            | GlobalDef::Variable(ty, _) => std::slice::from_ref(ty),
+            _ => &[][..],
+        };
+        let is_to_come =
+            |ty: &Type| ty.declaration().is_some_and(|it| it.index() >= globals.bound());
+        self.awaits_type |= named.iter().any(is_to_come);
     }
 
     fn inherited_limits(&self, globals: &Globals, def: &TypeDef) -> Limits {
@@ -144,7 +171,13 @@ fn decoration_limits(globals: &Globals, global: Global) -> Limits {
     limits.collect()
 }
 
+fn is_buffer(globals: &Globals, def: &GlobalDef) -> bool {
+    let GlobalDef::Variable(ty, _) = def else { return false };
+    matches!(globals.pointer(*ty), Some((StorageClass::STORAGE_BUFFER, _)))
+}
+
 /// The storage classes whose pointers may be chosen at run time.
+#[derive(Clone, Debug, Default)]
 struct PointerSupport {
     all: bool,
     storage_buffer: bool,
@@ -157,12 +190,7 @@ impl PointerSupport {
         let workgroup = globals.has_capability(capability::VARIABLE_POINTERS);
         let storage_buffer =
             workgroup || globals.has_capability(capability::VARIABLE_POINTERS_STORAGE_BUFFER);
-        let mut buffers = globals.iter().filter(|(_, def)| match def {
-            GlobalDef::Variable(ty, _) => {
-                matches!(globals.pointer(*ty), Some((StorageClass::STORAGE_BUFFER, _)))
-            }
-            _ => false,
-        });
+        let mut buffers = globals.iter().filter(|(_, def)| is_buffer(globals, def));
         let has_several_buffers = storage_buffer && buffers.nth(1).is_some();
         Self {
             all: globals.resources_are_values() || globals.has_capability(capability::ADDRESSES),
@@ -209,5 +237,39 @@ impl Globals {
     #[inline]
     pub fn allows_register(&self, ty: Type) -> bool {
         !self.type_rules().limits(ty).contains(Limits::NO_VARIABLE)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// One struct names a pointer that comes later, and the second buffer changes an earlier pointer.
+    #[test]
+    fn rules_that_are_kept_up_equal_fresh_ones() {
+        let mut module = crate::parse("OpCapability VariablePointersStorageBuffer").unwrap();
+        let (globals, ty) = (module.globals_mut(), |index| Type::declared_by(Global::new(index)));
+        let defs = [
+            GlobalDef::Type(TypeDef::Pointer(StorageClass::STORAGE_BUFFER, Type::I32)),
+            GlobalDef::Variable(ty(0), None),
+            GlobalDef::Type(TypeDef::Struct(vec![ty(4)])),
+            GlobalDef::Constant(1.into()),
+            GlobalDef::Type(TypeDef::Pointer(StorageClass::PHYSICAL_STORAGE_BUFFER, ty(2))),
+            GlobalDef::Type(TypeDef::Array(ty(2), Global::new(3))),
+            GlobalDef::Function(crate::Signature::new(Vec::new(), Type::VOID, 0)),
+            GlobalDef::Variable(ty(0), None),
+        ];
+        let assert_fresh = |globals: &Globals| {
+            let [kept, fresh] = [globals.type_rules(), &TypeRules::derive(globals)];
+            assert_eq!(format!("{kept:?}"), format!("{fresh:?}"));
+        };
+        for def in defs {
+            globals.add(def);
+            assert_fresh(globals);
+        }
+        for (index, def) in [(3, GlobalDef::Constant(2.into())), (7, GlobalDef::Undef(Type::I32))] {
+            globals.set(Global::new(index), def);
+            assert_fresh(globals);
+        }
     }
 }

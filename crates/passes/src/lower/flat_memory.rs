@@ -96,7 +96,7 @@ pub(super) trait FlatMemory: Layout {
     );
 }
 
-fn is_aggregate(globals: &Globals, ty: Type) -> bool {
+pub(super) fn is_aggregate(globals: &Globals, ty: Type) -> bool {
     matches!(
         globals.type_def(ty),
         Some(
@@ -112,35 +112,14 @@ pub(super) fn is_struct(globals: &Globals, ty: Type) -> bool {
     matches!(globals.type_def(ty), Some(TypeDef::Struct(_)))
 }
 
-/// How many parts `ty` has at all levels, if that is known, at most `limit`, and every part that is no
-/// aggregate passes `is_allowed`.
-pub(super) fn count_parts(
-    globals: &Globals,
-    ty: Type,
-    limit: u64,
-    is_allowed: impl Fn(Type) -> bool,
-) -> Option<u64> {
-    let (mut pending, mut total) = (vec![(ty, 1u64)], 0u64);
-    while let Some((ty, copies)) = pending.pop() {
-        total = total.checked_add(copies).filter(|&total| total <= limit)?;
-        match globals.type_def(ty) {
-            Some(TypeDef::Struct(members)) => {
-                pending.extend(members.iter().map(|&member| (member, copies)))
-            }
-            _ if is_aggregate(globals, ty) => {
-                let copies =
-                    copies.checked_mul(globals.part_count(ty)?).filter(|&copies| copies > 0)?;
-                pending.push((globals.part_type(ty, 0)?, copies));
-            }
-            _ => is_allowed(ty).then_some(())?,
-        }
-    }
-    Some(total)
+/// How many parts `ty` has at all levels, if that is known and at most `limit`.
+pub(super) fn count_parts(globals: &Globals, ty: Type, limit: u64) -> Option<u64> {
+    globals.extent(ty).parts.filter(|&parts| parts <= limit)
 }
 
 /// How many parts a load or store of `ty` is expanded into, unless they are too many.
 pub(super) fn expanded_parts(globals: &Globals, ty: Type) -> Option<u64> {
-    count_parts(globals, ty, MOST_PARTS, |_| true)
+    count_parts(globals, ty, MOST_PARTS)
 }
 
 /// Whether [`flatten`] can rewrite all of `uses`.

@@ -4,7 +4,8 @@
 //! flattened into its one index. Variables that escape or are volatile stay.
 
 use super::flat_memory::{
-    FlatMemory, Layout, Offset, Step, can_flatten, count_parts, expanded_parts, flatten, is_struct,
+    FlatMemory, Layout, Offset, Step, can_flatten, count_parts, expanded_parts, flatten,
+    is_aggregate, is_struct,
 };
 use crate::growth::Growth;
 use crate::pointers::{PointerUses, pointee};
@@ -41,14 +42,13 @@ fn can_lower(function: &Function, globals: &Globals, variable: Inst, growth: &mu
     let Some(ty) = pointee(function, globals, address) else { return false };
     // An access chain can reach into a long vector, which a register's swizzle cannot.
     // Nor can logical pointers be put together into a composite.
-    let fits = |part: Type| {
-        globals.allows_register(part)
-            && (part == ty
-                || part.is_numeric()
-                || globals.pointer(part).is_some() && globals.allows_phi(ty))
+    let extent = globals.extent(ty);
+    let fits = match is_aggregate(globals, ty) {
+        true => extent.fits_registers && (extent.is_numeric || globals.allows_phi(ty)),
+        false => globals.allows_register(ty),
     };
     let uses = PointerUses::of(function, globals, address);
-    count_parts(globals, ty, MOST_PARTS, fits).is_some()
+    fits && count_parts(globals, ty, MOST_PARTS).is_some()
         && (function.operands(variable).is_empty()
             || expanded_parts(globals, ty).is_some_and(|parts| growth.grant(1, parts)))
         && (uses.derived.is_empty() || globals.part_count(ty).is_some() || ty.is_numeric())

@@ -69,8 +69,7 @@ fn is_counter(ty: Type) -> bool {
 
 fn holds_counters(globals: &Globals, global: Global) -> bool {
     let Some((StorageClass::ATOMIC_COUNTER, ty)) = variable(globals, global) else { return false };
-    count_parts(globals, ty, MOST_COUNTERS, is_counter).is_some()
-        && is_counter(innermost(globals, ty).0)
+    count_parts(globals, ty, MOST_COUNTERS).is_some() && is_counter(innermost(globals, ty).0)
 }
 
 /// The element type of nested arrays, and how many of it they hold.

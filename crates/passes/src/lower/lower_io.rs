@@ -58,34 +58,20 @@ pub fn lower_io_with(module: &mut Module, size_of: SizeOf<'_>) -> bool {
 /// from zero, in order of declaration; push constants count as uniforms.
 pub fn io_bases(globals: &Globals, size_of: SizeOf<'_>) -> Vec<(Global, u32)> {
     let mut ends: HashMap<Op, u32> = HashMap::new();
+    let mut sizes: HashMap<Type, u32> = HashMap::new();
     let place = |global: Global| {
         let end = ends.entry(load_op(globals, global)?).or_default();
         let (_, ty) = variable(globals, global)?;
-        count_parts(globals, ty, MOST_PARTS, Type::is_numeric)?;
-        Some((global, std::mem::replace(end, end.checked_add(size_of(globals, ty))?)))
+        count_parts(globals, ty, MOST_PARTS).filter(|_| globals.extent(ty).is_numeric)?;
+        let size = *sizes.entry(ty).or_insert_with(|| size_of(globals, ty));
+        Some((global, std::mem::replace(end, end.checked_add(size)?)))
     };
     globals.iter().map(|(global, _)| global).filter_map(place).collect()
 }
 
 /// The number of 16-byte slots that a type takes when each scalar and vector starts one.
 pub fn vec4_slots(globals: &Globals, ty: Type) -> u32 {
-    let (mut pending, mut slots) = (vec![(ty, 1u32)], 0u32);
-    while let Some((ty, copies)) = pending.pop() {
-        match (globals.type_def(ty), globals.part_count(ty), globals.part_type(ty, 0)) {
-            (Some(TypeDef::Struct(members)), ..) => {
-                pending.extend(members.iter().map(|&member| (member, copies)))
-            }
-            (Some(_), Some(count), Some(part)) => {
-                pending.push((part, copies.saturating_mul(count.try_into().unwrap_or(u32::MAX))))
-            }
-            _ => {
-                slots = slots.saturating_add(
-                    copies.saturating_mul((ty.bits() * ty.lanes() as u32).div_ceil(128)),
-                )
-            }
-        }
-    }
-    slots
+    globals.extent(ty).vec4_slots
 }
 
 /// The intrinsic that reads a variable, if it is an input, an output or a uniform.

@@ -9,6 +9,7 @@ use super::references::{self, Mention, interface_start};
 use crate::{Context, PassError, Settings};
 use hashbrown::{HashMap, HashSet};
 use phiweb_ir::numbers::{built_in, decoration, op};
+use phiweb_ir::reach::{Mentions, Reach};
 use phiweb_ir::{Arg, Decoration, Function, Global, GlobalDef, Globals, Module, StorageClass};
 
 /// Does the work of [`dead_globals`](super::dead_globals), and also removes unused bindings, inputs,
@@ -110,24 +111,18 @@ fn unlist_unused(module: &mut Module, may_go: impl Fn(&Globals, Global) -> bool)
     if globals.hidden_id_bound().is_some() {
         return false;
     }
-    let named: HashMap<Global, Vec<Global>> =
-        module.functions().iter().map(|body| (body.global(), named_by(body))).collect();
     let mut directives = globals.directives().to_vec();
+    let listed = directives.iter().flat_map(|it| &it.args()[interface_start(it)..]);
+    let candidates: HashSet<Global> =
+        listed.filter_map(Arg::global).filter(|&it| may_go(globals, it)).collect();
+    let mut reach = Reach::new(mentions(module), |global| candidates.contains(&global));
     for entry_point in directives.iter_mut().filter(|it| it.opcode() == op::ENTRY_POINT) {
         let start = interface_start(entry_point);
         let mut listed = entry_point.args_mut().split_off(start);
-        let mut pending: Vec<Global> = entry_point.args().iter().filter_map(Arg::global).collect();
-        let mut used = HashSet::new();
-        while let Some(global) = pending.pop() {
-            if used.insert(global) {
-                pending.extend(named.get(&global).into_iter().flatten());
-                references::in_global(globals, global, &mut |mention| {
-                    pending.extend(mention.global())
-                });
-            }
-        }
-        listed
-            .retain(|arg| arg.global().is_none_or(|it| used.contains(&it) || !may_go(globals, it)));
+        let functions = entry_point.args().iter().filter_map(Arg::global);
+        let used: HashSet<Global> = functions.flat_map(|function| reach.of(function)).collect();
+        let stays = |global| used.contains(&global) || !candidates.contains(&global);
+        listed.retain(|arg| arg.global().is_none_or(stays));
         entry_point.args_mut().extend(listed);
     }
     let progress = directives != globals.directives();
@@ -135,11 +130,23 @@ fn unlist_unused(module: &mut Module, may_go: impl Fn(&Globals, Global) -> bool)
     progress
 }
 
-/// The globals other than types that a body names, each once.
-fn named_by(body: &Function) -> Vec<Global> {
-    let mut named: Vec<Global> = body.all_insts().filter_map(|inst| body.global_of(inst)).collect();
-    references::around_code(body, &mut |mention: Mention| named.extend(mention.global()));
-    named.sort_unstable();
-    named.dedup();
-    named
+/// The globals other than types that each declaration and its body name.
+fn mentions(module: &Module) -> Mentions {
+    let globals = module.globals();
+    let bodies: HashMap<Global, &Function> =
+        module.functions().iter().map(|body| (body.global(), body)).collect();
+    let mut mentions = Mentions::new(globals.bound());
+    for (global, _) in globals.iter() {
+        let mut note =
+            |it: Mention| it.global().into_iter().for_each(|it| mentions.note(global, it));
+        references::in_global(globals, global, &mut note);
+        if let Some(body) = bodies.get(&global) {
+            references::around_code(body, &mut note);
+            body.all_insts()
+                .filter_map(|it| body.global_of(it))
+                .map(Mention::Global)
+                .for_each(note);
+        }
+    }
+    mentions
 }

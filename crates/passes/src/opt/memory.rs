@@ -81,20 +81,21 @@ impl Root {
         };
         let Some((class, pointee)) = globals.pointer(*ty) else { return Sharing::Coherent };
         let block = innermost_element(globals, pointee).declaration();
-        let decorations =
-            || [Some(global), block].into_iter().flatten().flat_map(|on| globals.decorations(on));
-        let has = |kind: u32| decorations().any(|decoration| decoration.kind() == kind);
+        let of_kind = |kind: u32| {
+            let owners = [Some(global), block].into_iter().flatten();
+            owners.flat_map(move |owner| globals.decorations_of_kind(owner, kind))
+        };
+        let has = |kind: u32| of_kind(kind).next().is_some();
         // Ray tracing changes some of the built-ins of extensions as it goes.
         let changes = |decoration: &Decoration| {
-            decoration.kind() == Decoration::BUILT_IN
-                && decoration.word().is_none_or(|which| {
-                    which == built_in::HELPER_INVOCATION || which >= FIRST_EXTENSION
-                })
+            decoration.word().is_none_or(|which| {
+                which == built_in::HELPER_INVOCATION || which >= FIRST_EXTENSION
+            })
         };
         match class {
             _ if globals.is_coherent(global) => Sharing::Coherent,
             _ if has(decoration::ALIASED) || has(Decoration::BUFFER_BLOCK) => Sharing::Aliased,
-            StorageClass::INPUT if decorations().any(changes) => Sharing::Group,
+            StorageClass::INPUT if of_kind(Decoration::BUILT_IN).any(changes) => Sharing::Group,
             StorageClass::UNIFORM_CONSTANT
             | StorageClass::INPUT
             | StorageClass::UNIFORM
@@ -109,11 +110,10 @@ impl Root {
 
 /// What a type holds once its arrays are peeled off.
 pub(super) fn innermost_element(globals: &Globals, mut ty: Type) -> Type {
-    for _ in 0..LONGEST_CHAIN {
-        match globals.type_def(ty) {
-            Some(TypeDef::Array(element, _) | TypeDef::RuntimeArray(element)) => ty = *element,
-            _ => break,
-        }
+    while let Some(TypeDef::Array(element, _) | TypeDef::RuntimeArray(element)) =
+        globals.type_def(ty)
+    {
+        ty = *element;
     }
     ty
 }

@@ -8,7 +8,7 @@ use crate::{Context, PassError};
 use phiweb_cfg::Cfg;
 use phiweb_ir::meaning::Allows;
 use phiweb_ir::numbers::{execution_model, op, source_language};
-use phiweb_ir::{Arg, Block, Builder, Cursor, Flags, Function, Globals, Inst, Op, Operand, Use};
+use phiweb_ir::{Block, Builder, Cursor, Flags, Function, Globals, Inst, Op, Operand, Use};
 
 /// In a vertex or fragment shader whose source is ESSL, leaves only the counter in a phi in each loop
 /// that counts from one constant to another. Run it last: `regs-to-ssa` undoes it.
@@ -29,13 +29,9 @@ pub fn webgl_loops(
 }
 
 pub(super) fn may_be_for_webgl(globals: &Globals) -> bool {
-    let states = |opcode: u16, first: u32| {
-        let mut directives = globals.directives().iter();
-        directives.any(|it| it.opcode() == opcode && it.args().first() == Some(&Arg::Word(first)))
-    };
-    states(op::SOURCE, source_language::ESSL)
-        && (states(op::ENTRY_POINT, execution_model::FRAGMENT)
-            || states(op::ENTRY_POINT, execution_model::VERTEX))
+    let has_entry_point = |model: u32| globals.states(op::ENTRY_POINT, model);
+    globals.states(op::SOURCE, source_language::ESSL)
+        && (has_entry_point(execution_model::FRAGMENT) || has_entry_point(execution_model::VERTEX))
 }
 
 /// The phi that starts at a constant and that the header compares with one.

@@ -1,18 +1,25 @@
 //! Capabilities, entry points and the other instructions that open a module.
 
 use super::Writer;
-use super::interface::{Interfaces, Usage};
+
 use super::stream::push_text;
 use crate::grammar::{Section, op};
 use crate::numbers::capability;
 use index_vec::IndexVec;
-use phiweb_ir::{Arg, Carried, Decoration, Global, GlobalDef, Globals, Module};
+use phiweb_ir::numbers::linkage_type::{EXPORT, IMPORT};
+use phiweb_ir::numbers::{addressing_model, memory_model};
+use phiweb_ir::reach::Reach;
+use phiweb_ir::{Arg, Carried, Decoration, Global, GlobalDef, Globals, Module, StorageClass};
 
-const EXPORT: u32 = 0;
-const IMPORT: u32 = 1;
-/// Addressing and memory models: logical GLSL450, and 64-bit OpenCL.
-const SHADER_MODELS: [u32; 2] = [0, 1];
-const KERNEL_MODELS: [u32; 2] = [2, 2];
+const SHADER_MODELS: [u32; 2] = [addressing_model::LOGICAL, memory_model::GLSL450];
+const KERNEL_MODELS: [u32; 2] = [addressing_model::PHYSICAL64, memory_model::OPEN_CL];
+
+/// From SPIR-V 1.4 an interface lists every variable, and before it only inputs and outputs.
+fn belongs_in_interface(globals: &Globals, version: (u8, u8), global: Global) -> bool {
+    let Some(&GlobalDef::Variable(ty, _)) = globals.get(global) else { return false };
+    let class = globals.pointer(ty).map(|(class, _)| class);
+    version >= (1, 4) || matches!(class, Some(StorageClass::INPUT | StorageClass::OUTPUT))
+}
 
 fn has_memory_model(globals: &Globals) -> bool {
     globals.directives().iter().any(|directive| directive.opcode() == op::MEMORY_MODEL)
@@ -60,8 +67,9 @@ impl Writer<'_> {
     pub(super) fn write_directives(&mut self, module: &Module) {
         let (mut section, mut words) = (Section::Capabilities, Vec::new());
         let mut visits = IndexVec::from_vec(vec![usize::MAX; self.globals.bound()]);
-        let usage = std::mem::replace(&mut self.usage, Usage::new(0));
-        let mut interfaces = Interfaces::new(self.globals, usage, self.version >= (1, 4));
+        let (globals, version) = (self.globals, self.version);
+        let is_listed = |global| belongs_in_interface(globals, version, global);
+        let mut interfaces = Reach::new(std::mem::take(&mut self.usage), is_listed);
         for (visit, directive) in self.globals.directives().iter().enumerate() {
             // One that is not known stays behind the one before it.
             section = Section::of(directive.opcode()).unwrap_or(section);
@@ -101,7 +109,7 @@ impl Writer<'_> {
     fn push_entry_point(
         &mut self,
         entry_point: &Carried,
-        interfaces: &mut Interfaces<'_>,
+        interfaces: &mut Reach<impl Fn(Global) -> bool>,
         words: &mut Vec<u32>,
         mut is_new: impl FnMut(Global) -> bool,
     ) {

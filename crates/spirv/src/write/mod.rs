@@ -7,7 +7,7 @@ mod directives;
 mod globals;
 mod handles;
 mod instructions;
-mod interface;
+
 mod lanes;
 mod on_demand;
 mod operands;
@@ -22,8 +22,9 @@ use crate::grammar::{Section, op};
 use crate::numbers::{HEADER_WORDS, MAGIC, capability};
 use globals::GlobalState;
 use index_vec::IndexVec;
-use interface::Usage;
+
 use on_demand::Shared;
+use phiweb_ir::reach::Mentions;
 use phiweb_ir::{Function, Global, GlobalDef, Globals, Module, Printer};
 use std::convert::Infallible;
 use stream::Stream;
@@ -76,7 +77,9 @@ struct Writer<'m> {
     states: IndexVec<Global, GlobalState>,
     sections: [Stream; Section::COUNT],
     shared: Shared,
-    usage: Usage,
+    usage: Mentions,
+    /// The least limit on vertices, and on primitives, that any mesh shader states.
+    mesh_limits: [u32; 2],
     /// The global being written, for messages.
     current: Option<Global>,
     /// The first. Writing goes on after it, with nonsense ids.
@@ -105,7 +108,8 @@ impl<'m> Writer<'m> {
             states: IndexVec::from_vec(vec![GlobalState::default(); globals.bound()]),
             sections: Default::default(),
             shared: Shared::default(),
-            usage: Usage::new(globals.bound()),
+            usage: Mentions::new(globals.bound()),
+            mesh_limits: refused_constants::mesh_limits(globals),
             current: None,
             error: None,
         };

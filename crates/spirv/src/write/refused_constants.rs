@@ -25,12 +25,7 @@ impl Body<'_, '_> {
         let is_shader = || globals.has_capability(capability::SHADER);
         match (self.function.carried_opcode(inst).unwrap_or(op::NOP), position) {
             (op::COPY_MEMORY_SIZED, 2) => number <= 0 || number % 4 != 0 && is_shader(),
-            (op::SET_MESH_OUTPUTS_EXT, 0) => {
-                exceeds(globals, execution_mode::OUTPUT_VERTICES, number)
-            }
-            (op::SET_MESH_OUTPUTS_EXT, 1) => {
-                exceeds(globals, execution_mode::OUTPUT_PRIMITIVES_EXT, number)
-            }
+            (op::SET_MESH_OUTPUTS_EXT, 0 | 1) => number as u32 > self.writer.mesh_limits[position],
             (
                 op::PTR_ACCESS_CHAIN
                 | op::IN_BOUNDS_PTR_ACCESS_CHAIN
@@ -56,13 +51,16 @@ impl Body<'_, '_> {
     }
 }
 
-/// Whether `count` is above what some entry point states with the execution mode `limit`.
-fn exceeds(globals: &Globals, limit: u32, count: i64) -> bool {
-    globals.directives().iter().any(|directive| match (directive.opcode(), directive.args()) {
-        (op::EXECUTION_MODE, &[_, Arg::Word(mode), Arg::Word(most)]) => {
-            mode == limit && count as u32 > most
-        }
-        _ => false,
+/// The least `OutputVertices` and the least `OutputPrimitivesEXT` of any entry point.
+pub fn mesh_limits(globals: &Globals) -> [u32; 2] {
+    [execution_mode::OUTPUT_VERTICES, execution_mode::OUTPUT_PRIMITIVES_EXT].map(|limit| {
+        let stated = globals.directives().iter().filter_map(|it| match (it.opcode(), it.args()) {
+            (op::EXECUTION_MODE, &[_, Arg::Word(mode), Arg::Word(most)]) if mode == limit => {
+                Some(most)
+            }
+            _ => None,
+        });
+        stated.min().unwrap_or(u32::MAX)
     })
 }
 

@@ -73,9 +73,12 @@ fn redefine(
     for global in (0..globals.bound()).map(Global::new) {
         if let Some(def) = globals.get(global).and_then(|def| final_def(globals, def)) {
             globals.set(global, def);
-            globals.decorations_mut(global).retain(|it| it.kind() != decoration::SPEC_ID);
             changed.insert(global);
         }
+    }
+    // Only now, since after each such edit the next query would derive the rules of all types anew.
+    for &global in &changed {
+        globals.decorations_mut(global).retain(|it| it.kind() != decoration::SPEC_ID);
     }
     // A length that is now known may be zero, or too short for the code.
     let is_resized = |def: &GlobalDef| matches!(def, GlobalDef::Type(TypeDef::Array(_, length)) if changed.contains(length));
