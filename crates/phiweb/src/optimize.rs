@@ -17,6 +17,7 @@ const ORDER: &[Step] = &[
     Step::Once(&["set-spec-constants?", "freeze-spec-constants?", "fold-spec-constants?"]),
     Step::Once(&["inline", "regs-to-ssa"]),
     Step::Repeat(&["vars-to-ssa", "simplify", "fast-math?", "remove-phis", "share-reads?", "dce", "dead-cf", "sink-stores?", "peephole-select", "unroll?"]),
+    Step::Once(&["constant-tables", "read-in-place"]),
     // `simplify` has left only moves of handles.
     Step::Once(&["copy-prop", "join-steps?", "webgl-loops", "strip-value-names?"]),
     Step::Once(&["trim-entry-points?", "dead-globals", "dead-interface?", "flatten-resource-arrays?", "dead-capabilities?"]),

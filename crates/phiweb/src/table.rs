@@ -43,6 +43,8 @@ pub(crate) static PASSES: &[Pass] = &[
     function("webgl-loops", passes::opt::webgl_loops, "Keep the counted loops of ESSL shaders in the form that WebGL 1 allows"),
     function("unroll", passes::opt::unroll, "Unroll loops that have the hint and a known trip count"),
     module("inline", passes::opt::inline, "Inline calls, remove dead functions, and make private variables local"),
+    module("constant-tables", passes::opt::constant_tables, "Initialize once the locals that only ever hold one constant"),
+    module("read-in-place", passes::opt::read_in_place, "Read a part straight from its buffer, instead of from a copy of the whole"),
     module("dead-globals", passes::opt::dead_globals, "Remove unused types, constants, functions and private variables"),
     function("share-reads", passes::opt::share_reads, "Read an input or uniform once where several branches read it"),
     function("sink-stores", passes::opt::sink_stores, "Merge equal stores at the ends of two arms into one after them"),

@@ -6,6 +6,7 @@ mod dead_cf;
 mod fast_math;
 mod flow;
 mod from_ssa;
+mod in_place;
 mod inline;
 mod into_ssa;
 mod local_register_tools;

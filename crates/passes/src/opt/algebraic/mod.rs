@@ -15,6 +15,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+pub(super) use aggregates::logical_original;
 pub use rule::{Rule, RuleError};
 
 use super::sweep::{Rewrite, is_plain, sweep};

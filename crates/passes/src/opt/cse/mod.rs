@@ -10,6 +10,8 @@ mod loads;
 mod timeline;
 mod values;
 
+pub(super) use timeline::Timeline;
+
 use super::sweep::{Rewrite, sweep};
 use crate::{Context, PassError};
 use loads::Loads;

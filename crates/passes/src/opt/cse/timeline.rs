@@ -13,7 +13,7 @@ use phiweb_ir::{Effects, Function, GlobalDef, Globals, Inst, Op};
 const MOST_WRITES_EXAMINED: usize = 64;
 
 #[derive(Default)]
-pub(super) struct Timeline {
+pub(in crate::opt) struct Timeline {
     times: Vec<u32>,
     back_edges: BackEdges<u32>,
     /// By variable; under `None` for all that may alias.
@@ -27,12 +27,7 @@ pub(super) struct Timeline {
 }
 
 impl Timeline {
-    pub(super) fn new(
-        function: &Function,
-        globals: &Globals,
-        cfg: &Cfg,
-        dominators: &Dominators,
-    ) -> Self {
+    pub fn new(function: &Function, globals: &Globals, cfg: &Cfg, dominators: &Dominators) -> Self {
         let mut timeline = Self { times: vec![0; function.inst_bound()], ..Self::default() };
         let mut spans = vec![0..0; function.block_bound()];
         let mut now = 0;
@@ -96,6 +91,33 @@ impl Timeline {
         then: Inst,
         now: Inst,
     ) -> bool {
+        self.holds(globals, place, (then, now), true)
+    }
+
+    /// As [`Self::is_unchanged`], where `now` does not read `place` yet, and so cannot be waiting for
+    /// another invocation to write it.
+    pub fn is_unwritten(
+        &mut self,
+        globals: &Globals,
+        place: &Place,
+        then: Inst,
+        now: Inst,
+    ) -> bool {
+        self.holds(globals, Some(place), (then, now), false)
+    }
+
+    /// Zero for what is unreachable.
+    pub fn time(&self, inst: Inst) -> u32 {
+        self.times[inst.index()]
+    }
+
+    fn holds(
+        &mut self,
+        globals: &Globals,
+        place: Option<&Place>,
+        (then, now): (Inst, Inst),
+        may_wait: bool,
+    ) -> bool {
         let (start, now) = (self.times[then.index()], self.times[now.index()]);
         // The last instruction of the outermost cycle around `now` that starts after `then`.
         let reach = self.back_edges.reach(start + 1..=now);
@@ -109,7 +131,9 @@ impl Timeline {
         let is_exposed = match (sharing, place.root) {
             (Sharing::Coherent, _) => return false,
             // A loop that waits for another invocation must keep looking.
-            (Sharing::Group | Sharing::Aliased, _) if cycle_end.is_some() => return false,
+            (Sharing::Group | Sharing::Aliased, _) if may_wait && cycle_end.is_some() => {
+                return false;
+            }
             (Sharing::ReadOnly, _) => false,
             _ if !any_within(&self.blind_writes) => false,
             (_, Root::Local(variable)) => self.escapes[variable.index()],
