@@ -9,6 +9,15 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 /// What these leave only a back end can write or run.
 const MAKE_INTRINSICS: [&str; 3] = ["lower-io", "lower-system-values", "lower-atomics"];
 
+/// These refuse a module that does not suit their values, or that cannot be made legal.
+const MAY_REFUSE: [&str; 5] = [
+    "set-spec-constants",
+    "freeze-spec-constants",
+    "fold-spec-constants",
+    "legalize-hlsl",
+    "flatten-resource-arrays",
+];
+
 /// Returns whether the bytes were a valid module.
 pub fn text(bytes: &[u8]) -> bool {
     let Ok(text) = str::from_utf8(bytes) else { return false };
@@ -71,10 +80,14 @@ fn exercise(module: &Module, bytes: &[u8], is_spirv: bool) -> bool {
     for pipeline in [Pipeline::optimize(), release.pipeline(), Pipeline::new().then(chosen)] {
         let names: Vec<_> = pipeline.passes().map(Pass::name).collect();
         let mut result = repaired.clone();
-        match pipeline.verify(true).run(&mut result) {
+        match pipeline.clone().verify(true).run(&mut result) {
             Ok(_) => print_and_parse(&result),
-            // The values may not suit the module.
-            Err(Error::Pass(pass, _)) if pass.ends_with("-spec-constants") => continue,
+            Err(error @ Error::Pass(pass, _)) if MAY_REFUSE.contains(&pass) => {
+                // A refusal does not depend on the checkers, as a rejected plan would.
+                let unchecked = pipeline.verify(false).run(&mut repaired.clone()).err();
+                assert_eq!(unchecked.map(|it| it.to_string()), Some(error.to_string()));
+                continue;
+            }
             Err(error) => panic!("{names:?}: {error}\n{repaired}"),
         }
         let written = write(&result, is_spirv);
