@@ -157,6 +157,42 @@ fn a_handle_that_cannot_be_had_again_is_an_error() {
 }
 
 #[test]
+fn a_pointer_is_not_used_outside_the_construct_that_makes_it() {
+    let result = structurized(
+        "spirv 1.3
+         OpCapability Shader
+         @four: i32 = const 4
+         @words = type array i32, @four
+         @to_words = type pointer Private, @words
+         @to_word = type pointer Private, i32
+         @table: @to_words = variable
+         fn @f(%c: bool, %n: i32) {
+         entry:\n  %table: @to_words = global @table\n  jump head
+         head:\n  %early: @to_word = access_chain %table, %n\n  br %c, body, exit
+         body:\n  %late: @to_word = access_chain %table, %n\n  store %early, %n\n  jump step
+         step:\n  store %early, %n\n  store %late, %n\n  jump head
+         exit:\n  store %early, %n\n  store %early, %n\n  ret\n}",
+    );
+    let result = result.unwrap();
+    let chains_in = |label: &str| {
+        let lines = result.lines().skip_while(|line| !line.starts_with(label)).skip(1);
+        let block = lines.take_while(|line| line.starts_with(' '));
+        block.filter(|line| line.contains("access_chain")).count()
+    };
+    assert_eq!(["head:", "body:", "step:", "exit:"].map(chains_in), [1, 1, 1, 1], "{result}");
+}
+
+#[test]
+fn no_case_shares_the_block_of_the_default() {
+    let result = structurized(
+        "fn @f(%n: i32) {
+         entry:\n  switch %n, rest, [1: rest], [2: two], [3: three], [4: rest]
+         rest:\n  ret\ntwo:\n  ret\nthree:\n  ret\n}",
+    );
+    assert!(result.unwrap().contains("switch %n, rest, [2: two], [3: three]\n"));
+}
+
+#[test]
 fn nesting_is_limited_as_in_spirv() {
     let nest = |depth: usize| {
         let heads = (0..depth).map(|k| format!("h{k}:\n  jump h{}\n", k + 1));

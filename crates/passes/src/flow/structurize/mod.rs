@@ -9,6 +9,7 @@ mod reload;
 mod wiring;
 
 use super::prune::prune;
+use super::reload_handles::reload_out_of_scope;
 use super::surgery::end_with_jump;
 use crate::ssa::repair_ssa;
 use crate::{Context, PassError};
@@ -47,6 +48,7 @@ pub fn structurize(
         return Ok(false);
     }
     for block in (0..function.block_bound()).map(Block::new) {
+        drop_cases_of_default(function, block);
         simplify_terminator(function, block);
     }
     if !context.analyses.cfg(function).unreachable().is_empty() {
@@ -79,6 +81,7 @@ pub fn structurize(
     if plan.uses_flag() && reload::mend_what_allows_no_phi(function, globals, context)? {
         repair_ssa(function, globals, context)?;
     }
+    reload_out_of_scope(function, globals, context);
     Ok(true)
 }
 
@@ -95,6 +98,23 @@ fn is_structured(function: &Function) -> bool {
     let mut line =
         std::iter::successors(Some(function.entry()), |&at| function.successors(at).next());
     function.blocks().all(is_straight) && line.nth(function.block_bound()).is_none()
+}
+
+/// naga reads a case that shares the default's block as falling through into the next case.
+fn drop_cases_of_default(function: &mut Function, block: Block) {
+    let Some(switch) = function.last_inst(block).filter(|&last| function.op(last) == Op::Switch)
+    else {
+        return;
+    };
+    let default = function.successors(block).next().expect("a switch has a default");
+    let cases: Vec<_> = function.switch_cases(switch).filter(|case| case.1 != default).collect();
+    if cases.len() + 1 < function.successors(block).len() {
+        let (selector, location) = (function.operands(switch)[0], function.location(switch));
+        let shorter =
+            Builder::new(function, Cursor::Before(switch)).switch(selector, default, &cases);
+        function.set_location(shorter, location);
+        function.remove(switch);
+    }
 }
 
 /// Makes the kind of terminator follow from its targets, as it does in a plan: `jump` for one, `br`

@@ -1,18 +1,12 @@
 //! Computes again, where it is used, what no longer dominates that use and may pass through no phi:
-//! pointers, images and samplers.
-//!
-//! The copy gives the same value. Its operands dominated the original, which dominated the use, so
-//! none of them has been computed again since the original was. They are mended in their turn.
+//! pointers, images and samplers. The operands of each copy are mended in their turn.
 
+use crate::flow::repeat::{is_repeatable, repeat};
 use crate::phi_rules::may_pass_through_phi;
 use crate::{Context, PassError};
 use hashbrown::HashMap;
 use phiweb_cfg::Dominators;
-use phiweb_ir::numbers::op;
-use phiweb_ir::{
-    Block, Builder, Cursor, Effects, Function, Globals, Inst, Instruction, Kind, Op, Operand,
-    StorageClass, Type, Use, Value,
-};
+use phiweb_ir::{Block, Builder, Cursor, Function, Globals, Inst, Kind, Op, Type, Use, Value};
 
 /// Says whether other uses are left that their definitions do not dominate.
 pub(super) fn mend_what_allows_no_phi(
@@ -89,40 +83,11 @@ fn compute_again(
     original: Inst,
     at: Cursor,
 ) -> Option<Value> {
+    if is_repeatable(function, globals, original) {
+        return Some(repeat(function, original, at).value());
+    }
     let ty = function.result_type(original);
-    if !is_repeatable(function, globals, original) {
-        return widen(function, original, at).filter(|_| !globals.allows_phi(ty));
-    }
-    let (mut operands, words) =
-        (function.operands(original).to_vec(), function.words(original).to_vec());
-    // A register may have been written since.
-    for operand in operands.iter_mut().filter(|operand| operand.register().is_some()) {
-        *operand = Builder::new(function, Cursor::Before(original)).mov(*operand).into();
-    }
-    let contents = Instruction::new(function.op(original), ty, &operands);
-    let copy = function.insert(at, contents.words(&words).flags(function.flags(original)));
-    function.set_location(copy, function.location(original));
-    function.inherit_name(copy, original);
-    if let decorations @ [_, ..] = function.decorations(original) {
-        *function.decorations_mut(copy) = decorations.to_vec();
-    }
-    Some(copy.value())
-}
-
-fn is_repeatable(function: &Function, globals: &Globals, inst: Inst) -> bool {
-    let is_read_only = |pointer: &Operand| {
-        use StorageClass as Class;
-        let class = globals.pointer(function.type_of(*pointer)).map(|(class, _)| class);
-        matches!(class, Some(Class::UNIFORM_CONSTANT | Class::PUSH_CONSTANT | Class::INPUT))
-    };
-    let effects = globals.effects(function, inst) - Effects::MAY_TRAP;
-    match (function.op(inst), function.carried_opcode(inst)) {
-        (Op::Phi | Op::Variable, _) => false,
-        (Op::Load, _) => effects == Effects::READS && is_read_only(&function.operands(inst)[0]),
-        // Through an untyped pointer. Only bound resources hold handles.
-        (_, Some(op::LOAD)) => !function.result_type(inst).is_numeric(),
-        _ => effects.is_empty(),
-    }
+    widen(function, original, at).filter(|_| !globals.allows_phi(ty))
 }
 
 /// An 8- or 16-bit number that the module may only store travels as a 32-bit one.
