@@ -4,8 +4,9 @@ use super::rule::{Expression, Literal, Rule};
 use super::search::Match;
 use crate::opt::const_fold::evaluate;
 use crate::opt::sweep::{Rewrite, edit};
+use phiweb_ir::numbers::capability;
 use phiweb_ir::{
-    Builder, Class, Constant, Cursor, Flags, Form, Function, Globals, Inst, Instruction, Op,
+    Builder, Class, Constant, Cursor, Flags, Form, Function, Globals, Inst, Instruction, Kind, Op,
     Operand, Type,
 };
 use smallvec::SmallVec;
@@ -175,7 +176,12 @@ impl Planner<'_> {
         };
         let is_typed = terms.iter().zip(classes).all(|(term, &class)| fits(class, term.ty()))
             && fits(gives, ty);
-        is_typed.then(|| self.folded(op, ty, terms))?
+        let term = is_typed.then(|| self.folded(op, ty, terms))??;
+        // naga refuses a shader that negates an unsigned number.
+        let is_refused = matches!(term, Term::Operation(Op::INeg, ..))
+            && ty.kind() == Some(Kind::Unsigned)
+            && self.globals.has_capability(capability::SHADER);
+        (!is_refused).then_some(term)
     }
 
     fn select(&self, operands: &[Expression], wanted: Option<Type>) -> Option<Term> {
