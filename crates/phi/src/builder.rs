@@ -4,7 +4,7 @@
 //!
 //! 1. It holds what the block's immediate dominator left in it. Most blocks are like this.
 //! 2. Different values may meet here, as the block is in the iterated frontier of the writes.
-//! 3. They do, and their phi has been made.
+//! 3. As in 2, and a lookup has come by, so the phi has been made.
 //!
 //! A lookup climbs the dominator tree to the first block that has a write or is in state 2 or 3.
 //! If it stops in state 2, it makes the phi. So a phi exists only if some lookup needs it.
@@ -151,6 +151,7 @@ impl<'a, W: Copy> Builder<'a, W> {
         let mut id = self.windows.nearest(variable, self.dominators.position(block))?;
         loop {
             let landmark = &self.windows.landmarks[id];
+            // `|` spares a branch that cannot be predicted.
             if (landmark.top != Top::Inherited) | landmark.write_unless_in(skipped).is_some() {
                 return Some(id);
             }
@@ -158,15 +159,16 @@ impl<'a, W: Copy> Builder<'a, W> {
         }
     }
 
-    /// How many landmarks and sources there are. Time and memory follow this.
+    /// How many landmarks and phi sources there are. Time and memory grow in proportion.
     #[inline]
     pub fn size(&self) -> usize {
         self.windows.landmarks.count() + self.phis.stored_source_count()
     }
 
     /// Looks up what flows into `phi`, and gives `found` each answer with the edges from one
-    /// predecessor. At a [wide join](crate::wide_joins) those are only a sample, and the result is
-    /// the full count.
+    /// predecessor. At a [wide join](crate::wide_joins) one edge stands for each run of predecessors
+    /// with the same answer. The sources are then a *sample*, and this returns how many there would
+    /// be in full.
     #[inline]
     pub fn look_up_sources(
         &mut self,
@@ -190,7 +192,7 @@ impl<'a, W: Copy> Builder<'a, W> {
         Some(rest.count)
     }
 
-    /// Gives every phi its sources, which may make more phis, and arranges them all. `define` says
+    /// Gives every phi its sources, which may make more phis, and lists them by block. `define` says
     /// what an answer stands for. Gives up, with false, once [`size`](Self::size) passes `limit`.
     /// Samples are left for [`Phis::complete_samples`].
     pub fn find_sources(

@@ -1,5 +1,8 @@
 //! Finds the blocks where a variable may need a phi: all of them, or only those in a window.
 //!
+//! Those blocks and the ones that write the variable are its [landmarks](crate::landmarks). Its
+//! *table* cuts the dominator tree's preorder into *stretches* that have the same nearest landmark.
+//!
 //! Take a thousand nested loops with a counter each. The iterated frontier of a counter's writes is
 //! every loop header around it, which makes half a million landmarks in all. But a counter is set
 //! just before its loop and read only inside, so no lookup climbs past that write.
@@ -18,6 +21,7 @@
 //! A lookup's answer is right if every block that its climb passed lies in the window: the ones
 //! that are no landmarks then really need no phi. A climb goes to smaller depths and positions, so
 //! it is enough to test the position at which it starts, and the depth of the last block it passes.
+//! The landmark where it stops may lie outside, as its write or its need for a phi is already known.
 
 use phiweb_cfg::{Cfg, Dominators, Frontiers, Position, Window};
 use phiweb_core::tables::IndexVec;
@@ -25,7 +29,7 @@ use phiweb_core::{Block, Variable};
 
 use crate::landmarks::{Landmark, LandmarkId, Landmarks, Table, Top};
 
-/// A frontier is long if it has more blocks than this and two for each write.
+/// A frontier is long if it has more blocks than this, plus two for each write.
 const SHORT_FRONTIER: usize = 32;
 
 /// How often a window may grow upwards only as far as the lookup needs. That keeps out the loops
@@ -177,11 +181,11 @@ impl<W: Copy> Windows<W> {
         start: Position,
     ) -> bool {
         let Declared { table, window } = self.variables[variable];
-        let last_passed = stop.map_or(0, |id| dominators.depth(self.landmarks[id].block) + 1);
-        let Some(mut window) = window.filter(|window| !window.covers(last_passed, start)) else {
+        let depth_passed = stop.map_or(0, |id| dominators.depth(self.landmarks[id].block) + 1);
+        let Some(mut window) = window.filter(|window| !window.covers(depth_passed, start)) else {
             return false;
         };
-        window.grow(last_passed, start);
+        window.grow(depth_passed, start);
         self.landmarks.add_all(table);
         self.add_frontier(dominators, window.bounds(), usize::MAX);
         self.variables[variable] =
