@@ -8,6 +8,7 @@
 //! 5. Redundant phis are removed, and each read takes the definition of its cell.
 
 use phiweb_cfg::{Cfg, Dominators};
+use phiweb_core::tables::beyond_bound;
 use phiweb_core::{Origin, Value, Variable, Variables};
 use phiweb_phi::{Builder, BuilderMemory, Definition, Reaching, Simplifier};
 
@@ -53,7 +54,13 @@ impl Planner {
         budget: Option<usize>,
     ) -> Result<(), OverBudget> {
         self.scan.run(code, cfg, dominators, &mut self.plan);
-        let (initial_value, origin) = (&|it| code.initial_value(it), &|it| code.origin(it));
+        let initial_value = &|variable| code.initial_value(variable);
+        let origin = &|value| match code.origin(value) {
+            Origin::Block(home) if home >= cfg.block_bound() => {
+                beyond_bound(home, cfg.block_bound(), "Variables::origin")
+            }
+            origin => origin,
+        };
         let function = Function { cfg, dominators, initial_value, origin };
         let allowance = WORK_PER_ITEM * (self.plan.cells.len() + cfg.edge_count());
         self.place_phis(&function, budget.map_or(usize::MAX, |it| it.saturating_add(allowance)))?;

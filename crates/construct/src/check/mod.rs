@@ -11,6 +11,7 @@ mod stops;
 
 use hashbrown::HashMap;
 use phiweb_cfg::{Cfg, Dominators, Loops, Rules};
+use phiweb_core::tables::beyond_bound;
 use phiweb_core::{Origin, Ssa, Value, Variable, Variables};
 use phiweb_phi::Definition;
 
@@ -56,13 +57,21 @@ fn infer_origins(
 }
 
 /// Judges a [`Repairer`](crate::Repairer)'s plan for `code` and `clones`.
+///
+/// # Panics
+///
+/// If `clones` names a value at or past the bound, as the planner does.
 pub fn check_repair(
     code: &impl Ssa,
     clones: &[(Value, Value)],
     plan: &Plan,
 ) -> Result<(), CheckError> {
     Rules::Shape.validate_ssa(code).map_err(CheckError::Adapter)?;
-    check_values(code, clones, &Cfg::of_program(code), plan).map(drop)
+    let mut named = clones.iter().flat_map(|&(original, clone)| [original, clone]);
+    if let Some(stray) = named.find(|&value| value >= code.value_bound()) {
+        beyond_bound(stray, code.value_bound(), "check_repair");
+    }
+    check_values(&value_claims(code, clones, plan)?, &Cfg::of_program(code), plan)
 }
 
 /// Judges a [`LoopCloser`](crate::LoopCloser)'s plan for `code`: each use keeps its value, and
@@ -70,7 +79,10 @@ pub fn check_repair(
 pub fn check_loop_closed(code: &impl Ssa, plan: &Plan) -> Result<(), CheckError> {
     Rules::Shape.validate_ssa(code).map_err(CheckError::Adapter)?;
     let cfg = Cfg::of_program(code);
-    let accesses = check_values(code, &[], &cfg, plan)?;
+    let mut accesses = value_claims(code, &[], plan)?;
+    // A debug read need not be dominated, so one that the plan leaves alone is as right as it was.
+    accesses.reads.retain(|read| !(read.debug && read.claim == own_value(read.variable)));
+    check_values(&accesses, &cfg, plan)?;
     let (loops, phis) = (Loops::new(&cfg), plan.phis());
     let reads = accesses.reads.iter().filter(|read| !read.debug);
     let reads = reads.map(|read| (read.place(), read.block, read.claim));
@@ -96,18 +108,24 @@ pub fn check_loop_closed(code: &impl Ssa, plan: &Plan) -> Result<(), CheckError>
 }
 
 /// Each value is a variable, and an operand that the plan leaves alone claims to be that value.
-fn check_values(
+fn value_claims(
     code: &impl Ssa,
     clones: &[(Value, Value)],
-    cfg: &Cfg,
     plan: &Plan,
 ) -> Result<Accesses, CheckError> {
     let mut accesses = Accesses::of_values(code, clones);
-    accesses.take_claims(plan, |variable| Some(Definition::Value(Value::new(variable.index()))))?;
+    accesses.take_claims(plan, |variable| Some(own_value(variable)))?;
+    Ok(accesses)
+}
+
+fn own_value(variable: Variable) -> Definition {
+    Definition::Value(Value::new(variable.index()))
+}
+
+fn check_values(accesses: &Accesses, cfg: &Cfg, plan: &Plan) -> Result<(), CheckError> {
     let origin = |value| accesses.origin(value);
     let initial = |variable: Variable| {
         Some(Value::new(variable.index())).filter(|&value| origin(value) == Origin::Outside)
     };
-    Judge::new(cfg, &Dominators::new(cfg), &accesses, plan, &initial, &origin).run()?;
-    Ok(accesses)
+    Judge::new(cfg, &Dominators::new(cfg), accesses, plan, &initial, &origin).run()
 }

@@ -102,6 +102,15 @@ fn misuse_names_the_method_and_the_rule() {
         plan(Code::new(vec![vec![1]], vec![vec![]], 0)),
         "`Graph::successors` names block1, but ids must be below `Graph::block_bound`, which is 1"
     );
+    let variable = Variable::new(0);
+    let steps =
+        vec![vec![], vec![Step::Write(variable, Value::new(0))], vec![Step::Read(variable)]];
+    let mut homeless = Code::new(vec![vec![1, 2], vec![2], vec![]], steps, 1);
+    homeless.origins.push(Origin::Block(Block::new(3)));
+    assert_eq!(
+        plan(homeless),
+        "`Variables::origin` names block3, but ids must be below `Graph::block_bound`, which is 3"
+    );
     assert_eq!(
         panic_of(|| SsaBuilder::new().seal(Block::new(0))),
         "`SsaBuilder::seal` was given block0, but that must be declared first"

@@ -3,7 +3,7 @@ use phiweb_construct::*;
 
 use crate::graphs::{edges_into, for_all};
 use crate::run::ssa_agrees;
-use crate::ssa_code::ssa_code;
+use crate::ssa_code::{Item, ssa_code};
 
 #[test]
 fn values_leave_loops_only_through_phis() {
@@ -30,4 +30,13 @@ fn values_leave_loops_only_through_phis() {
         phis_seen += phis.len();
     });
     assert!(phis_seen > 50);
+}
+
+#[test]
+fn a_debug_read_need_not_be_dominated() {
+    for_all(ssa_code(true), |mut code| {
+        let last = Value::new(code.value_bound - 1);
+        code.items.iter_mut().for_each(|items| items.insert(0, Item::DebugRead(last)));
+        assert_eq!(check_loop_closed(&code, LoopCloser::new().plan(&code)), Ok(()));
+    });
 }

@@ -37,6 +37,8 @@ pub enum Fault {
         /// Where the plan leads.
         found: Block,
     },
+    /// The graph names this block, which is not below its `block_bound`.
+    BeyondBound(Block),
 }
 
 /// A fault, and where [`check`](crate::check) found it.
@@ -96,6 +98,9 @@ impl fmt::Display for CheckError {
             Fault::Spins => f.write_str("control goes round and reaches no block"),
             Fault::WrongTarget { expected, found } => {
                 write!(f, "control reaches {found}, not {expected}")
+            }
+            Fault::BeyondBound(block) => {
+                write!(f, "the graph names {block}, but ids must be below `Graph::block_bound`")
             }
         }
     }

@@ -58,7 +58,8 @@ pub fn check_with(
 fn check_blocks(graph: &impl Graph, steps: &[Step]) -> Result<(), CheckError> {
     let (mut is_due, mut pending) = (vec![false; graph.block_bound()], vec![graph.entry()]);
     while let Some(block) = pending.pop() {
-        if !core::mem::replace(&mut is_due[block.index()], true) {
+        let is_due = is_due.get_mut(block.index()).ok_or(Fault::BeyondBound(block).at(0))?;
+        if !core::mem::replace(is_due, true) {
             pending.extend(graph.successors(block));
         }
     }

@@ -32,6 +32,12 @@ fn fault(targets: &[&[usize]], style: Style, steps: &[Step]) -> Option<Fault> {
 }
 
 #[test]
+fn a_graph_that_breaks_its_bound() {
+    let found = fault(&[&[1]], Style::Labelled, &[code(0), code(1), exit(1)]);
+    assert_eq!(found, Some(Fault::BeyondBound(Block::new(1))));
+}
+
+#[test]
 fn blocks_and_their_terminators() {
     let line = |steps: &[Step]| fault(&[&[1], &[], &[1]], Style::Labelled, steps);
     let [first, second, unreachable] = [0, 1, 2].map(Block::new);
