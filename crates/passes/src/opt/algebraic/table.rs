@@ -139,7 +139,10 @@ pub(super) const RULES: &[&str] = &[
     "fsub(a, 0.0) => a",
     "fmul(a, 1.0) => a",
     "fdiv(a, 1.0) => a",
-    "fdiv(a, 2.0) => fmul(a, 0.5)",
+    // A fused product of exactly 1 shows a power of two. The second test keeps `b` and its
+    // reciprocal well within the normal numbers, since a device may flush the others.
+    "fdiv(a, #b) => fmul(a, fdiv(1.0, b)) if iand(\
+        feq(ffma(b, fdiv(1.0, b), -1.0), 0.0), feq(fmul(fmul(b, 8.0), fdiv(8.0, b)), 64.0))",
     "fneg(fneg(a)) => a",
     "ffma(a, b, -0.0) => fmul(a, b)",
     "ffma(a, 1.0, b) => fadd(a, b)",

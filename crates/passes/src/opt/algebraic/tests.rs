@@ -42,8 +42,10 @@ impl Dice {
             let any = self.0.next_u64();
             let float =
                 self.pick(&[0.0, -0.0, 1.0, -1.0, 0.1, f64::INFINITY, f64::NEG_INFINITY, f64::NAN]);
+            let fraction_bits = eval::from_f64(ty, 1.0).map_or(0, u64::trailing_zeros);
+            let power_of_two = any << fraction_bits;
             match eval::from_f64(ty, float) {
-                Some(bits) => self.pick(&[bits, bits, bits, any, 1]),
+                Some(bits) => self.pick(&[bits, bits, bits, any, 1, power_of_two]),
                 None => self.pick(&[0, 1, 2, 4, 5, 7, u64::MAX, top, top - 1, any, any % 64]),
             }
         });
