@@ -38,7 +38,6 @@ impl Options {
     pub fn like_spirv_opt() -> Self {
         Self::new()
             .run("try-legalize-hlsl", true)
-            .unroll_loops(true)
             .compact(true)
             .fast_math(true)
             .fold_spec_constants(true)
