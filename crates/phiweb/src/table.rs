@@ -38,6 +38,8 @@ pub(crate) static PASSES: &[Pass] = &[
     function("algebraic", passes::opt::algebraic, "Rewrite expressions by a table of identities"),
     function("simplify", passes::opt::simplify, "Do const-fold, algebraic and cse, and remove trivial phis, in one walk"),
     function("dead-cf", passes::opt::dead_cf, "Remove constant branches, dead blocks and empty selections; merge blocks"),
+    function("dead-loops", passes::opt::dead_loops, "Remove loops that have no effect and that end"),
+    function("skip-jumps", passes::opt::skip_jumps, "Send branches past the arms that only jump"),
     function("peephole-select", passes::opt::peephole_select, "Turn small branches into selects"),
     function("peephole-ffma", passes::opt::peephole_ffma, "Fuse multiplications into additions where that is allowed"),
     function("webgl-loops", passes::opt::webgl_loops, "Keep the counted loops of ESSL shaders in the form that WebGL 1 allows"),

@@ -12,6 +12,18 @@ pub(crate) fn distinct_successors(function: &Function, block: Block) -> SmallVec
     targets
 }
 
+/// The target of a block that runs no code but its jump, and heads no construct. It may define
+/// constants, and hold debug information.
+pub(crate) fn only_jumps_to(function: &Function, block: Block) -> Option<Block> {
+    let is_free = |inst: Inst| {
+        function.op(inst) == Op::Debug
+            || function.op(inst).is_leaf() && function.result(inst).is_some()
+    };
+    let first = function.insts(block).find(|&inst| !is_free(inst))?;
+    (function.op(first) == Op::Jump && function.merge(block).is_none())
+        .then(|| function.successors(block).next())?
+}
+
 /// Makes `block` end with a jump to `target`. The caller sees to phis and annotations.
 pub(crate) fn end_with_jump(function: &mut Function, block: Block, target: Block) {
     match function.terminator(block) {

@@ -1,30 +1,24 @@
 //! Follows constant branches during a sweep, to settle the phis that they leave with one source.
 //!
-//! Without this, a chain of branches that each decide the next would take a round of `-O` for each.
+//! [`propagation`](super::propagation) sees only arithmetic on constants. Without this, a chain of
+//! branches that decide each other through rules or reused values would take a round of `-O` for each.
 
+use super::branches::{Known, plain_target};
 use super::sweep::{Rewrite, is_plain};
+use index_vec::{IndexVec, index_vec};
 use phiweb_cfg::{Cfg, Dominators};
 use phiweb_ir::{Block, Function, Inst, Op, Operand};
-
-/// Where control may go from a block.
-#[derive(Clone, Copy)]
-enum Exits {
-    /// Also for a block that the sweep has not finished.
-    Any,
-    Only(Block),
-    /// The block never runs.
-    None,
-}
 
 pub(super) struct LiveEdges<'a> {
     cfg: &'a Cfg,
     dominators: &'a Dominators,
-    exits: Vec<Exits>,
+    /// Where control goes from each block: anywhere, until the sweep has finished the block.
+    targets: IndexVec<Block, Known<Block>>,
 }
 
 impl<'a> LiveEdges<'a> {
     pub(super) fn new(cfg: &'a Cfg, dominators: &'a Dominators) -> Self {
-        Self { cfg, dominators, exits: vec![Exits::Any; cfg.block_bound()] }
+        Self { cfg, dominators, targets: index_vec![Known::Varies; cfg.block_bound()] }
     }
 
     /// Must be offered every terminator.
@@ -34,10 +28,8 @@ impl<'a> LiveEdges<'a> {
             Op::Phi => return self.settle(function, inst),
             op if op.is_terminator() => {
                 let block = function.block_of(inst)?;
-                self.exits[block.index()] = match self.runs(block) {
-                    true => only_target(function, inst).map_or(Exits::Any, Exits::Only),
-                    false => Exits::None,
-                };
+                self.targets[block] =
+                    if self.runs(block) { plain_target(function, inst) } else { Known::Never };
             }
             _ => {}
         }
@@ -52,11 +44,7 @@ impl<'a> LiveEdges<'a> {
     }
 
     fn is_live(&self, from: Block, to: Block) -> bool {
-        match self.exits[from.index()] {
-            Exits::Any => self.cfg.is_reachable(from),
-            Exits::Only(target) => target == to,
-            Exits::None => false,
-        }
+        self.cfg.is_reachable(from) && self.targets[from].may_be(to)
     }
 
     fn settle(&self, function: &Function, phi: Inst) -> Option<Rewrite> {
@@ -71,18 +59,5 @@ impl<'a> LiveEdges<'a> {
         let home = function.block_of(Inst::defining(first.value()?))?;
         (sources.all(|source| source == first) && self.dominators.strictly_dominates(home, block))
             .then_some(Rewrite::Same(first))
-    }
-}
-
-fn only_target(function: &Function, terminator: Inst) -> Option<Block> {
-    let selector = function.constant(*function.operands(terminator).first()?)?.lanes()[0];
-    let target = |slot: usize| Block::from_raw(function.words(terminator)[slot]);
-    match function.op(terminator) {
-        Op::Branch => Some(target(usize::from(selector == 0))),
-        Op::Switch => {
-            let case = function.switch_cases(terminator).find(|&(literal, _)| literal == selector);
-            Some(case.map_or(target(0), |(_, block)| block))
-        }
-        _ => None,
     }
 }

@@ -12,7 +12,8 @@ use crate::{Context, PassError};
 use phiweb_ir::{Function, Globals};
 
 /// Does the work of [`const_fold`](super::const_fold), [`algebraic`](super::algebraic) and
-/// [`cse`](super::cse) together, and sooner.
+/// [`cse`](super::cse) together, and sooner. Only the constants that go round a loop are left, for
+/// [`dead_cf`](super::dead_cf), which has to look for them anyway.
 pub fn simplify(
     function: &mut Function,
     globals: &Globals,

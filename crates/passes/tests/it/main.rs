@@ -6,6 +6,7 @@ mod dead_cf;
 mod fast_math;
 mod flow;
 mod from_ssa;
+mod idle_code;
 mod in_place;
 mod inline;
 mod into_ssa;

@@ -6,10 +6,13 @@ use phiweb_ir::numbers::op;
 use phiweb_ir::{Arg, Constant, Function, GlobalDef, Globals, Inst, Op, SpirvNames, Type, eval};
 use smallvec::SmallVec;
 
-pub(super) fn fold(function: &Function, globals: &Globals, inst: Inst) -> Option<Constant> {
+pub(super) fn fold(
+    function: &Function,
+    globals: &Globals,
+    inst: Inst,
+    operands: &[Constant],
+) -> Option<Constant> {
     let (ty, modes) = (function.result_type(inst), globals.float_modes());
-    let operands = function.operands(inst).iter().map(|&operand| function.constant(operand));
-    let operands: SmallVec<[Constant; 3]> = operands.collect::<Option<_>>()?;
     let name = SpirvNames::Glsl.name(glsl_number(function, globals, inst)?)?;
     let fits =
         |operand: &Constant| (operand.ty().lanes(), operand.ty().bits()) == (ty.lanes(), ty.bits());

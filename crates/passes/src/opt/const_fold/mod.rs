@@ -4,12 +4,14 @@
 //! - What is undefined, such as a division by zero, stays as it is.
 //! - So does what a rounding mode, a denormal mode or a decoration could change.
 //! - The control flow stays, but a phi ignores the edges that constant branches never take.
+//! - A loop's phi is constant if its first value, taken round the loop, gives itself again.
 
 mod glsl;
 
 pub(crate) use glsl::glsl_number;
 
 use super::live_edges::LiveEdges;
+use super::propagation::Findings;
 use super::sweep::{Rewrite, defined_by, edit, is_plain, sweep};
 use crate::{Context, PassError};
 use phiweb_ir::{Constant, FloatModes, Function, Global, GlobalDef, Globals, Inst, Op, Type, eval};
@@ -25,12 +27,15 @@ pub fn const_fold(
         return Ok(false);
     }
     let (cfg, dominators) = context.analyses.dominators(function);
+    let before = function.revision();
+    Findings::of(function, globals, cfg, &|_| false).fold_phis(function);
     let mut edges = LiveEdges::new(cfg, dominators);
-    Ok(sweep(function, dominators, |function, inst| {
+    sweep(function, dominators, |function, inst| {
         let phi = edges.rewrite(function, inst);
         phi.filter(|found| matches!(found, Rewrite::Constant(_)))
             .or_else(|| fold(function, globals, inst))
-    }))
+    });
+    Ok(function.revision() != before)
 }
 
 pub(super) fn fold(function: &mut Function, globals: &Globals, inst: Inst) -> Option<Rewrite> {
@@ -49,19 +54,32 @@ pub(super) fn fold(function: &mut Function, globals: &Globals, inst: Inst) -> Op
         // This is how a constant gets into a register.
         Op::Mov if function.destination(inst).is_some() => None,
         Op::Phi => None,
-        Op::Carried => glsl::fold(function, globals, inst).map(Rewrite::Constant),
         _ => {
             let operands =
                 function.operands(inst).iter().map(|&operand| function.constant(operand));
             let operands: SmallVec<[Constant; 4]> = operands.collect::<Option<_>>()?;
-            let result = evaluate(globals.float_modes(), op, ty, &operands)?;
-            // SPIR-V gives a remainder's sign only where it is not zero, so the device decides.
-            let is_unspecified = matches!(op, Op::FRem | Op::FMod)
-                && globals.spirv_version().is_some()
-                && result.lanes().contains(&(1 << (ty.bits() - 1)));
-            (!is_unspecified).then_some(Rewrite::Constant(result))
+            compute(function, globals, inst, &operands).map(Rewrite::Constant)
         }
     }
+}
+
+/// What `inst` gives for these operands, if every device gives the same.
+pub(super) fn compute(
+    function: &Function,
+    globals: &Globals,
+    inst: Inst,
+    operands: &[Constant],
+) -> Option<Constant> {
+    let (op, ty) = (function.op(inst), function.result_type(inst));
+    if op == Op::Carried {
+        return glsl::fold(function, globals, inst, operands);
+    }
+    let result = evaluate(globals.float_modes(), op, ty, operands)?;
+    // SPIR-V gives a remainder's sign only where it is not zero, so the device decides.
+    let is_unspecified = matches!(op, Op::FRem | Op::FMod)
+        && globals.spirv_version().is_some()
+        && result.lanes().contains(&(1 << (ty.bits() - 1)));
+    (!is_unspecified).then_some(result)
 }
 
 /// What the evaluator gives, if that is also right under the module's float modes.

@@ -11,6 +11,7 @@ mod timeline;
 mod values;
 
 pub(super) use timeline::Timeline;
+pub(super) use values::SAMPLING;
 
 use super::sweep::{Rewrite, sweep};
 use crate::{Context, PassError};

@@ -17,7 +17,8 @@ use std::hash::BuildHasher;
 use std::ops::RangeInclusive;
 
 /// The reads of images that nothing writes.
-const SAMPLING: RangeInclusive<u16> = op::IMAGE_SAMPLE_IMPLICIT_LOD..=op::IMAGE_DREF_GATHER;
+pub(crate) const SAMPLING: RangeInclusive<u16> =
+    op::IMAGE_SAMPLE_IMPLICIT_LOD..=op::IMAGE_DREF_GATHER;
 
 struct Seen {
     inst: Inst,

@@ -11,6 +11,7 @@
 
 use crate::flow::structure::{Structure, ends_with, heads_loop};
 use crate::flow::surgery::{end_with_jump, end_with_wrapper, selection};
+use crate::opt::branches::{Known, plain_target};
 use index_vec::{IndexVec, index_vec};
 use phiweb_cfg::Cfg;
 use phiweb_ir::{Block, Function, Merge, Op};
@@ -126,13 +127,8 @@ impl Wrappers<'_> {
     }
 
     fn always_goes_to(&self, block: Block, target: Block) -> bool {
-        let last =
-            self.function.last_inst(block).filter(|&last| self.function.op(last) == Op::Branch);
-        let condition =
-            last.and_then(|last| self.function.constant(self.function.operands(last)[0]));
-        condition.is_some_and(|condition| {
-            self.cfg.successors(block)[usize::from(condition.lanes()[0] == 0)] == target
-        })
+        let last = self.function.last_inst(block);
+        last.is_some_and(|last| plain_target(self.function, last) == Known::Always(target))
     }
 
     /// The header of the innermost construct that is still around `block`.

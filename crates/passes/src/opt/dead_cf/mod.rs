@@ -2,20 +2,21 @@
 //!
 //! Branches on constants become jumps, unreachable blocks go, constructs that no longer choose or
 //! repeat lose their annotations, empty selections are bypassed, and blocks that always run together
-//! are joined.
+//! are joined. The search for constant branches also finds the constant phis of loops, which are folded.
 //!
 //! An annotated loop keeps its one back edge for as long as it is a loop. No code moves across a
-//! merge block that invocations still meet at. Loops that do nothing stay, as they may never end.
+//! merge block that invocations still meet at. Loops that do nothing are for `dead-loops`.
 //! Outside kernels, a function that annotations describe only in part is left as it is.
 
 mod constructs;
-mod decisions;
 
+use super::propagation::Findings;
 use crate::flow::prune::prune;
 use crate::flow::straighten::Straightener;
 use crate::flow::structure::{Structure, ends_with, heads_loop, merges_bind};
-use crate::flow::surgery::{end_with_jump, end_with_wrapper};
+use crate::flow::surgery::{distinct_successors, end_with_jump, end_with_wrapper};
 use crate::{Analyses, Context, PassError};
+use phiweb_cfg::Cfg;
 use phiweb_ir::{Block, Builder, Cursor, Effects, Function, Globals, Inst, Op};
 
 /// Removes constant branches, unreachable blocks, empty selections and loops that run once, and
@@ -37,7 +38,11 @@ pub fn dead_cf(
     if is_structured && structure.is_partial(function, analyses.cfg(function)) {
         return Ok(false);
     }
-    for (block, target) in decisions::find(function, globals, analyses.cfg(function), &structure) {
+    let cfg = analyses.cfg(function);
+    let must_stay = |switch| needs_its_cases(function, cfg, &structure, switch);
+    let findings = Findings::of(function, globals, cfg, &must_stay);
+    findings.fold_phis(function);
+    for (block, target) in findings.targets {
         if !is_structured && !heads_loop(function, block) {
             function.set_merge(block, None);
         }
@@ -50,6 +55,20 @@ pub fn dead_cf(
     let structure = if function.revision() == before { structure } else { Structure::of(function) };
     straighten(function, globals, analyses, structure);
     Ok(function.revision() != before)
+}
+
+/// Whether a case of this annotated switch is fallen into conditionally: that branch needs no
+/// selection merge only for as long as its target is a case.
+fn needs_its_cases(function: &Function, cfg: &Cfg, structure: &Structure, header: Block) -> bool {
+    let Some(merge) = function.merge(header) else { return false };
+    let cases = distinct_successors(function, header);
+    cases.into_iter().filter(|&case| case != merge.block()).any(|case| {
+        cfg.predecessors(case).iter().map(|edge| edge.from()).any(|from| {
+            from != header
+                && !ends_with(function, from, Op::Jump)
+                && !structure.is_back_edge(from, case)
+        })
+    })
 }
 
 /// Drops the edges of `block` that do not go to `target`. Annotations stay for the next step.

@@ -92,7 +92,7 @@ pub static FLAGS: &[Flag] = &[
     flag("--descriptor-composite-scalar-replacement", Refused),
     flag("--descriptor-scalar-replacement", Refused),
     flag("--eliminate-dead-branches", Passes("dead-cf")),
-    flag("--eliminate-dead-code-aggressive", Passes("dce,dead-cf,dce,dead-interface")),
+    flag("--eliminate-dead-code-aggressive", Passes("dce,dead-loops,dead-cf,dce,dead-interface")),
     flag("--eliminate-dead-const", Passes("dead-globals")),
     flag("--eliminate-dead-functions", Passes("dead-globals")),
     flag("--eliminate-dead-input-components", Refused),
@@ -200,9 +200,7 @@ impl Flag {
             }
             Always(reason) => reason,
             Refused => "Refused",
-            Optimize => {
-                "Optimises, with `try-legalize-hlsl`, `unroll`, `fast-math` and `dead-interface`"
-            }
+            Optimize => "Optimises, with `try-legalize-hlsl`, `fast-math` and `dead-interface`",
             Legalize => "Makes HLSL legal for Vulkan, and optimises it",
             DeadVariables => "Runs `dead-interface` on what no entry point lists",
             SetSpecConstants => "Runs `set-spec-constants` with these values",
