@@ -29,6 +29,8 @@ phiweb_core::index_types! {
     pub(crate) struct Web;
     /// A node, numbered within its web.
     pub(crate) struct Member;
+    /// Members that the coalescer treats as one. See `coalesce/bundles.rs`.
+    pub(crate) struct Bundle;
 }
 
 impl Content {

@@ -78,6 +78,8 @@ pub(super) struct Listing {
     pub parameters: Vec<Value>,
     pub phis: Vec<Value>,
     pub arguments: HashMap<(Value, Way), Argument>,
+    /// The edges that pass arguments of their own.
+    pub passing: HashSet<Edge>,
     pub arrival: Range<Time>,
     pub blocks: IndexVec<Block, Range<Time>>,
     pub edges: HashMap<Edge, Range<Time>>,
@@ -244,7 +246,9 @@ impl SsaVisitor for Lister<'_> {
     }
 
     fn edge_argument(&mut self, slot: usize, phi: Value, source: Argument, _: Site) {
-        self.listing.arguments.insert((phi, Way::Along(Edge::new(self.block, slot))), source);
+        let edge = Edge::new(self.block, slot);
+        self.listing.arguments.insert((phi, Way::Along(edge)), source);
+        self.listing.passing.insert(edge);
     }
 }
 

@@ -9,6 +9,7 @@ use core::ops::Range;
 
 use hashbrown::HashSet;
 use phiweb_cfg::Cfg;
+use phiweb_core::tables::Groups;
 use phiweb_core::{Argument, Block, Edge};
 
 use super::landmarks::Landmarks;
@@ -36,14 +37,16 @@ struct Tracer<'a> {
     listing: &'a Listing,
     cfg: &'a Cfg,
     landmarks: Landmarks,
+    ways_in: &'a Groups<Block, Edge>,
     open: Vec<Claim>,
     /// The claims that have reached the top of a block.
     seen: HashSet<(Block, Cell, Argument)>,
 }
 
 pub(super) fn check_reads(listing: &Listing, cfg: &Cfg) -> Result<(), CheckError> {
-    let landmarks = Landmarks::new(cfg);
-    let mut tracer = Tracer { listing, cfg, landmarks, open: Vec::new(), seen: HashSet::new() };
+    let (landmarks, ways_in) = (Landmarks::new(cfg), &ways_in(listing, cfg));
+    let mut tracer =
+        Tracer { listing, cfg, landmarks, ways_in, open: Vec::new(), seen: HashSet::new() };
     for &Read { value, cell, block, time, site } in &listing.reads {
         // A copy that alone writes its cell is as right as its own read.
         if let (Origin::Copy(written, _), [only]) = (listing.origins[value], listing.writes(cell))
@@ -62,6 +65,23 @@ pub(super) fn check_reads(listing: &Listing, cfg: &Cfg) -> Result<(), CheckError
         }
     }
     Ok(())
+}
+
+/// The reachable edges into each block. Of repeated edges that have neither moves nor arguments of
+/// their own, one stands for all.
+fn ways_in(listing: &Listing, cfg: &Cfg) -> Groups<Block, Edge> {
+    let mut ways = Groups::default();
+    for &block in cfg.preorder() {
+        let mut last_plain = None;
+        for &edge in cfg.predecessors(block).iter().filter(|edge| cfg.is_reachable(edge.from())) {
+            let is_plain = !listing.edges.contains_key(&edge) && !listing.passing.contains(&edge);
+            if !is_plain || last_plain.replace(edge.from()) != Some(edge.from()) {
+                ways.push(block, edge);
+            }
+        }
+    }
+    ways.sort(cfg.block_bound());
+    ways
 }
 
 impl Tracer<'_> {
@@ -179,7 +199,7 @@ impl Tracer<'_> {
             }
             _ => Some(expected),
         };
-        for &edge in cfg.predecessors(block).iter().filter(|edge| cfg.is_reachable(edge.from())) {
+        for &edge in self.ways_in.get(block) {
             if let Some(expected) = before(&[Way::From(edge.from()), Way::Along(edge)]) {
                 self.claim_at_end(self.stretch_before(edge), cell, expected);
             }

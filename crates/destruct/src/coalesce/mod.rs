@@ -13,8 +13,10 @@
 //! ```
 //!
 //! Most webs have no interference at all, and [`contested`] shows that in one sweep. For the others,
-//! [`search`] chooses the order of merging, and asks [`masks`] or [`trees`] what interferes.
+//! [`bundles`] takes some members together, and [`search`] chooses the order of merging. It asks
+//! [`masks`] or [`trees`] what interferes.
 
+mod bundles;
 mod contested;
 mod masks;
 mod search;
@@ -22,54 +24,56 @@ mod trees;
 
 use alloc::vec::Vec;
 
-use crate::ids::Member;
+use crate::ids::{Bundle, Member};
 use crate::range::LiveRange;
 
-/// Two members, and what it costs to give them different registers.
+/// A web with more contested ranges than this is large: it is quicker to bundle its families.
+const LARGE: usize = 128;
+
+/// Two bundles, and what it costs to give them different registers.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Affinity {
     /// The lower one first.
-    pub members: [Member; 2],
+    pub ends: [Bundle; 2],
     pub weight: u64,
 }
 
 impl Affinity {
-    pub fn new([a, b]: [Member; 2], weight: u64) -> Self {
-        Self { members: [a.min(b), a.max(b)], weight }
+    pub fn new([a, b]: [Bundle; 2], weight: u64) -> Self {
+        Self { ends: [a.min(b), a.max(b)], weight }
     }
 }
 
-/// Knows where the sets of one web are live. A set is named by one of its members, its root.
+/// Knows where the sets of one web are live. A set is named by one of its bundles, its root.
 trait Interference {
     /// How many more orders of merging the search can afford to try.
     const ATTEMPTS: usize;
     /// How many affinities must be left between two sets to be worth an attempt.
     const SMALLEST_GROUP: usize;
 
-    /// Makes each of `count` members a set of its own.
-    fn separate(&mut self, count: usize, ranges: &[LiveRange<Member>]);
+    /// Makes each bundle a set of its own.
+    fn separate(&mut self);
 
     /// Whether the sets with these roots interfere.
-    fn interfere(&mut self, a: Member, b: Member) -> bool;
+    fn interfere(&mut self, a: Bundle, b: Bundle) -> bool;
 
     /// Joins two sets that do not interfere. Returns the root that stays, then the one that goes.
-    fn join(&mut self, a: Member, b: Member) -> [Member; 2];
+    fn join(&mut self, a: Bundle, b: Bundle) -> [Bundle; 2];
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Coalescer {
     contested: contested::Contested,
-    ties: Vec<[Member; 2]>,
+    pub bundles: bundles::Bundles,
+    ties: Vec<[Bundle; 2]>,
     search: search::Search,
     masks: masks::Masks,
     trees: trees::Trees,
 }
 
 impl Coalescer {
-    /// Starts on a web, and says whether it is free of interference. If not, [`divide`] comes next.
-    /// `ranges` and then `barriers` are in the order of their starts.
-    ///
-    /// [`divide`]: Self::divide
+    /// Starts on a web, and says whether it is free of interference. If not, it is to be bundled and
+    /// divided. `ranges` and then `barriers` are in the order of their starts.
     #[inline]
     pub fn fits_one_register(
         &mut self,
@@ -81,29 +85,37 @@ impl Coalescer {
         self.contested.ranges.is_empty()
     }
 
-    /// Divides the web's `count` members, given its affinities with the heaviest first. Fails with
-    /// the position of the first pair in `ties` that cannot share.
-    pub fn divide(
-        &mut self,
-        count: usize,
-        ties: impl Iterator<Item = [Member; 2]>,
-        affinities: &[Affinity],
-    ) -> Result<(), usize> {
-        self.ties.clear();
-        self.ties.extend(ties);
-        let web = &search::Problem { count, ranges: &self.contested.ranges, ties: &self.ties };
-        match self.masks.load(count, web.ranges) {
-            true => self.search.run(&mut self.masks, web, affinities),
-            false => self.search.run(&mut self.trees, web, affinities),
-        }
+    pub fn is_large(&self) -> bool {
+        self.contested.ranges.len() > LARGE
     }
 
-    /// The same member for all those of one set.
+    /// Forms the bundles, once their hosts and families are known.
+    pub fn bundle(&mut self, ties: impl Iterator<Item = [Member; 2]> + Clone) {
+        // A tie must not fail for the sake of the rest of a family.
+        ties.clone().flatten().for_each(|member| self.bundles.break_family(member));
+        self.bundles.form(&self.contested.ranges);
+        self.ties.clear();
+        self.ties.extend(ties.map(|tie| tie.map(|member| self.bundles.of(member))));
+    }
+
+    /// Divides the bundles, given their affinities with the heaviest first. Fails with the position
+    /// of the first tie that cannot be met.
+    pub fn divide(&mut self, affinities: &[Affinity]) -> Result<(), usize> {
+        let (count, ranges) = (self.bundles.count(), &self.bundles.ranges);
+        let web = &search::Problem { count, ties: &self.ties };
+        if self.masks.load(count, ranges) {
+            return self.search.run(&mut self.masks, web, affinities);
+        }
+        self.trees.load(count, ranges);
+        self.search.run(&mut self.trees, web, affinities)
+    }
+
+    /// The same bundle for all the members of one set. Its number is below the count of members.
     #[inline]
-    pub fn leader(&mut self, member: Member) -> Member {
+    pub fn leader(&mut self, member: Member) -> Bundle {
         match self.contested.ranges.is_empty() {
-            true => Member::new(0),
-            false => self.search.best.root(member),
+            true => Bundle::new(0),
+            false => self.search.best.root(self.bundles.of(member)),
         }
     }
 }

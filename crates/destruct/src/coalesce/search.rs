@@ -19,8 +19,7 @@ use core::ops::Range;
 use phiweb_core::tables::{IndexVec, UnionFind, refill};
 
 use super::{Affinity, Interference};
-use crate::ids::Member;
-use crate::range::LiveRange;
+use crate::ids::Bundle;
 
 /// How often one affinity may lead a group before something has been gained.
 const TURNS: u8 = 3;
@@ -32,10 +31,9 @@ phiweb_core::index_types! {
 
 /// What stays the same in every attempt on a web.
 pub(super) struct Problem<'a> {
-    /// How many members it has.
+    /// How many bundles it has.
     pub count: usize,
-    pub ranges: &'a [LiveRange<Member>],
-    pub ties: &'a [[Member; 2]],
+    pub ties: &'a [[Bundle; 2]],
 }
 
 /// What the affinities that an outcome leaves cost. Weight counts first.
@@ -58,7 +56,7 @@ struct ChoiceData {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Entry {
     /// The roots of the two sets that the group lies between, or twice the one that it is around.
-    roots: [Member; 2],
+    roots: [Bundle; 2],
     choice: Choice,
 }
 
@@ -72,16 +70,16 @@ struct Group {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Search {
     /// The sets of the best outcome so far.
-    pub best: UnionFind<Member>,
+    pub best: UnionFind<Bundle>,
     /// Those of the attempt in hand.
-    latest: UnionFind<Member>,
+    latest: UnionFind<Bundle>,
     choices: IndexVec<Choice, ChoiceData>,
     /// Sorted, so that each group stands together.
     entries: Vec<Entry>,
     /// The groups of the best outcome that have not been tried, the heaviest last.
     groups: Vec<Group>,
-    /// Whether an affinity of the group that goes first names the member.
-    is_near: IndexVec<Member, bool>,
+    /// Whether an affinity of the group that goes first names the bundle.
+    is_near: IndexVec<Bundle, bool>,
 }
 
 impl Search {
@@ -96,13 +94,13 @@ impl Search {
         // What the ties have merged or ruled out is the same in every attempt.
         self.choices.clear();
         for &affinity in affinities {
-            let [a, b] = affinity.members.map(|member| self.latest.root(member));
+            let [a, b] = affinity.ends.map(|bundle| self.latest.root(bundle));
             if a != b && !sets.interfere(a, b) {
                 self.choices.push(ChoiceData { affinity, is_merged: false, turns: 0 });
             }
         }
         for choice in &self.choices {
-            merge(sets, &mut self.latest, choice.affinity.members);
+            merge(sets, &mut self.latest, choice.affinity.ends);
         }
         let mut best_cost = self.latest_cost();
         self.accept_latest(I::SMALLEST_GROUP);
@@ -124,9 +122,9 @@ impl Search {
         Ok(())
     }
 
-    /// Separates all members, and merges those that are tied.
+    /// Separates all bundles, and merges those that are tied.
     fn start_attempt(&mut self, sets: &mut impl Interference, web: &Problem) -> Result<(), usize> {
-        sets.separate(web.count, web.ranges);
+        sets.separate();
         self.latest.reset(web.count);
         let refused = web.ties.iter().position(|&tie| !merge(sets, &mut self.latest, tie));
         refused.map_or(Ok(()), Err)
@@ -136,14 +134,14 @@ impl Search {
     fn merge_starting_with(&mut self, group: Group, sets: &mut impl Interference, web: &Problem) {
         refill(&mut self.is_near, web.count, false);
         for entry in &self.entries[group.entries] {
-            let members = self.choices[entry.choice].affinity.members;
-            merge(sets, &mut self.latest, members);
-            members.iter().for_each(|&member| self.is_near[member] = true);
+            let ends = self.choices[entry.choice].affinity.ends;
+            merge(sets, &mut self.latest, ends);
+            ends.iter().for_each(|&bundle| self.is_near[bundle] = true);
         }
-        let is_near = |it: &ChoiceData| it.affinity.members.iter().any(|&end| self.is_near[end]);
+        let is_near = |it: &ChoiceData| it.affinity.ends.iter().any(|&end| self.is_near[end]);
         let mut merge_where = |is_due: &dyn Fn(&ChoiceData) -> bool| {
             for choice in self.choices.iter().filter(|choice| is_due(choice)) {
-                merge(sets, &mut self.latest, choice.affinity.members);
+                merge(sets, &mut self.latest, choice.affinity.ends);
             }
         };
         // From the group outwards, so that what it displaces gives way further off.
@@ -154,7 +152,7 @@ impl Search {
 
     fn latest_cost(&mut self) -> Cost {
         let mut cost = Cost::default();
-        for ChoiceData { affinity: Affinity { members: [a, b], weight }, .. } in &self.choices {
+        for ChoiceData { affinity: Affinity { ends: [a, b], weight }, .. } in &self.choices {
             if self.latest.root(*a) != self.latest.root(*b) {
                 cost.weight += u128::from(*weight);
                 cost.count += 1;
@@ -168,7 +166,7 @@ impl Search {
         core::mem::swap(&mut self.best, &mut self.latest);
         self.entries.clear();
         for (choice, data) in self.choices.iter_mut_enumerated() {
-            let [a, b] = data.affinity.members.map(|member| self.best.root(member));
+            let [a, b] = data.affinity.ends.map(|bundle| self.best.root(bundle));
             data.is_merged = a == b;
             if a != b {
                 let groups = [[a.min(b), a.max(b)], [a, a], [b, b]];
@@ -184,7 +182,7 @@ impl Search {
             end += group.len();
             let affinities = group.iter().map(|entry| self.choices[entry.choice].affinity);
             // If all that is around a set leads to one other, that is the group between the two.
-            let mut ends = affinities.clone().map(|it| it.members.map(|end| self.best.root(end)));
+            let mut ends = affinities.clone().map(|it| it.ends.map(|end| self.best.root(end)));
             let [a, b] = ends.next().unwrap_or_default();
             let is_around = group[0].roots[0] == group[0].roots[1];
             let is_duplicate = is_around && ends.all(|pair| pair == [a, b] || pair == [b, a]);
@@ -210,9 +208,9 @@ impl Search {
     }
 }
 
-/// Joins the sets of two members unless they interfere. Returns whether they are now one.
+/// Joins the sets of two bundles unless they interfere. Returns whether they are now one.
 #[inline]
-fn merge(sets: &mut impl Interference, roots: &mut UnionFind<Member>, pair: [Member; 2]) -> bool {
+fn merge(sets: &mut impl Interference, roots: &mut UnionFind<Bundle>, pair: [Bundle; 2]) -> bool {
     let (a, b) = (roots.root(pair[0]), roots.root(pair[1]));
     if a != b {
         if sets.interfere(a, b) {

@@ -1,4 +1,5 @@
-//! Interference in webs of any size: each set keeps its ranges in a search tree.
+//! Interference in webs of any size. A set has the ranges of its root, in a sorted list that serves
+//! every attempt, and those that it has taken in, in a search tree.
 //!
 //! A merge looks up the smaller set's ranges in the larger and moves them there, so no range moves
 //! more than a logarithmic number of times, and no merge walks the larger set.
@@ -6,86 +7,104 @@
 use alloc::collections::BTreeMap;
 
 use hashbrown::HashSet;
-use phiweb_core::tables::{IndexVec, refill};
+use phiweb_core::tables::{Groups, IndexVec};
 
 use super::Interference;
-use crate::ids::{Content, Member, Point};
+use crate::ids::{Bundle, Point};
 use crate::range::LiveRange;
 
-/// Disjoint ranges: by start, the end and the content.
-#[derive(Clone, Debug, Default)]
-struct Occupancy(BTreeMap<Point, (Point, Content)>);
+type Range = LiveRange<()>;
 
-impl Occupancy {
-    /// The ranges that overlap `start..end`, last first.
-    fn overlapping(
-        &self,
-        start: Point,
-        end: Point,
-    ) -> impl Iterator<Item = (Point, Point, Content)> {
-        let earlier =
-            self.0.range(..end).rev().map(|(&start, &(end, content))| (start, end, content));
-        earlier.take_while(move |range| range.1 > start)
-    }
+/// Disjoint ranges, by start.
+type Tree = BTreeMap<Point, Range>;
 
-    /// Adds a range, and joins it with those that it overlaps.
-    fn insert(&mut self, mut start: Point, mut end: Point, content: Content) {
-        loop {
-            let Some(other) = self.overlapping(start, end).next() else { break };
-            self.0.remove(&other.0);
-            (start, end) = (start.min(other.0), end.max(other.1));
-        }
-        self.0.insert(start, (end, content));
-    }
-}
+/// A pair of sets is remembered as refused only if the smaller has more ranges than this.
+const CHEAP_TO_ASK_AGAIN: usize = 4;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Trees {
+    own: Groups<Bundle, Range>,
     /// By root.
-    sets: IndexVec<Member, Occupancy>,
+    taken_in: IndexVec<Bundle, Tree>,
     /// Roots that are known to interfere. Sets only grow, so that never changes.
-    refused: HashSet<[Member; 2]>,
+    refused: HashSet<[Bundle; 2]>,
 }
 
 impl Trees {
-    /// The root with more ranges, then the other.
-    fn by_size(&self, a: Member, b: Member) -> [Member; 2] {
-        let size = |root: Member| self.sets[root].0.len();
-        if size(a) >= size(b) { [a, b] } else { [b, a] }
+    /// Takes ranges in the order of their starts.
+    pub fn load(&mut self, count: usize, ranges: &[LiveRange<Bundle>]) {
+        self.own.clear();
+        self.own.extend(ranges.iter().map(|range| (range.owner, range.owned_by(()))));
+        self.own.sort(count);
+        self.taken_in.resize(count, Tree::new());
     }
+
+    fn size(&self, root: Bundle) -> usize {
+        self.own.get(root).len() + self.taken_in[root].len()
+    }
+
+    /// The root with more ranges, then the other.
+    fn by_size(&self, a: Bundle, b: Bundle) -> [Bundle; 2] {
+        if self.size(a) >= self.size(b) { [a, b] } else { [b, a] }
+    }
+
+    /// Whether the set holds another content somewhere in `range`.
+    fn clashes(&self, root: Bundle, range: &Range) -> bool {
+        let own = self.own.get(root);
+        let own = &own[..own.partition_point(|other| other.start < range.end)];
+        let taken_in = self.taken_in[root].range(..range.end).map(|(_, other)| other);
+        let differs = |other: &Range| other.content != range.content;
+        overlapping(own.iter(), range).any(differs) || overlapping(taken_in, range).any(differs)
+    }
+}
+
+/// Of the disjoint and sorted ranges that start before the end of `range`, those that overlap it.
+fn overlapping<'a>(
+    earlier: impl DoubleEndedIterator<Item = &'a Range>,
+    range: &Range,
+) -> impl Iterator<Item = &'a Range> {
+    earlier.rev().take_while(|other| other.end > range.start)
+}
+
+/// Adds `range`, and joins it with those that it overlaps.
+fn insert(tree: &mut Tree, mut range: Range) {
+    while let Some((_, &other)) = tree.range(..range.end).next_back()
+        && other.end > range.start
+    {
+        tree.remove(&other.start);
+        (range.start, range.end) = (range.start.min(other.start), range.end.max(other.end));
+    }
+    tree.insert(range.start, range);
 }
 
 impl Interference for Trees {
     const ATTEMPTS: usize = 6;
     const SMALLEST_GROUP: usize = 3;
 
-    fn separate(&mut self, count: usize, ranges: &[LiveRange<Member>]) {
-        refill(&mut self.sets, count, Occupancy::default());
+    fn separate(&mut self) {
+        self.taken_in.iter_mut().for_each(Tree::clear);
         self.refused = HashSet::new();
-        for range in ranges {
-            self.sets[range.owner].insert(range.start, range.end, range.content);
-        }
     }
 
-    fn interfere(&mut self, a: Member, b: Member) -> bool {
-        let [large, small] = self.by_size(a, b).map(|root| &self.sets[root]);
-        let (pair, is_costly) = ([a.min(b), a.max(b)], small.0.len() > 4);
+    fn interfere(&mut self, a: Bundle, b: Bundle) -> bool {
+        let [large, small] = self.by_size(a, b);
+        let (pair, is_costly) = ([a.min(b), a.max(b)], self.size(small) > CHEAP_TO_ASK_AGAIN);
         if is_costly && self.refused.contains(&pair) {
             return true;
         }
-        let interferes = small.0.iter().any(|(&start, &(end, content))| {
-            large.overlapping(start, end).any(|other| other.2 != content)
-        });
+        let mut ranges = self.own.get(small).iter().chain(self.taken_in[small].values());
+        let interferes = ranges.any(|range| self.clashes(large, range));
         if interferes && is_costly {
             self.refused.insert(pair);
         }
         interferes
     }
 
-    fn join(&mut self, a: Member, b: Member) -> [Member; 2] {
+    fn join(&mut self, a: Bundle, b: Bundle) -> [Bundle; 2] {
         let [large, small] = self.by_size(a, b);
-        for (start, (end, content)) in core::mem::take(&mut self.sets[small].0) {
-            self.sets[large].insert(start, end, content);
+        let taken_in = core::mem::take(&mut self.taken_in[small]);
+        for &range in self.own.get(small).iter().chain(taken_in.values()) {
+            insert(&mut self.taken_in[large], range);
         }
         [large, small]
     }

@@ -9,10 +9,10 @@ use phiweb_core::Block;
 use super::isolate::Isolation;
 use super::nodes::Nodes;
 use super::scan::Code;
-use super::webs::{Link, Webs, inbox_links};
+use super::webs::{Link, inbox_links};
 use crate::Constraints;
 use crate::coalesce::Affinity;
-use crate::ids::{Content, Member, Web};
+use crate::ids::{Bundle, Content, Node, Phi};
 
 /// With no weights from the caller, each loop makes a move cost this many times more.
 const LOOP_WEIGHT: u64 = 4;
@@ -23,7 +23,7 @@ pub(super) struct Affinities {
     loops: Loops,
     has_loops: bool,
     /// Each early copy of the web: where it is, what it reads, and the inbox that it writes.
-    deliveries: Vec<(Block, Content, Member)>,
+    deliveries: Vec<(Block, Content, Bundle)>,
 }
 
 impl Affinities {
@@ -31,35 +31,41 @@ impl Affinities {
         self.has_loops = false;
     }
 
-    /// One affinity for each two members that gain from sharing a register, the heaviest first.
+    /// One affinity for each two bundles of a web that gain from sharing a register, the heaviest
+    /// first. The web has the inboxes of `phis`, and the links in `others`.
     pub fn of_web(
         &mut self,
-        web: Web,
+        (phis, others): (impl Iterator<Item = Phi> + Clone, &[Link]),
+        bundle_of: impl Fn(Node) -> Bundle,
         code: &Code,
         nodes: &Nodes,
         isolation: &Isolation,
-        webs: &Webs,
         constraints: &dyn Constraints,
     ) -> &[Affinity] {
-        let phis = webs.members(web).iter().map_while(|&node| nodes.phi_of_inbox(node));
         self.list.clear();
-        let mut add = |Link { nodes, block }| {
-            let weight = self.weight(block, code, constraints);
-            self.list.push(Affinity::new(nodes.map(|node| webs.member(node)), weight));
+        let mut add = |Link { nodes: [a, b], block }| {
+            let (a, b) = (bundle_of(a), bundle_of(b));
+            if a != b {
+                let weight = self.weight(block, code, constraints);
+                self.list.push(Affinity::new([a, b], weight));
+            }
         };
         phis.clone().for_each(|phi| inbox_links(phi, code, nodes, isolation, &mut add));
-        webs.other_links(web).iter().copied().for_each(add);
+        others.iter().copied().for_each(add);
 
         // Inboxes that get one content in one place need only one move if they share. That is worth
         // having once all else is settled, so it has no weight.
         self.deliveries.clear();
-        self.deliveries.extend(phis.flat_map(|phi| isolation.early_into(phi)).filter_map(|copy| {
-            let content = nodes.argument_content(copy.phi, copy.argument)?;
-            Some((copy.from, content, webs.member(nodes.inbox(copy.phi))))
-        }));
-        self.deliveries.sort_unstable();
-        let twins = self.deliveries.array_windows().filter(|[a, b]| (a.0, a.1) == (b.0, b.1));
-        self.list.extend(twins.map(|[a, b]| Affinity::new([a.2, b.2], 0)));
+        for copy in phis.flat_map(|phi| isolation.early_into(phi)) {
+            if let Some(content) = nodes.argument_content(copy.phi, copy.argument) {
+                self.deliveries.push((copy.from, content, bundle_of(nodes.inbox(copy.phi))));
+            }
+        }
+        self.deliveries.sort_unstable_by_key(|&(from, content, inbox)| {
+            u128::from(pair(from.raw(), content.raw())) << 32 | u128::from(inbox.raw())
+        });
+        let alike = self.deliveries.array_windows().filter(|[a, b]| (a.0, a.1) == (b.0, b.1));
+        self.list.extend(alike.map(|[a, b]| Affinity::new([a.2, b.2], 0)));
 
         self.sum_and_sort();
         &self.list
@@ -79,14 +85,21 @@ impl Affinities {
     }
 
     fn sum_and_sort(&mut self) {
-        self.list.sort_unstable_by_key(|affinity| affinity.members);
+        let ends = |&Affinity { ends: [a, b], .. }: &Affinity| pair(a.raw(), b.raw());
+        self.list.sort_unstable_by_key(ends);
         self.list.dedup_by(|later, earlier| {
-            let same = later.members == earlier.members;
+            let same = later.ends == earlier.ends;
             if same {
                 earlier.weight = earlier.weight.saturating_add(later.weight);
             }
             same
         });
-        self.list.sort_unstable_by_key(|affinity| (Reverse(affinity.weight), affinity.members));
+        self.list.sort_by_key(|affinity| Reverse(affinity.weight));
     }
+}
+
+/// Two numbers as one, which sorts as they do but faster.
+#[inline]
+fn pair(high: u32, low: u32) -> u64 {
+    u64::from(high) << 32 | u64::from(low)
 }

@@ -19,6 +19,7 @@ use phiweb_core::{Argument, Block, Edge, Site};
 
 use super::nodes::Nodes;
 use super::scan::{Code, Incoming, Position, Scan};
+use super::twins::Twins;
 use crate::Constraints;
 use crate::ids::Phi;
 
@@ -56,6 +57,9 @@ pub(super) struct Isolation {
     /// Where each phi's part of `early` starts, and last where they all end.
     early_starts: IndexVec<Phi, u32>,
     pub late: Vec<LateCopy>,
+    /// For each phi, the one whose inbox has the same register. See [`twins`](super::twins).
+    pub hosts: IndexVec<Phi, Phi>,
+    twins: Twins,
     edges: EdgeIndex,
 }
 
@@ -66,7 +70,10 @@ impl Isolation {
         self.edges.0.clear();
         self.early_starts.clear();
         self.early_starts.push(0);
+        self.hosts.clear();
+        self.twins.reset();
         for phi in code.phis.indices() {
+            let (first_early, first_late) = (self.early.len(), self.late.len());
             if nodes.is_needed(phi) {
                 for repeated in code.incoming.get(phi).chunk_by(|a, b| a.from == b.from) {
                     match *repeated {
@@ -78,6 +85,10 @@ impl Isolation {
                     }
                 }
             }
+            self.hosts.push(match self.late.len() == first_late {
+                true => self.twins.find_host(phi, &mut self.early, first_early, code, nodes),
+                false => phi,
+            });
             self.early_starts.push(self.early.len() as u32);
         }
     }

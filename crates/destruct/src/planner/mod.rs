@@ -5,6 +5,7 @@
 //! | [`scan`] | Lays the blocks out in a line, and notes where each value is defined and read |
 //! | [`nodes`] | Gives each phi an *inbox*, and finds the values that are provably equal |
 //! | [`isolate`] | Places a virtual copy into the inbox on each edge |
+//! | [`twins`] | Lets the targets of a wide fork share their inboxes |
 //! | [`webs`] | Groups the values and inboxes that copies connect |
 //! | [`liveness`] | Finds where each member of a web is live |
 //! | [`affinities`] | Weighs a web's copies |
@@ -42,6 +43,7 @@ mod nodes;
 mod numbering;
 mod pack;
 mod scan;
+mod twins;
 mod webs;
 
 use alloc::vec::Vec;
@@ -51,7 +53,7 @@ use phiweb_core::tables::{IndexVec, Packed, indices, refill};
 use phiweb_core::{Ssa, Value};
 
 use crate::coalesce::Coalescer;
-use crate::ids::{Content, Member, Node, Web};
+use crate::ids::{Bundle, Content, Member, Node, Web};
 use crate::range::LiveRange;
 use crate::{Constraints, Error, Plan, Register, Scope};
 use scan::Code;
@@ -128,6 +130,8 @@ struct Planner {
     web_ranges: Vec<LiveRange<Member>>,
     /// The live ranges of every register, in its order. Kept only if a later step needs them.
     register_ranges: Vec<LiveRange<Register>>,
+    /// The register of each set of the web in hand, by its leader.
+    set_registers: IndexVec<Bundle, Packed<Register>>,
     registers: IndexVec<Node, Packed<Register>>,
     plan: Plan,
 }
@@ -198,38 +202,59 @@ impl Planner {
         code: &Code,
         constraints: &dyn Constraints,
     ) -> Result<(), Error> {
-        let Self { nodes, isolation, webs, coalescer, .. } = self;
-        let member_count = webs.members(web).len();
-        if coalescer.fits_one_register(&self.web_ranges, webs.barriers(web)) {
+        if self.coalescer.fits_one_register(&self.web_ranges, self.webs.barriers(web)) {
             return Ok(());
         }
-        let affinities = self.affinities.of_web(web, code, nodes, isolation, webs, constraints);
-        let ties = webs.ties(web).iter().map(|tie| tie.nodes.map(|node| webs.member(node)));
-        let Err(refused) = coalescer.divide(member_count, ties.clone(), affinities) else {
-            return Ok(());
-        };
+        self.bundle(web, code);
+        let Self { nodes, isolation, webs, coalescer, .. } = self;
+        let links = (webs.phis(web, nodes), webs.other_links(web));
+        let bundle_of = |node: Node| coalescer.bundles.of(webs.member(node));
+        let affinities =
+            self.affinities.of_web(links, bundle_of, code, nodes, isolation, constraints);
+        let Err(refused) = coalescer.divide(affinities) else { return Ok(()) };
         // If the same tie holds once the barriers are gone, then `never_share` is to blame.
-        let is_live_together = !coalescer.fits_one_register(&self.web_ranges, &[])
-            && coalescer.divide(member_count, ties, affinities) == Err(refused);
-        Err(match webs.ties(web)[refused].otherwise {
+        let is_live_together = !coalescer.fits_one_register(&self.web_ranges, &[]) && {
+            self.bundle(web, code);
+            self.coalescer.divide(&[]) == Err(refused)
+        };
+        Err(match self.webs.ties(web)[refused].otherwise {
             Error::CannotShare(a, b) if !is_live_together => Error::KeptApart(a, b),
             error => error,
         })
     }
 
+    /// Tells the coalescer of the web's twins, its families if it is large, and its ties.
+    fn bundle(&mut self, web: Web, code: &Code) {
+        let Self { nodes, isolation, webs, coalescer, .. } = self;
+        let members = |[a, b]: [Node; 2]| [webs.member(a), webs.member(b)];
+        // With no other links, the only family is the web itself, which does not fit.
+        let has_families = coalescer.is_large() && !webs.other_links(web).is_empty();
+        let bundles = &mut coalescer.bundles;
+        bundles.reset(webs.members(web).len());
+        for phi in webs.phis(web, nodes) {
+            let [inbox, host] = members([nodes.inbox(phi), nodes.inbox(isolation.hosts[phi])]);
+            bundles.set_host(inbox, host);
+            if has_families {
+                let relate = |link: webs::Link| bundles.relate(members(link.nodes));
+                webs::inbox_links(phi, code, nodes, isolation, relate);
+            }
+        }
+        coalescer.bundle(webs.ties(web).iter().map(|tie| members(tie.nodes)));
+    }
+
     /// Gives each set of the web a new register.
     fn assign_registers(&mut self, web: Web, code: &Code, request: Request) {
         let members = self.webs.members(web);
+        refill(&mut self.set_registers, members.len(), Packed::NONE);
         for (member, &node) in members.iter_enumerated() {
             let nodes::NodeData { class, value, is_tied, .. } = self.nodes[node];
             let is_value = self.nodes.phi_of_inbox(node).is_none();
             if is_value && !is_tied && request.discards(value, code) {
                 continue;
             }
-            let leader = members[self.coalescer.leader(member)];
-            let register = self.registers[leader].get();
-            let register = register.unwrap_or_else(|| self.plan.add_register(class, value));
-            self.registers[leader] = register.into();
+            let of_set = &mut self.set_registers[self.coalescer.leader(member)];
+            let register = of_set.get().unwrap_or_else(|| self.plan.add_register(class, value));
+            *of_set = register.into();
             self.registers[node] = register.into();
             if is_value {
                 self.plan.set_register(value, register);
@@ -249,27 +274,45 @@ impl Planner {
     /// Gives a register of its own to each value that needs one and is in no web.
     fn assign_lone_values(&mut self, code: &Code, request: Request) -> Result<(), Error> {
         let mut assign = |value: Value| {
-            self.plan.register(value).is_none().then(|| {
+            if self.plan.register(value).is_none() {
                 let register = self.plan.add_register(request.constraints.class(value), value);
                 self.plan.set_register(value, register);
-                register
-            })
+            }
         };
         match request.scope {
             Scope::PhiWebs => {
-                code.unreachable_phis.iter().chain(&self.pinned).for_each(|&it| _ = assign(it));
+                code.unreachable_phis.iter().chain(&self.pinned).copied().for_each(assign);
             }
-            Scope::AllValues => code.defined_values().for_each(|value| _ = assign(value)),
-            Scope::Packed => {
-                self.liveness.raise_budget(code);
-                for value in code.defined_values().filter(|&it| !request.discards(it, code)) {
-                    let Some(owner) = assign(value) else { continue };
-                    let (content, ranges) =
-                        (self.nodes.value_content(value), &mut self.register_ranges);
-                    let add = |start, end| ranges.push(LiveRange { start, end, owner, content });
-                    self.liveness.find(value, false, code, add)?;
+            Scope::AllValues => code.defined_values().for_each(&mut assign),
+            Scope::Packed => self.chain_lone_values(code, request)?,
+        }
+        Ok(())
+    }
+
+    /// For packing: also finds their ranges, and lets a value take over the register of the one
+    /// before it, if it is born where that dies. Such a chain is no harder to pack than its values
+    /// were, and there are far fewer.
+    fn chain_lone_values(&mut self, code: &Code, request: Request) -> Result<(), Error> {
+        let mut may_chain = true;
+        request.constraints.never_share(&mut |_, _| may_chain = false);
+        self.liveness.raise_budget(code);
+        let (plan, ranges) = (&mut self.plan, &mut self.register_ranges);
+        let first = ranges.len();
+        for value in code.defined_values() {
+            if plan.register(value).is_some() || request.discards(value, code) {
+                continue;
+            }
+            let (class, birth) = (request.constraints.class(value), code.definition(value).point);
+            let owner = match ranges[first..].last() {
+                Some(last) if may_chain && last.end == birth && plan.class(last.owner) == class => {
+                    last.owner
                 }
-            }
+                _ => plan.add_register(class, value),
+            };
+            plan.set_register(value, owner);
+            let content = self.nodes.value_content(value);
+            let add = |start, end| ranges.push(LiveRange { start, end, owner, content });
+            self.liveness.find(value, false, code, add)?;
         }
         Ok(())
     }

@@ -93,6 +93,12 @@ impl Webs {
         IndexSlice::from_slice(self.members.get(web))
     }
 
+    /// The phis whose inboxes are in `web`.
+    #[inline]
+    pub fn phis(&self, web: Web, nodes: &Nodes) -> impl Iterator<Item = Phi> + Clone {
+        self.members.get(web).iter().map_while(|&node| nodes.phi_of_inbox(node))
+    }
+
     /// The number of `node` within its web.
     #[inline]
     pub fn member(&self, node: Node) -> Member {
@@ -173,10 +179,11 @@ impl Webs {
     fn connect(&mut self, code: &Code, nodes: &Nodes, isolation: &Isolation) {
         self.connected.reset(nodes.count());
         let mut join = |pair: [Node; 2]| {
-            let [a, b] = pair.map(|node| self.connected.root(node));
+            let (a, b) = (self.connected.root(pair[0]), self.connected.root(pair[1]));
             self.connected.link(a.min(b), a.max(b));
         };
         for phi in nodes.needed_phis() {
+            join([nodes.inbox(phi), nodes.inbox(isolation.hosts[phi])]);
             inbox_links(phi, code, nodes, isolation, |link| join(link.nodes));
         }
         self.all_other_links.iter().for_each(|link| join(link.nodes));
