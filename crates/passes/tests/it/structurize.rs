@@ -2,7 +2,7 @@
 
 use crate::structured;
 use crate::support::{checked, count_insts, run};
-use phiweb_check::verify;
+use phiweb_check::{Interpreter, verify};
 use phiweb_ir::{Block, Module, Op, parse};
 use phiweb_passes::Context;
 use phiweb_passes::flow::structurize;
@@ -207,4 +207,66 @@ fn nesting_is_limited_as_in_spirv() {
     assert!(nest(1023).is_ok());
     let error = "in @f: its loops and selections would nest 1024 deep, and SPIR-V allows 1023";
     assert_eq!(nest(1024).unwrap_err(), error);
+}
+
+#[test]
+fn exits_with_values_of_their_own_share_one_phi() {
+    // A call keeps each exit out of the loop, so they all pass its merge block.
+    let exits = String::from_iter((0..50).map(|k| {
+        format!(
+            "test{k}:\n  %v{k}: i32 = imul %n, %n\n  br %c, exit{k}, test{}
+             exit{k}:\n  call @take(%v{k})\n  ret\n",
+            k + 1
+        )
+    }));
+    let result = structurized(&format!(
+        "@take = import (i32)
+         fn @f(%c: bool, %n: i32) {{\nentry:\n  jump test0\n{exits}test50:\n  jump test0\n}}"
+    ));
+    let result = result.unwrap();
+    // The other is the flag's.
+    assert_eq!(result.matches("= phi").count(), 2, "{result}");
+}
+
+#[test]
+fn exits_through_a_wide_junction_get_their_own_values() {
+    // Two tests lead to each exit. It uses a value from just before them, and passes on an older one.
+    let exits = (1..=40).map(|k| {
+        let (before, next) = (k - 1, k + 1);
+        format!(
+            "test{k}:\n  %v{k}: i32 = iadd %v{before}, %one\n  %is{k}: bool = ieq %v{k}, %n
+               br %is{k}, exit{k}, again{k}
+             again{k}:\n  %too{k}: bool = ieq %v{k}, %m\n  br %too{k}, exit{k}, test{next}
+             exit{k}:\n  call @show(%v{k})\n  jump end\n"
+        )
+    });
+    let sources = Vec::from_iter((1..=40).map(|k| format!("[exit{k}: %v{}]", k - 1))).join(", ");
+    let text = format!(
+        "fn @f(%n: i32, %m: i32) -> i32 {{
+         entry:\n  %one: i32 = const 1\n  jump head
+         head:\n  %v0: i32 = phi [entry: %one], [test41: %v40]\n  jump test1
+         {}test41:\n  jump head
+         end:\n  %last: i32 = phi {sources}\n  ret %last\n}}
+         fn @show(%x: i32) {{\nentry:\n  emit %x\n  ret\n}}",
+        String::from_iter(exits)
+    );
+    let result = structurized(&text).unwrap();
+    assert!(result.matches("= phi").count() < 4 * 40, "{result}");
+    let after = parse(&result).unwrap();
+    for n in 2..90_i32 {
+        let outcome = Interpreter::new(&after).run(&after.functions()[0], &[n.into(), 60.into()]);
+        assert_eq!(outcome.to_string(), format!("{} {}", n.min(60), n.min(60) - 1));
+    }
+}
+
+#[test]
+fn the_entries_of_a_loop_are_limited_as_the_cases_of_spirv() {
+    let count = 16_385;
+    let chain = (1..=count).map(|k| format!("b{k}:\n  br %c, b{}, b{}\n", k - 1, k + 1));
+    let error = structurized(&format!(
+        "fn @f(%c: bool) {{\nentry:\n  br %c, b1, b{count}\n{}b0:\n  ret\nb{}:\n  ret\n}}",
+        String::from_iter(chain),
+        count + 1
+    ));
+    assert!(error.unwrap_err().ends_with("SPIR-V allows 16383 cases"));
 }

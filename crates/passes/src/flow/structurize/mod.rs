@@ -1,10 +1,11 @@
 //! `structurize`: gives a function that has no merge annotations the structure that shaders need.
 //!
 //! `phiweb-structure` plans it. Then `wiring` makes the blocks and edges that the plan calls for,
-//! `carriers` takes the phis' sources, the flag and the selector along the new edges, and `reload`
-//! and SSA repair mend the uses that their definitions no longer dominate.
+//! `carriers` takes the phis' sources, the flag and the selector along the new edges, and
+//! `entry_phis`, `reload` and SSA repair mend the uses that their definitions no longer dominate.
 
 mod carriers;
+mod entry_phis;
 mod reload;
 mod wiring;
 
@@ -14,14 +15,18 @@ use super::surgery::end_with_jump;
 use crate::ssa::repair_ssa;
 use crate::{Context, PassError};
 use carriers::Carriers;
+use entry_phis::{add_entry_phis, has_wide_junction};
 use phiweb_core::Edge;
 use phiweb_ir::numbers::op;
 use phiweb_ir::{Block, Builder, Constant, Cursor, Effects, Function, Globals, Op, Type};
-use phiweb_structure::{Hints, Structurizer, Style, check_with};
+use phiweb_structure::{Hints, Step, Structurizer, Style, check_with};
 use wiring::{Wiring, nesting_depth};
 
 /// SPIR-V's universal limit on the nesting of control flow.
 const DEEPEST_NESTING: usize = 1023;
+
+/// Its limit on the cases of one switch, which has a default besides.
+const MOST_CASES: usize = 16_383;
 
 const STYLE: Style = Style::InnermostWithContinuing;
 
@@ -36,9 +41,9 @@ pub(crate) struct Scratch {
 /// blocks. A function that has annotations, or needs none, stays as it is.
 ///
 /// # Errors
-/// If the constructs would nest more deeply than SPIR-V allows, or a value that can neither pass
-/// through a phi nor be computed again would have to leave a loop by a flag. The function is then
-/// not usable.
+/// If the constructs would nest more deeply or have more cases than SPIR-V allows, or a value that
+/// can neither pass through a phi nor be computed again would have to leave a loop by a flag. The
+/// function is then not usable.
 pub fn structurize(
     function: &mut Function,
     globals: &Globals,
@@ -74,11 +79,23 @@ pub fn structurize(
         );
         return Err(PassError::new(function, globals, cause));
     }
-    wiring.build(function, plan.steps());
-    carriers.mend_phis(function, wiring);
+    let selects_too_far =
+        |step: &Step| matches!(*step, Step::SetSelector(n) if n as usize > MOST_CASES);
+    if plan.steps().iter().any(selects_too_far) {
+        let cause = format!(
+            "one of its loops has too many entries for a switch, in which SPIR-V allows {MOST_CASES} cases"
+        );
+        return Err(PassError::new(function, globals, cause));
+    }
     // Only a test of the flag joins paths that the old graph kept apart and that lead to blocks
     // below their common dominator. A dispatcher's entries were siblings in the tree already.
-    if plan.uses_flag() && reload::mend_what_allows_no_phi(function, globals, context)? {
+    let old = plan.uses_flag().then(|| context.analyses.cfg(function).clone());
+    wiring.build(function, plan.steps());
+    if let Some(old) = old.as_ref().filter(|_| has_wide_junction(function, wiring)) {
+        add_entry_phis(function, globals, old, context.analyses.dominators(function).1);
+    }
+    carriers.mend_phis(function, wiring);
+    if old.is_some() && reload::mend_what_allows_no_phi(function, globals, context)? {
         repair_ssa(function, globals, context)?;
     }
     reload_out_of_scope(function, globals, context);

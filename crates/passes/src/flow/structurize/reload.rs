@@ -15,12 +15,7 @@ pub(super) fn mend_what_allows_no_phi(
     context: &mut Context,
 ) -> Result<bool, PassError> {
     let (_, dominators) = context.analyses.dominators(function);
-    let mut pending = Vec::new();
-    for &block in dominators.preorder() {
-        for user in function.insts(block) {
-            push_broken_uses(function, dominators, user, &mut pending);
-        }
-    }
+    let mut pending = broken_uses(function, dominators);
     let is_damaged = !pending.is_empty();
     // The first use in a block is mended first, so that its copy can serve the others.
     pending.sort_by_key(|broken| function.op(broken.user) == Op::Phi);
@@ -51,12 +46,23 @@ pub(super) fn mend_what_allows_no_phi(
     Ok(is_damaged)
 }
 
-struct BrokenUse {
-    user: Inst,
-    site: Use,
+/// A use that its definition does not dominate.
+pub(super) struct BrokenUse {
+    pub user: Inst,
+    pub site: Use,
     /// For a phi's source, the predecessor.
-    block: Block,
-    value: Value,
+    pub block: Block,
+    pub value: Value,
+}
+
+pub(super) fn broken_uses(function: &Function, dominators: &Dominators) -> Vec<BrokenUse> {
+    let mut found = Vec::new();
+    for &block in dominators.preorder() {
+        for user in function.insts(block) {
+            push_broken_uses(function, dominators, user, &mut found);
+        }
+    }
+    found
 }
 
 #[inline]

@@ -1,0 +1,87 @@
+//! Lets values that lose their dominance share carriers, as the sources of phis do.
+//!
+//! Take a loop with a thousand exits that each use a value of their own. All the exits now pass one
+//! junction, where SSA repair would make a thousand phis with a thousand sources each. So each exit
+//! first gets a phi of its value, and `carriers` takes all of those through the junction in one.
+//!
+//! Such a phi holds the right value for each use that its block dominates. The definition dominates
+//! the block's old predecessors, so it runs before the block. Had it run again between the block and
+//! the use, there would be a path to the use that avoids the block.
+
+use super::reload::{BrokenUse, broken_uses};
+use super::wiring::Wiring;
+use crate::phi_rules::may_pass_through_phi;
+use hashbrown::HashMap;
+use phiweb_cfg::{Cfg, Dominators};
+use phiweb_core::tables::{IndexVec, refill};
+use phiweb_ir::{Block, Cursor, Flags, Function, Globals, Inst, Instruction, Op, Value};
+
+/// With no more ways than this into any junction, SSA repair alone stays small, and is faster.
+const NARROW: usize = 32;
+
+pub(super) fn has_wide_junction(function: &Function, wiring: &Wiring) -> bool {
+    let mut junctions = (wiring.first_junction..function.block_bound()).map(Block::new);
+    junctions.any(|junction| wiring.arrivals.get(junction).len() > NARROW)
+}
+
+/// A block of the old graph that is now entered through a junction with other ways in.
+#[derive(Clone, Copy, Debug)]
+struct Gate {
+    block: Block,
+    /// The common dominator of its old predecessors.
+    behind: Block,
+}
+
+/// The graph must be the new one, and the phis' sources still those of `old`. Uses that this cannot
+/// mend are left to SSA repair.
+pub(super) fn add_entry_phis(
+    function: &mut Function,
+    globals: &Globals,
+    old: &Cfg,
+    dominators: &Dominators,
+) {
+    let (gates, mut phis) = (nearest_gates(function, old, dominators), HashMap::new());
+    for BrokenUse { user, site, block, value } in broken_uses(function, dominators) {
+        let home = function.block_of(Inst::defining(value));
+        if let Some(gate) = gates[block]
+            && home.is_some_and(|home| dominators.dominates(home, gate.behind))
+            && !matches!(function.defining_op(value), Op::Const | Op::Undef | Op::Global)
+            && function.op(user) != Op::Debug
+            && let Some(phi) = *phis.entry((gate.block, value)).or_insert_with(|| {
+                may_pass_through_phi(function, globals, value)
+                    .then(|| add_phi(function, old, gate.block, value))
+            })
+        {
+            function.rewrite_use(site, phi);
+        }
+    }
+}
+
+/// For each block, the nearest gate that dominates it.
+fn nearest_gates(
+    function: &Function,
+    old: &Cfg,
+    dominators: &Dominators,
+) -> IndexVec<Block, Option<Gate>> {
+    let mut gates = IndexVec::new();
+    refill(&mut gates, function.block_bound(), None);
+    for &block in dominators.preorder() {
+        let edges = if block < old.block_bound() { old.predecessors(block) } else { &[] };
+        let sources = edges.iter().map(|edge| edge.from());
+        let behind = sources.reduce(|a, b| dominators.common_dominator(a, b).unwrap_or(a));
+        let behind = behind.filter(|&behind| !dominators.dominates(behind, block));
+        let above = dominators.idom(block).and_then(|idom| gates[idom]);
+        gates[block] = behind.map(|behind| Gate { block, behind }).or(above);
+    }
+    gates
+}
+
+fn add_phi(function: &mut Function, old: &Cfg, block: Block, value: Value) -> Value {
+    let original = Inst::defining(value);
+    let marks = function.flags(original) & (Flags::RELAXED | Flags::NON_UNIFORM);
+    let empty = Instruction::new(Op::Phi, function.result_type(original), &[]).flags(marks);
+    let phi = function.insert(Cursor::Start(block), empty);
+    let sources = old.predecessor_groups(block).map(|edges| (edges[0].from(), value.into()));
+    function.set_phi_sources(phi, sources);
+    phi.value()
+}
