@@ -51,6 +51,6 @@ pub fn reported<'a, I: Bounded, T>(
 /// Panics because `method` named `id`, which is not below `bound`.
 #[cold]
 #[inline(never)]
-pub fn beyond_bound<I: Bounded>(id: I, bound: usize, method: &'static str) -> ! {
+pub fn beyond_bound<I: Bounded>(id: I, bound: usize, method: &str) -> ! {
     panic!("`{method}` names {id}, but ids must be below `{}`, which is {bound}", I::BOUND)
 }

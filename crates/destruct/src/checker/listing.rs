@@ -95,8 +95,15 @@ impl Listing {
             ..Self::default()
         };
         let lost = plan.lost_debug_reads().iter().copied().collect();
-        let mut lister =
-            Lister { listing, plan, lost, block: cfg.entry(), now: ARRIVAL, ended: false };
+        let mut lister = Lister {
+            listing,
+            plan,
+            lost,
+            debug_reads: Vec::new(),
+            block: cfg.entry(),
+            now: ARRIVAL,
+            ended: false,
+        };
         lister.add_moves(Place::Arrival);
         lister.listing.arrival = ARRIVAL..lister.now + 1;
         for &block in cfg.preorder() {
@@ -112,6 +119,9 @@ impl Listing {
             lister.listing.edges.insert(edge, start..lister.now + 1);
         }
         let mut listing = lister.listing;
+        // Debug information may name what the function does not define, which no plan can harm.
+        lister.debug_reads.retain(|read| !matches!(listing.origins[read.value], Origin::Unknown));
+        listing.reads.append(&mut lister.debug_reads);
         for &block in cfg.unreachable() {
             ssa.scan_block(block, &mut PhiLister(&mut listing.phis));
         }
@@ -145,6 +155,8 @@ struct Lister<'a> {
     listing: Listing,
     plan: &'a Plan,
     lost: HashSet<Site>,
+    /// Those that the plan keeps.
+    debug_reads: Vec<Read>,
     block: Block,
     now: Time,
     ended: bool,
@@ -174,6 +186,10 @@ impl Lister<'_> {
     fn cell(&self, value: Value) -> Cell {
         let private = Cell::new(self.plan.registers().len() + value.index());
         self.plan.register(value).map_or(private, cell_of)
+    }
+
+    fn read_now(&self, value: Value, site: Site) -> Read {
+        Read { value, cell: self.cell(value), block: self.block, time: self.now, site }
     }
 
     fn write(&mut self, cell: Cell, time: Time, effect: Effect) {
@@ -231,13 +247,12 @@ impl SsaVisitor for Lister<'_> {
     }
 
     fn read(&mut self, value: Value, site: Site) {
-        let read = Read { value, cell: self.cell(value), block: self.block, time: self.now, site };
-        self.listing.reads.push(read);
+        self.listing.reads.push(self.read_now(value, site));
     }
 
     fn debug_read(&mut self, value: Value, site: Site) {
         if !self.lost.contains(&site) {
-            self.read(value, site);
+            self.debug_reads.push(self.read_now(value, site));
         }
     }
 

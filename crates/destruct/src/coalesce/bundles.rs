@@ -1,9 +1,11 @@
 //! Shrinks a web before the search, by making one *bundle* of members that will share anyway.
 //!
-//! An inbox is always bundled with its host. A large web also has *families*: the members that phis
-//! alone connect. Where nothing has moved the code since it went into SSA form, a family is one of
-//! the original variables, and has no interference within it. One sweep shows which families are
-//! like that, and each of those is a bundle. Every other member is a bundle of its own.
+//! The inbox of a *twin* phi is always bundled with that of its host: see `planner/twins.rs`.
+//!
+//! A large web also has *families*: the members that phis alone connect. Where nothing has moved the
+//! code since it went into SSA form, a family is one of the original variables, and has no
+//! interference within it. One sweep shows which families are like that, and each of those is a
+//! bundle. Every other member is a bundle of its own.
 
 use alloc::vec::Vec;
 

@@ -1,5 +1,8 @@
 //! Divides one web into sets that can each live in one register.
 //!
+//! A *web* is a group of values that phis and copies connect, and they are its *members*. Members
+//! that are known to be equal have the same *content*. A *tie* is a pair that must share a register.
+//!
 //! Two members *interfere* if they are live at the same point with different contents. An
 //! [`Affinity`] is what it costs to give two members different registers. The coalescer starts with
 //! each member in a set of its own. It takes the affinities heaviest first, and merges the two sets
@@ -73,7 +76,10 @@ pub(crate) struct Coalescer {
 
 impl Coalescer {
     /// Starts on a web, and says whether it is free of interference. If not, it is to be bundled and
-    /// divided. `ranges` and then `barriers` are in the order of their starts.
+    /// divided.
+    ///
+    /// `barriers` are made-up ranges that overlap for each pair that must never share. They start
+    /// after all of `ranges`, and both are in the order of their starts.
     #[inline]
     pub fn fits_one_register(
         &mut self,
@@ -98,7 +104,7 @@ impl Coalescer {
         self.ties.extend(ties.map(|tie| tie.map(|member| self.bundles.of(member))));
     }
 
-    /// Divides the bundles, given their affinities with the heaviest first. Fails with the position
+    /// Divides the bundles, given their affinities with the heaviest first. Fails with the index
     /// of the first tie that cannot be met.
     pub fn divide(&mut self, affinities: &[Affinity]) -> Result<(), usize> {
         let (count, ranges) = (self.bundles.count(), &self.bundles.ranges);

@@ -21,11 +21,12 @@ use phiweb_core::tables::{IndexVec, UnionFind, refill};
 use super::{Affinity, Interference};
 use crate::ids::Bundle;
 
-/// How often one affinity may lead a group before something has been gained.
+/// How often the same affinity may *lead* an attempt, as the heaviest of the group that goes first.
+/// The count starts again whenever the cost falls.
 const TURNS: u8 = 3;
 
 phiweb_core::index_types! {
-    /// An affinity that the ties leave open. They are numbered heaviest first.
+    /// An affinity that the ties neither merge nor rule out. They are numbered heaviest first.
     struct Choice;
 }
 
@@ -83,7 +84,7 @@ pub(super) struct Search {
 }
 
 impl Search {
-    /// Leaves the outcome in `best`, or fails with the position of a tie that cannot be met.
+    /// Leaves the outcome in `best`, or fails with the index of a tie that cannot be met.
     pub fn run<I: Interference>(
         &mut self,
         sets: &mut I,

@@ -23,12 +23,15 @@ pub(super) fn find_lost_reads(
     ranges.dedup_by(|later, earlier| {
         let overlaps = later.owner == earlier.owner && later.start < earlier.end;
         if overlaps {
-            debug_assert_eq!(later.content, earlier.content);
+            debug_assert_eq!(
+                later.content, earlier.content,
+                "`validate_ssa` would refuse this code"
+            );
             earlier.end = earlier.end.max(later.end);
         }
         overlaps
     });
-    for &(value, position, site) in &code.debug_reads {
+    for &(value, spot, site) in &code.debug_reads {
         let may_be_shared = match scope {
             Scope::Packed => code.definition(value).exists(),
             _ => nodes.find(value).is_some() && plan.register(value).is_some(),
@@ -42,11 +45,11 @@ pub(super) fn find_lost_reads(
         };
         let is_written = nodes.phi_defining(value).is_none_or(|phi| nodes.is_needed(phi));
         let earlier =
-            ranges.partition_point(|range| (range.owner, range.start) < (register, position.point));
+            ranges.partition_point(|range| (range.owner, range.start) < (register, spot.point));
         let is_intact = ranges[..earlier].last().is_some_and(|latest| {
             latest.owner == register
                 && latest.content == nodes.value_content(value)
-                && latest.end > code.span(position.block).start
+                && latest.end > code.span(spot.block).start
         });
         if !(is_written && is_intact) {
             plan.lose_debug_read(site);

@@ -18,7 +18,7 @@ use phiweb_core::tables::IndexVec;
 use phiweb_core::{Argument, Block, Edge, Site};
 
 use super::nodes::Nodes;
-use super::scan::{Code, Incoming, Position, Scan};
+use super::scan::{Code, Incoming, Scan, Spot};
 use super::twins::Twins;
 use crate::Constraints;
 use crate::ids::Phi;
@@ -104,7 +104,7 @@ impl Isolation {
             if let Argument::Value(value) = copy.argument {
                 let span = scan.span(copy.from);
                 let point = if is_late { span.end } else { span.exit_copy() };
-                scan.add_read(value, Position { block: copy.from, point });
+                scan.add_read(value, Spot { block: copy.from, point });
             }
         };
         self.early.iter().for_each(|copy| add(copy, false));

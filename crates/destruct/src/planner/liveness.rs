@@ -23,7 +23,7 @@ use phiweb_core::{Block, Value};
 
 use super::isolate::Isolation;
 use super::nodes::Nodes;
-use super::scan::{Code, Position};
+use super::scan::{Code, Spot};
 use crate::Error;
 use crate::ids::{Member, Phi, Point};
 use crate::range::LiveRange;
@@ -72,7 +72,7 @@ struct Mark {
 pub(super) struct Liveness {
     marks: IndexVec<Block, Mark>,
     /// The blocks at whose start the value in hand is live, with those starts. Also the walk's queue.
-    live_in: Vec<Position>,
+    live_in: Vec<Spot>,
     /// How many more edges the function may walk.
     budget: usize,
     back_edges: BackEdges<Point>,
@@ -127,7 +127,7 @@ impl Liveness {
             end = end.max(self.walk(value, allowance, code)?);
             self.live_in.sort_unstable_by_key(|block| block.point);
         }
-        for &Position { block, point } in &self.live_in {
+        for &Spot { block, point } in &self.live_in {
             if point > end {
                 add(start, end);
                 start = point;
@@ -145,7 +145,7 @@ impl Liveness {
     fn walk(&mut self, value: Value, mut allowance: usize, code: &Code) -> Result<Point, Error> {
         let (definition, entry) = (code.definition(value), code.cfg.entry());
         let mut walked = 0;
-        while let Some(&Position { block, point: start }) = self.live_in.get(walked) {
+        while let Some(&Spot { block, point: start }) = self.live_in.get(walked) {
             // A dominator comes first in the layout. So if the definition does not dominate a read,
             // the walk gets past it, at the latest when it reaches the entry.
             if start < definition.point {
@@ -177,7 +177,7 @@ impl Liveness {
             mark.until = mark.until.max(until);
         } else {
             *mark = Mark { value: value.into(), until };
-            self.live_in.push(Position { block, point: code.span(block).start });
+            self.live_in.push(Spot { block, point: code.span(block).start });
         }
     }
 
@@ -186,7 +186,7 @@ impl Liveness {
     /// The walk stays after the definition. It can get later than the last block in its queue only
     /// along a back edge into the blocks in between, and those have a known reach.
     #[cold]
-    fn estimate_rest(&mut self, walked: usize, definition: Position, code: &Code) -> Point {
+    fn estimate_rest(&mut self, walked: usize, definition: Spot, code: &Code) -> Point {
         if !core::mem::replace(&mut self.has_back_edges, true) {
             let span = |block: Block| code.span(block).start..code.span(block).end;
             self.back_edges.compute(code.cfg, code.cfg.reverse_postorder(), span);

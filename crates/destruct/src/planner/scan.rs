@@ -56,12 +56,12 @@ impl Span {
 
 /// A point, with its block.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Position {
+pub(super) struct Spot {
     pub block: Block,
     pub point: Point,
 }
 
-impl Position {
+impl Spot {
     /// For a value that nothing defines. Like `UNREACHABLE`, it is later than every real point, so
     /// every read of the value comes too early.
     const NOWHERE: Point = Point::from_raw_unchecked(u32::MAX);
@@ -96,7 +96,7 @@ impl Incoming {
 
 #[derive(Clone, Copy, Debug)]
 struct ValueData {
-    definition: Position,
+    definition: Spot,
     reads: List,
     /// How often instructions read or define it.
     mentions: u32,
@@ -108,8 +108,8 @@ pub(super) struct Scan {
     /// The arrival comes last.
     spans: IndexVec<Block, Span>,
     values: IndexVec<Value, ValueData>,
-    reads: Lists<Position>,
-    pub debug_reads: Vec<(Value, Position, Site)>,
+    reads: Lists<Spot>,
+    pub debug_reads: Vec<(Value, Spot, Site)>,
     /// Destinations and sources, in the order of their points. The sources are among the reads too.
     pub copies: Vec<(Value, Value)>,
     pub parameters: Vec<Value>,
@@ -155,7 +155,7 @@ impl Scan {
         refill(&mut self.spans, block_bound, Span::default());
         self.spans.push(Span::ARRIVAL);
         self.point_bound = Span::ARRIVAL.end;
-        let definition = Position { block: Block::new(0), point: Position::NOWHERE };
+        let definition = Spot { block: Block::new(0), point: Spot::NOWHERE };
         refill(
             &mut self.values,
             value_bound,
@@ -208,7 +208,7 @@ impl Scan {
     }
 
     #[inline]
-    pub fn definition(&self, value: Value) -> Position {
+    pub fn definition(&self, value: Value) -> Spot {
         self.values[value].definition
     }
 
@@ -219,7 +219,7 @@ impl Scan {
     }
 
     #[inline]
-    pub fn add_read(&mut self, value: Value, position: Position) {
+    pub fn add_read(&mut self, value: Value, position: Spot) {
         self.reads.push(&mut self.values[value].reads, position);
     }
 
@@ -235,7 +235,7 @@ impl Scan {
     }
 
     #[inline]
-    pub fn reads(&self, value: Value) -> impl Iterator<Item = Position> {
+    pub fn reads(&self, value: Value) -> impl Iterator<Item = Spot> {
         self.reads.iter(self.values[value].reads)
     }
 }
@@ -282,7 +282,7 @@ impl core::ops::Deref for Code<'_> {
 struct Scanner<'a> {
     scan: &'a mut Scan,
     cfg: &'a Cfg,
-    here: Position,
+    here: Spot,
     is_terminated: bool,
     /// Where the latest instruction with a result is.
     last_result: Point,
@@ -291,14 +291,14 @@ struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     fn new(scan: &'a mut Scan, cfg: &'a Cfg) -> Self {
-        let here = Position { block: scan.arrival(), point: Span::ARRIVAL.start };
+        let here = Spot { block: scan.arrival(), point: Span::ARRIVAL.start };
         Self { scan, cfg, here, is_terminated: false, last_result: here.point, defined_twice: None }
     }
 
     /// Goes to the entry copy of `block`.
     #[inline]
     fn begin(&mut self, block: Block) {
-        self.here = Position { block, point: self.scan.point_bound + 1 };
+        self.here = Spot { block, point: self.scan.point_bound + 1 };
         self.is_terminated = false;
     }
 
@@ -339,7 +339,7 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline]
-    fn define_at(&mut self, value: Value, position: Position, method: &str) {
+    fn define_at(&mut self, value: Value, position: Spot, method: &str) {
         require_value(value, self.scan.value_bound(), method);
         if core::mem::replace(&mut self.scan.values[value].definition, position).exists() {
             self.defined_twice = Some(value);
@@ -350,14 +350,14 @@ impl<'a> Scanner<'a> {
 impl SsaVisitor for Scanner<'_> {
     #[inline]
     fn parameter(&mut self, value: Value) {
-        let position = Position { block: self.scan.arrival(), point: Span::ARRIVAL.start };
+        let position = Spot { block: self.scan.arrival(), point: Span::ARRIVAL.start };
         self.define_at(value, position, "SsaVisitor::parameter");
         self.scan.parameters.push(value);
     }
 
     #[inline]
     fn phi(&mut self, value: Value) {
-        let entry_copy = Position { block: self.here.block, point: self.scan.point_bound + 1 };
+        let entry_copy = Spot { block: self.here.block, point: self.scan.point_bound + 1 };
         self.define_at(value, entry_copy, "SsaVisitor::phi");
         self.scan.phis.push(value);
     }
@@ -446,7 +446,7 @@ impl SsaVisitor for UnreachableScanner<'_> {
         require_value(value, self.scan.value_bound(), "SsaVisitor::define");
         let definition = &mut self.scan.values[value].definition;
         if !definition.exists() {
-            *definition = Position { block: self.block, point: Position::UNREACHABLE };
+            *definition = Spot { block: self.block, point: Spot::UNREACHABLE };
         }
     }
 }

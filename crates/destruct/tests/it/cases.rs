@@ -136,6 +136,16 @@ fn a_debug_read_is_lost_only_once_its_register_is_reused() {
 }
 
 #[test]
+fn a_debug_read_may_name_what_nothing_defines() {
+    let (mut function, ..) = lost_copy();
+    let outside = function.value();
+    function.blocks[1].terminator.debug_reads.push(outside);
+    for scope in [Scope::PhiWebs, Scope::AllValues, Scope::Packed] {
+        assert_eq!(checked_plan(&function, scope).unwrap().lost_debug_reads(), []);
+    }
+}
+
+#[test]
 fn the_checker_names_the_read_and_both_values() {
     let (function, x, y) = lost_copy();
     let mut plan = checked_plan(&function, Scope::PhiWebs).unwrap();
@@ -204,7 +214,7 @@ fn a_failed_tie_names_its_cause() {
 }
 
 #[test]
-#[should_panic = "`SsaVisitor::read` names value9, but every id must be below `Ssa::value_bound`"]
+#[should_panic = "`SsaVisitor::read` names value9, but ids must be below `Ssa::value_bound`"]
 fn a_bound_that_is_too_small_is_named() {
     let (mut function, ..) = lost_copy();
     function.compute(2, &[Value::new(9)]);
