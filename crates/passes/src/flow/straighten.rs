@@ -169,7 +169,8 @@ impl Straightener {
             Some(header) => {
                 let scope = self.structure.scope(block);
                 // A counted loop has only its step in its continue block.
-                let is_empty = |at: Block| function.first_inst(at) == function.last_inst(at);
+                let is_no_code = |op: Op| op == Op::Debug || op.is_leaf() || op.is_terminator();
+                let is_empty = |at: Block| function.insts(at).all(|it| is_no_code(function.op(it)));
                 !is_header
                     && !self.structure.is_named(block)
                     && scope.header == Some(header)

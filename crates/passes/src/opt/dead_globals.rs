@@ -2,7 +2,7 @@
 //!
 //! The interface stays as it is, used or not: every other variable, and whatever is decorated
 //! `SpecId`, `BuiltIn` or for linkage. Debug information keeps the types and constants that it
-//! describes, but no variable. A module with words that were not understood loses nothing, since
+//! describes, but no variable or function. A module with words that were not understood loses nothing, since
 //! they may name anything.
 
 use super::extended::{imported_name, is_debug_info, set_of_global};
@@ -57,8 +57,8 @@ pub(crate) fn remove_unneeded(
     !dead.is_empty()
 }
 
-/// Leaves `DebugInfoNone` of `set` in the place of a variable, for the debug information that names it.
-fn replace_by_no_info(globals: &mut Globals, variable: Global, set: Global) {
+/// Leaves `DebugInfoNone` of `set` in the place of a variable or a function, for the debug information that names it.
+pub(super) fn replace_by_no_info(globals: &mut Globals, variable: Global, set: Global) {
     let args = vec![Arg::Global(set), Arg::Word(debug::INFO_NONE)];
     let no_info = Carried::new(op::EXT_INST, Effects::empty(), args);
     globals.set(variable, GlobalDef::Carried(Some(Type::VOID), no_info));
@@ -85,11 +85,12 @@ fn find_live(module: &Module, may_go: impl Fn(&Globals, Global, &GlobalDef) -> b
         }
         let set = globals.get(global).and_then(set_of_global);
         let debug_set = set.filter(|&set| imported_name(globals, set).is_some_and(is_debug_info));
-        let is_variable =
-            |&global: &Global| matches!(globals.get(global), Some(GlobalDef::Variable(..)));
+        let is_only_described = |&global: &Global| {
+            matches!(globals.get(global), Some(GlobalDef::Variable(..) | GlobalDef::Function(_)))
+        };
         references::in_global(globals, global, &mut |mention| match (
             debug_set,
-            mention.global().filter(is_variable),
+            mention.global().filter(is_only_described),
         ) {
             (Some(set), Some(variable)) => marks.described.push((variable, set)),
             _ => marks.mark(mention),
@@ -128,7 +129,7 @@ pub(super) fn is_internal(
 struct Marks {
     is_live: IndexVec<Global, bool>,
     pending: Vec<Global>,
-    /// The variables that debug information names, each with the set that does.
+    /// The variables and functions that debug information names, each with the set that does.
     described: Vec<(Global, Global)>,
     /// The declarations of void and the numeric types.
     builtins: HashMap<Type, Global>,

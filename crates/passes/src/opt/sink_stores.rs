@@ -53,11 +53,13 @@ fn matching_stores(function: &Function, globals: &Globals, ends: [Block; 2]) -> 
 
 /// The last instruction of `block` that has any effect, if it is a store that may be moved.
 fn last_store(function: &Function, globals: &Globals, block: Block) -> Option<Inst> {
-    /// Bounds the search, which is repeated for each store that sinks.
+    /// Bounds the search, which is repeated for each store that sinks. Debug information counts for little.
     const FURTHEST: usize = 32;
     let earlier =
         std::iter::successors(function.last_inst(block), |&inst| function.previous_inst(inst));
-    let store = earlier.skip(1).take(FURTHEST).find(|&inst| !function.effects(inst).is_empty())?;
+    let is_code = |&inst: &Inst| function.op(inst) != Op::Debug && !function.op(inst).is_leaf();
+    let code = earlier.skip(1).take(FURTHEST * FURTHEST).filter(is_code);
+    let store = code.take(FURTHEST).find(|&inst| !function.effects(inst).is_empty())?;
     let (Op::Store, &[pointer, stored]) = (function.op(store), function.operands(store)) else {
         return None;
     };

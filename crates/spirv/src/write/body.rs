@@ -2,6 +2,7 @@
 
 use super::Writer;
 use super::control::OpenPhi;
+use super::debug_reads::DebugRead;
 use super::on_demand::Words;
 use super::operands::{Nature, Written};
 use super::order::Order;
@@ -40,6 +41,7 @@ pub struct Scratch {
     /// The latest copy of each image or sampler, and its block.
     pub handles: HashMap<Inst, (Block, Written)>,
     pub phis: Vec<OpenPhi>,
+    pub debug_reads: Vec<DebugRead>,
     pub words: Vec<u32>,
     /// Instructions that belong at earlier positions, and those positions.
     late_code: Stream,
@@ -88,6 +90,7 @@ pub fn write(writer: &mut Writer<'_>, scratch: &mut Scratch, function: &Function
     body.write_parameters();
     order.iter().for_each(|&block| body.write_block(block));
     body.close_phis();
+    body.write_postponed_debug();
     body.code().push(op::FUNCTION_END, [], &[]);
     body.apply_insertions();
     scratch.order.blocks = order;

@@ -99,6 +99,7 @@ impl Body<'_, '_> {
             }
             Op::Variable if destination.is_none() => return self.initialize(inst),
             Op::Carried if self.scratch.values[inst].nature == Nature::Variable => return,
+            Op::Debug if self.postpone_debug(inst) => return,
             _ => self.locate(inst),
         }
         if let (Op::Mov | Op::Vec, Some(to)) = (op, destination)
@@ -153,8 +154,13 @@ impl Body<'_, '_> {
             || !function.decorations(inst).is_empty();
         // A constant or an undefined value is shared by the whole module, and inherits no name.
         let is_shared = result.is_constant() || matches!(result.nature, Nature::Undefined(_));
+        // Nor is a name worth a copy where the lanes that were joined turn out to be another value.
+        let is_joined = function.op(inst) == Op::Vec && function.flags(inst).is_empty();
         if !must_mark
-            && (is_shared || !self.is_marked(inst) || function.destination(inst).is_some())
+            && (is_shared
+                || is_joined
+                || !self.is_marked(inst)
+                || function.destination(inst).is_some())
         {
             return result;
         }

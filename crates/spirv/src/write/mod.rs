@@ -3,6 +3,7 @@
 mod annotations;
 mod body;
 mod control;
+mod debug_reads;
 mod directives;
 mod globals;
 mod handles;

@@ -119,7 +119,11 @@ impl Body<'_, '_> {
 
     /// Whether this swizzle stands beside its source already.
     pub fn has_swizzle(&self, source: Written, swizzle: Swizzle) -> bool {
-        self.scratch.swizzles.written.contains_key(&(source.id, swizzle, None))
+        self.written_swizzle(source, swizzle).is_some()
+    }
+
+    pub fn written_swizzle(&self, source: Written, swizzle: Swizzle) -> Option<Written> {
+        self.scratch.swizzles.written.get(&(source.id, swizzle, None)).copied()
     }
 
     /// Lets operands share a move's result, if it dominates all that its source does.

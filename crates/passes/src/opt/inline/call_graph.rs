@@ -138,10 +138,14 @@ impl CallGraph {
                 marks[position] = true;
             }
         };
-        for (global, _) in globals.iter() {
-            references::in_global(globals, global, &mut |mention| note(&mut is_escaping, mention));
-        }
         let debug = super::debug::DebugInfo::new(globals);
+        for (global, _) in globals.iter() {
+            if debug.set_of_function_record(globals, global).is_none() {
+                references::in_global(globals, global, &mut |mention| {
+                    note(&mut is_escaping, mention)
+                });
+            }
+        }
         for function in functions {
             let (own, mut own_mentions) = (function.global(), 0);
             references::around_code(function, &mut |mention| match mention {

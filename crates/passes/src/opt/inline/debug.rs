@@ -3,6 +3,7 @@
 
 use super::splice::Copied;
 use super::template::CallSite;
+use crate::opt::references;
 use hashbrown::HashMap;
 use phiweb_ir::numbers::{debug, op};
 use phiweb_ir::{
@@ -111,6 +112,26 @@ impl DebugInfo {
             Some((is_variable.then(|| record.args[VARIABLE].global())??, global))
         };
         globals.iter().filter_map(described).collect()
+    }
+
+    /// If `global` is a `DebugFunction`, its set. In `OpenCL.DebugInfo.100` it names its function.
+    pub fn set_of_function_record(&self, globals: &Globals, global: Global) -> Option<Global> {
+        let GlobalDef::Carried(_, carried) = globals.get(global)? else { return None };
+        (carried.args().get(1) == Some(&Arg::Word(debug::FUNCTION))).then_some(())?;
+        Some(self.parse(carried)?.set)
+    }
+
+    /// By what a `DebugFunction` names, its set.
+    pub fn described_functions(&self, globals: &Globals) -> HashMap<Global, Global> {
+        let mut described = HashMap::new();
+        for (global, _) in globals.iter() {
+            if let Some(set) = self.set_of_function_record(globals, global) {
+                references::in_global(globals, global, &mut |it| {
+                    described.extend(it.global().zip(Some(set)))
+                });
+            }
+        }
+        described
     }
 
     /// Turns one of [`Self::variable_records`] into a `DebugLocalVariable`, and returns its `DebugDeclare`.

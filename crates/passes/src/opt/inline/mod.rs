@@ -21,6 +21,7 @@ mod returns;
 mod splice;
 mod template;
 
+use super::dead_globals::replace_by_no_info;
 use crate::flow::phi_index::PhiIndex;
 use crate::flow::prune::prune;
 use crate::flow::structure::{ends_with, merges_bind};
@@ -72,11 +73,17 @@ pub fn inline(module: &mut Module, context: &mut Context) -> Result<bool, PassEr
         }
     }
 
+    let described = inliner.debug.described_functions(inliner.globals);
     for (function, _) in functions.iter().zip(&is_needed).filter(|(_, is_needed)| !**is_needed) {
-        globals.remove(function.global());
+        match described.get(&function.global()) {
+            Some(&set) => replace_by_no_info(globals, function.global(), set),
+            None => globals.remove(function.global()),
+        }
         changed = true;
     }
-    functions.retain(|function| globals.get(function.global()).is_some());
+    functions.retain(|function| {
+        globals.get(function.global()).is_some_and(|it| it.signature().is_some())
+    });
     if changed {
         graph = CallGraph::new(module);
     }
