@@ -4,6 +4,7 @@ mod mutate;
 mod raise;
 mod round_trip;
 mod shader;
+mod styles;
 mod tally;
 mod trial;
 

@@ -4,6 +4,7 @@ use crate::mutate::mutate;
 use crate::raise::raise_intrinsics;
 use crate::round_trip;
 use crate::shader::as_shader;
+use crate::styles;
 use crate::tally::Evidence;
 use fastrand::Rng;
 use phiweb::ir::Module;
@@ -80,6 +81,7 @@ pub fn run(seed: u64, passes: &[&'static Pass]) -> Result<Evidence, String> {
             }
         };
 
+        styles::judge(program.module())?;
         let outcomes = program.outcomes();
         evidence.runs = outcomes.len() as u64;
         evidence.whole_runs = outcomes.iter().filter(|run| run.fault().is_none()).count() as u64;
