@@ -5,12 +5,15 @@
 
 use super::dead_globals::{is_internal, remove_unneeded};
 use super::extended::imported_name;
+use super::memory::innermost_element;
 use super::references::{self, Mention, interface_start};
 use crate::{Context, PassError, Settings};
 use hashbrown::{HashMap, HashSet};
 use phiweb_ir::numbers::{built_in, decoration, op};
 use phiweb_ir::reach::{Mentions, Reach};
-use phiweb_ir::{Arg, Decoration, Function, Global, GlobalDef, Globals, Module, StorageClass};
+use phiweb_ir::{
+    Arg, Decoration, Function, Global, GlobalDef, Globals, Module, StorageClass, Type,
+};
 
 /// Does the work of [`dead_globals`](super::dead_globals), and also removes unused bindings, inputs,
 /// push constants, workgroup variables, specialization constants and imports. [`Settings`] say
@@ -49,13 +52,25 @@ fn is_optional(globals: &Globals, global: Global, settings: &Settings) -> bool {
         // Workgroup variables may overlap, so one's initializer may be read through another.
         Some(&GlobalDef::Variable(ty, None)) => {
             let is_bound = has(decoration::BINDING) || has(decoration::DESCRIPTOR_SET);
-            globals.pointer(ty).is_some_and(|(class, _)| OPTIONAL_CLASSES.contains(&class))
+            let is_optional = |(class, held)| {
+                OPTIONAL_CLASSES.contains(&class) && !has_per_sample_member(globals, held)
+            };
+            globals.pointer(ty).is_some_and(is_optional)
                 && !(is_bound && settings.preserves_bindings)
         }
         _ if has(decoration::SPEC_ID) => !settings.preserves_spec_constants,
         _ => imported_name(globals, global).is_some(),
     };
     is_optional && decorations.iter().all(only_describes)
+}
+
+/// Such a member of a block turns on sample shading as a whole input does.
+fn has_per_sample_member(globals: &Globals, ty: Type) -> bool {
+    innermost_element(globals, ty).declaration().is_some_and(|block| {
+        let mut marks = (globals.decorations_of_kind(block, decoration::SAMPLE))
+            .chain(globals.decorations_of_kind(block, decoration::BUILT_IN));
+        !marks.all(only_describes)
+    })
 }
 
 const OPTIONAL_CLASSES: [StorageClass; 7] = [

@@ -76,7 +76,8 @@ fn flatten(
         if sources[0] != sources[1] {
             let may_trap = sources.iter().any(|source| source.dynamic_index().is_some());
             if may_trap
-                || !function.allows(phi, Allows::PHI)
+                // The select stands in for the phi, and takes none of its decorations.
+|| !function.allows(phi, Allows::PHI | Allows::HOIST)
                 || !can_select(globals, function.result_type(phi))
             {
                 return None;
