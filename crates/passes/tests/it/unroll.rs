@@ -80,3 +80,11 @@ fn growth_is_limited() {
     let (loops, size) = unrolled(40, 4, 1);
     assert!((30..40).contains(&loops) && size < 100_000, "{loops} loops, {size} instructions");
 }
+
+/// Every loop is examined, and is too large: in all that would be 800 million instructions.
+#[test]
+fn a_deep_nest_of_large_loops_is_not_examined_in_full() {
+    let mut module = nest(10_000, 1, UNROLL_SIZE_LIMIT as usize);
+    run(&mut module, unroll);
+    assert_eq!(loops_left(&module.functions()[0]), 10_000);
+}

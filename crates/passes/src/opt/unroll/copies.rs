@@ -14,6 +14,7 @@
 //! Values cross from copy to copy, and out of the loop, in registers. The caller turns those back into
 //! SSA, and has `dead-cf` dissolve the constructs that nothing needs.
 
+use super::Effort;
 use super::trips::Trips;
 use crate::Context;
 use crate::flow::structure::Structure;
@@ -38,7 +39,7 @@ pub(super) struct LoopToCopy {
 }
 
 impl LoopToCopy {
-    /// None if a value that must go in a register cannot.
+    /// None if a value that must go in a register cannot, or if the `effort` runs out.
     pub fn new(
         function: &Function,
         globals: &Globals,
@@ -46,6 +47,7 @@ impl LoopToCopy {
         structure: &Structure,
         header: Block,
         trips: Trips,
+        effort: &mut Effort,
     ) -> Option<Self> {
         let after = function.merge(header)?.block();
         let has_continue = !falls_into_continue_target(function, cfg, structure, header);
@@ -55,6 +57,7 @@ impl LoopToCopy {
         // A very wide instruction counts as several.
         let weight = |inst| 1 + (function.operands(inst).len() + function.words(inst).len()) / 16;
         this.body_size = insts.map(weight).sum::<usize>() as u64;
+        effort.spend(this.body_size)?;
 
         let phis = function.phis(header).chain(function.phis(after));
         let escaping = escaping_values(function, &blocks).into_iter().map(|(inst, _)| inst);

@@ -4,7 +4,8 @@
 //!
 //! - no test that every trip passes ends it within [`MOST_TRIPS`], by arithmetic on constants alone;
 //! - its copies would take more than [`UNROLL_SIZE_LIMIT`] instructions, or the function's allowance;
-//! - it carries or hands on a value that no phi may hold, such as a pointer.
+//! - it carries or hands on a value that no phi may hold, such as a pointer;
+//! - examining the loops after it and inside it has used up the round's [`Effort`].
 
 mod copies;
 mod trips;
@@ -28,6 +29,22 @@ const MOST_TRIPS: u64 = 1024;
 
 /// A round unrolls loops that are not inside each other, and may reveal the trip counts of more.
 const MOST_ROUNDS: usize = 16;
+
+/// What a round may spend on examining loops: each trip of a counter or test, and each block or
+/// instruction of a loop, which in a deep nest is met again for each loop around it.
+struct Effort(u64);
+
+impl Effort {
+    fn of(function: &Function) -> Self {
+        Self((1 << 20) + 16 * function.inst_bound() as u64)
+    }
+
+    /// None once it has run out.
+    fn spend(&mut self, steps: u64) -> Option<()> {
+        self.0 = self.0.saturating_sub(steps);
+        (self.0 > 0).then_some(())
+    }
+}
 
 /// Fully unrolls the loops that have the `Unroll` hint and a trip count that constants decide, up to
 /// [`UNROLL_SIZE_LIMIT`]. Counters must be SSA values, so run [`vars_to_ssa`](crate::ssa::vars_to_ssa)
@@ -97,19 +114,26 @@ fn choose(
     if structure.is_partial(function, cfg) {
         return Vec::new();
     }
-    let mut growth = Growth::of(function, globals);
+    let (mut growth, mut effort) = (Growth::of(function, globals), Effort::of(function));
     let mut holds_chosen: IndexVec<Block, bool> = index_vec![false; function.block_bound()];
     let mut chosen = Vec::new();
     // The postorder of dominators has each loop before those around it.
     for &header in dominators.preorder().iter().rev().filter(|&&block| is_candidate(block)) {
         if !holds_chosen[header]
-            && let Some(trips) = trips::count(function, globals, cfg, dominators, loops, header)
-            && let Some(found) = LoopToCopy::new(function, globals, cfg, &structure, header, trips)
+            && effort.spend(1).is_some()
+            && let Some(trips) =
+                trips::count(function, globals, (cfg, dominators, loops), header, &mut effort)
+            && let Some(found) =
+                LoopToCopy::new(function, globals, cfg, &structure, header, trips, &mut effort)
             && found.size() <= UNROLL_SIZE_LIMIT
             && growth.take(found.size())
         {
             let outer = |&inner: &Block| structure.scope(inner).loop_header;
-            std::iter::successors(outer(&header), outer).for_each(|it| holds_chosen[it] = true);
+            for around in std::iter::successors(outer(&header), outer) {
+                if std::mem::replace(&mut holds_chosen[around], true) {
+                    break;
+                }
+            }
             chosen.push(found);
         }
     }

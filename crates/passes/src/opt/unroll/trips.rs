@@ -3,7 +3,7 @@
 //! A *counter* is a phi of the header that starts as a constant. A *test* is a branch that every trip
 //! passes and that can leave the loop. Any arithmetic will do, so `i *= 2` and float steps count too.
 
-use super::MOST_TRIPS;
+use super::{Effort, MOST_TRIPS};
 use crate::opt::const_fold::evaluate;
 use hashbrown::HashMap;
 use phiweb_cfg::{Cfg, Dominators, Loops};
@@ -30,10 +30,9 @@ pub(super) struct Trips {
 pub(super) fn count(
     function: &Function,
     globals: &Globals,
-    cfg: &Cfg,
-    dominators: &Dominators,
-    loops: &Loops,
+    (cfg, dominators, loops): (&Cfg, &Dominators, &Loops),
     header: Block,
+    effort: &mut Effort,
 ) -> Option<Trips> {
     let id = loops.innermost(header).filter(|&id| loops.header(id) == header)?;
     let mut sources = cfg.predecessors(header).iter().map(|edge| edge.from());
@@ -46,11 +45,13 @@ pub(super) fn count(
         let exit = cfg.successors(block).iter().position(|&to| !loops.contains(id, to))?;
         Some((block, function.operands(branch)[0], exit == 0))
     };
+    effort.spend(passed.clone().count() as u64)?;
     let mut tests: Vec<(Block, Operand, bool)> = passed.filter_map(as_test).collect();
 
     let mut counters = Counters { function, globals, now: HashMap::new() };
     counters.start(header, latch, cfg);
     for count in 0..=MOST_TRIPS {
+        effort.spend((tests.len() + counters.now.len()) as u64)?;
         // A test that is unknown on one trip cannot be replaced by a constant on all of them.
         tests.retain(|&(_, condition, _)| counters.value(condition).is_some());
         let leaves = |&&(_, condition, leaves_on): &&(Block, Operand, bool)| {
