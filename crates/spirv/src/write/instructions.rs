@@ -359,6 +359,17 @@ impl Body<'_, '_> {
         self.id_of(value)
     }
 
+    /// A lane that does not exist gives any value in the IR, but is undefined behaviour in SPIR-V. A
+    /// module from there has ruled it out, and no pass moves these to a path that did not run them.
+    fn dynamic_lane(&mut self, opcode: u16, ty: Type, operands: &[Operand]) -> Written {
+        let ([data @ .., index], None) = (operands, self.writer.globals.spirv_version()) else {
+            return self.plain(opcode, ty, &[], operands, &[]);
+        };
+        let mut ids: Words = data.iter().map(|&it| self.id(it)).collect();
+        ids.push(self.index_modulo(*index, self.function.type_of(operands[0]).lanes() as u32));
+        self.emit(opcode, ty, &ids)
+    }
+
     fn arithmetic(&mut self, operation: Op, ty: Type, operands: &[Operand]) -> Written {
         let first = operands.first().map_or(Type::VOID, |&first| self.function.type_of(first));
         let opcode = match operation {
@@ -377,8 +388,10 @@ impl Body<'_, '_> {
                 return self.operand(operands[0]);
             }
             Op::InsertDynamic if first.lanes() == 1 => return self.operand(operands[1]),
-            Op::ExtractDynamic => op::VECTOR_EXTRACT_DYNAMIC,
-            Op::InsertDynamic => op::VECTOR_INSERT_DYNAMIC,
+            Op::ExtractDynamic => {
+                return self.dynamic_lane(op::VECTOR_EXTRACT_DYNAMIC, ty, operands);
+            }
+            Op::InsertDynamic => return self.dynamic_lane(op::VECTOR_INSERT_DYNAMIC, ty, operands),
             _ => arithmetic::opcode(operation, first.is_bool()).unwrap_or_else(|| {
                 let name = operation.name();
                 self.writer.fail(match operation {

@@ -200,16 +200,21 @@ impl Body<'_, '_> {
     }
 
     /// Reading past the end of an array register gives any value, but loading there is undefined
-    /// behaviour. So the index is taken modulo the length. Unlike a comparison and a select, that
-    /// reads the index once, and so holds for an undefined one too.
+    /// behaviour. So the index is taken modulo the length.
     fn pointer_for_reading(&mut self, register: Register, place: Operand) -> u32 {
         let (Some(Index::Dynamic(index)), Some(length)) =
             (place.index(), self.function.array_length(register))
         else {
             return self.register_pointer(place);
         };
+        let in_range = self.index_modulo(index, length);
+        self.element_pointer(register, in_range)
+    }
+
+    /// Unlike a comparison and a select, this reads the index once, and so holds for an undefined one too.
+    pub fn index_modulo(&mut self, index: Operand, length: u32) -> u32 {
         let (written, ty) = (self.operand(index), self.function.type_of(index));
-        let in_range = match written.nature {
+        match written.nature {
             Nature::Undefined(_) => self.writer.constant_id(0u32.into()),
             Nature::Constant(number) => {
                 let bits = self.scratch.constants[number as usize].lanes()[0];
@@ -223,8 +228,7 @@ impl Body<'_, '_> {
                 let operands = [word.id, self.writer.constant_id(length.into())];
                 self.emit(op::U_MOD, Type::U32, &operands).id
             }
-        };
-        self.element_pointer(register, in_range)
+        }
     }
 
     fn element_pointer(&mut self, register: Register, index: u32) -> u32 {

@@ -277,6 +277,24 @@ fn a_read_of_an_array_register_stays_in_range() {
 }
 
 #[test]
+fn a_dynamic_lane_stays_in_range_unless_spirv_has_promised_it() {
+    assert_eq!(
+        lowered("entry:; %1: f32 = extract_dynamic %a, %i"),
+        "Bitcast UMod VectorExtractDynamic"
+    );
+    assert_eq!(
+        lowered("entry:; %1: f32x4 = insert_dynamic %a, %s, %i"),
+        "Bitcast UMod VectorInsertDynamic"
+    );
+    let function =
+        "fn @f(%v: f32x3, %i: u32) -> f32 {\nb:\n%0: f32 = extract_dynamic %v, %i\nret %0\n}";
+    let words = write(function);
+    let modulus = all(&words, "OpUMod")[0][3];
+    assert!(all(&words, "OpConstant").iter().any(|constant| constant[1..] == [modulus, 3]));
+    assert!(all(&write(&(header("1.3") + function)), "OpUMod").is_empty());
+}
+
+#[test]
 fn a_decorated_constant_is_not_shared() {
     let words = write(&format!(
         "{}@one: u32 = const 1 !RelaxedPrecision\n@size: u32x3 = const 1, 1, 1 !BuiltIn(WorkgroupSize)
