@@ -25,3 +25,4 @@ mod structurize;
 mod support;
 mod to_scalar;
 mod unroll;
+mod webgl_loops;
