@@ -16,6 +16,45 @@ const SOURCES_PER_ITEM: usize = 32;
 /// Or an equal share of this many for each function, so that none waits for another.
 const MODULE_ALLOWANCE: usize = 4_000_000;
 
+/// The memory that a source takes on its way into SSA and out again, and with the plans checked.
+const BYTES_PER_SOURCE: [usize; 2] = [200, 450];
+
+/// How many sources a plan may have.
+pub(super) struct Budget {
+    pub sources: usize,
+    is_short_of_memory: bool,
+}
+
+impl Budget {
+    /// A budget past the module's allowance can ask for gigabytes. To run out of memory would end
+    /// the process, so the budget shrinks until that much can be reserved.
+    fn within_memory(wanted: usize, checks_plans: bool) -> Self {
+        let fits = |sources: usize| {
+            let bytes = sources.saturating_mul(BYTES_PER_SOURCE[usize::from(checks_plans)]);
+            std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).is_ok()
+        };
+        let mut sources = wanted;
+        while sources > MODULE_ALLOWANCE && !fits(sources) {
+            sources = MODULE_ALLOWANCE.max(sources / 4 * 3);
+        }
+        Self { sources, is_short_of_memory: sources < wanted }
+    }
+
+    /// Fails if more memory might have let them in, since no result may depend on the machine.
+    pub fn may_leave_variables_out(
+        &self,
+        function: &Function,
+        globals: &Globals,
+    ) -> Result<(), PassError> {
+        if !self.is_short_of_memory {
+            return Ok(());
+        }
+        let cause =
+            format!("there is too little memory for phis with more than {} sources", self.sources);
+        Err(PassError::new(function, globals, cause))
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Attempt {
     /// Promote all the variables or none.
@@ -40,7 +79,12 @@ impl Attempt {
         globals: &Globals,
         cfg: &Cfg,
         accesses: usize,
-    ) -> usize {
+        checks_plans: bool,
+    ) -> Budget {
+        Budget::within_memory(self.sources(function, globals, cfg, accesses), checks_plans)
+    }
+
+    fn sources(self, function: &Function, globals: &Globals, cfg: &Cfg, accesses: usize) -> usize {
         let proportionate = SOURCES_PER_ITEM * (accesses + cfg.edge_count());
         if self == Self::First {
             return proportionate;

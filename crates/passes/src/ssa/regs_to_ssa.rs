@@ -56,13 +56,15 @@ fn promote(
 
     let IntoSsa { constructor, values, replacements, .. } = &mut context.into_ssa;
     let (cfg, dominators) = context.analyses.dominators(function);
-    constructor.set_phi_budget(Some(attempt.budget(function, globals, cfg, writes.len())));
+    let budget = attempt.budget(function, globals, cfg, writes.len(), context.checks_plans);
+    constructor.set_phi_budget(Some(budget.sources));
     let mut plan = constructor.plan_with(&Registers { function, chosen }, cfg, dominators);
     let left_out = plan.left_out().to_vec();
     if !left_out.is_empty() {
         if attempt == Attempt::First {
             return Ok(Outcome::OverBudget);
         }
+        budget.may_leave_variables_out(function, globals)?;
         chosen.left_out = &left_out;
         registers.retain(|&register| chosen.has(function, register));
         writes.retain(|&(_, register)| chosen.has(function, register));

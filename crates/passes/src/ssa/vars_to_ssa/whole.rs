@@ -79,7 +79,8 @@ fn merge(
 ) -> Result<Option<Outcome>, PassError> {
     let IntoSsa { scan, constructor, values, replacements, .. } = &mut context.into_ssa;
     let (cfg, dominators) = context.analyses.dominators(function);
-    constructor.set_phi_budget(Some(attempt.budget(function, globals, cfg, scan.accesses.len())));
+    let budget = attempt.budget(function, globals, cfg, scan.accesses.len(), context.checks_plans);
+    constructor.set_phi_budget(Some(budget.sources));
     let mut has_withdrawn = false;
     let plan = loop {
         let plan = constructor.plan_with(&WholeVariables { function, scan }, cfg, dominators);
@@ -90,6 +91,8 @@ fn merge(
             has_withdrawn = true;
         } else if attempt == Attempt::First {
             return Ok(Some(Outcome::OverBudget));
+        } else {
+            budget.may_leave_variables_out(function, globals)?;
         }
         plan.left_out()
             .iter()
