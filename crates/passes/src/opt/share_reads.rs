@@ -5,9 +5,10 @@
 
 use super::safe_reads::FixedPlace;
 use crate::{Context, PassError};
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use phiweb_ir::{
-    Builder, Cursor, Flags, Function, Global, Globals, Inst, Instruction, Op, Operand, Type,
+    Builder, Cursor, Decoration, Flags, Function, Global, Globals, Inst, Instruction, Op, Operand,
+    Type,
 };
 
 /// Accesses with equal keys give the same.
@@ -65,11 +66,20 @@ fn is_preamble(function: &Function, inst: Inst) -> bool {
 
 /// The accesses that may run in the entry block, grouped in the order of their first.
 fn find_groups(function: &Function, globals: &Globals) -> Vec<(Key, Vec<Inst>)> {
-    // A buffer that is read before anything can end the invocation must be bound.
+    // A buffer that is read before anything can end the invocation must be bound, up to that member.
     let surely_run =
         function.insts(function.entry()).take_while(|&inst| !matches!(function.op(inst), Op::Call));
     let reads = surely_run.filter_map(|inst| FixedPlace::read_by(function, globals, inst));
-    let bound: HashSet<Global> = reads.map(|place| place.variable).collect();
+    let mut bound: HashMap<Global, u32> = HashMap::new();
+    for place in reads {
+        let end = bound.entry(place.variable).or_default();
+        *end = member_offset(globals, &place).unwrap_or(0).max(*end);
+    }
+    let is_bound = |place: &FixedPlace| {
+        member_offset(globals, place)
+            .zip(bound.get(&place.variable))
+            .is_some_and(|(at, &end)| at < end)
+    };
 
     let (mut groups, mut positions) = (Vec::new(), HashMap::new());
     for inst in function.all_insts() {
@@ -79,7 +89,7 @@ fn find_groups(function: &Function, globals: &Globals) -> Vec<(Key, Vec<Inst>)> 
                 function.result(inst).and_then(|it| FixedPlace::of(function, globals, it.into()))
             }
             Op::Load => FixedPlace::read_by(function, globals, inst)
-                .filter(|place| place.always_exists(globals) || bound.contains(&place.variable)),
+                .filter(|place| place.always_exists(globals) || is_bound(place)),
             _ => None,
         };
         let Some(mut place) = place else { continue };
@@ -101,6 +111,14 @@ fn find_groups(function: &Function, globals: &Globals) -> Vec<(Key, Vec<Inst>)> 
         groups[position].1.push(inst);
     }
     groups
+}
+
+/// Where the member of a block that `place` lies in starts.
+fn member_offset(globals: &Globals, place: &FixedPlace) -> Option<u32> {
+    let (_, block) = globals.pointer(globals.get(place.variable)?.value_type()?)?;
+    globals
+        .member_decoration(block.declaration()?, *place.path.first()?, Decoration::OFFSET)?
+        .word()
 }
 
 /// The last index of the access chain that `load` goes through.
