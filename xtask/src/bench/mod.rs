@@ -6,6 +6,7 @@
 mod copies;
 mod docs;
 mod llvm;
+mod module_shapes;
 mod one_core;
 mod optimise;
 mod peers;

@@ -21,7 +21,7 @@ impl ShaderShape {
     }
 }
 
-fn each(n: usize, line: impl Fn(usize) -> String) -> String {
+pub fn each(n: usize, line: impl Fn(usize) -> String) -> String {
     (0..n).map(|k| line(k) + "\n").collect()
 }
 
