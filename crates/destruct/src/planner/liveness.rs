@@ -23,7 +23,7 @@ use phiweb_core::{Block, Value};
 
 use super::isolate::Isolation;
 use super::nodes::Nodes;
-use super::scan::{Code, Spot};
+use super::scan::{Code, Rank, Spot};
 use crate::Error;
 use crate::ids::{Member, Phi, Point};
 use crate::range::LiveRange;
@@ -64,15 +64,33 @@ pub(super) fn add_inbox_ranges(
 #[derive(Clone, Copy, Debug, Default)]
 struct Mark {
     value: Packed<Value>,
-    /// How far into the block it is live.
+    /// It is live from the block's `start` up to `until`.
+    start: Point,
     until: Point,
+}
+
+impl Mark {
+    /// Notes that `value` is live from `start` to `until`. Returns whether it is new to the block.
+    #[inline(always)]
+    fn extend(&mut self, value: Value, start: Point, until: Point) -> bool {
+        let is_new = self.value != value.into();
+        if is_new {
+            *self = Self { value: value.into(), start, until };
+        } else {
+            self.until = self.until.max(until);
+        }
+        is_new
+    }
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Liveness {
-    marks: IndexVec<Block, Mark>,
-    /// The blocks at whose start the value in hand is live, with those starts. Also the walk's queue.
-    live_in: Vec<Spot>,
+    /// One more than there are blocks, so that each has a next.
+    marks: IndexVec<Rank, Mark>,
+    /// The blocks at whose start the value in hand is live. Also the walk's queue.
+    live_in: Vec<(Block, Rank)>,
+    /// The starts and ends of the rows of neighbours among those.
+    rows: Vec<(Point, Point)>,
     /// How many more edges the function may walk.
     budget: usize,
     back_edges: BackEdges<Point>,
@@ -81,7 +99,7 @@ pub(super) struct Liveness {
 
 impl Liveness {
     pub fn reset(&mut self, code: &Code) {
-        refill(&mut self.marks, code.arrival().index() + 1, Mark::default());
+        refill(&mut self.marks, code.cfg.postorder().len() + 2, Mark::default());
         self.budget = BASE_BUDGET + BUDGET_PER_POINT * code.point_bound.index();
         self.has_back_edges = false;
     }
@@ -104,35 +122,17 @@ impl Liveness {
     ) -> Result<(), Error> {
         let definition = code.definition(value);
         // The first range, which starts at the definition, grows as more is learnt.
-        let (mut start, mut end) = (definition.point, definition.point + 1);
-        let mut read_count = 0;
-        self.live_in.clear();
-        for read in code.reads(value) {
-            read_count += 1;
-            if read.point <= definition.point {
-                let block =
-                    if read.block == code.arrival() { code.cfg.entry() } else { read.block };
-                return Err(Error::NotDominated { value, block });
-            } else if read.block == definition.block {
-                end = end.max(read.point);
-            } else {
-                self.mark(value, read.block, read.point, code);
+        let mut start = definition.point;
+        let mut end = code.last_near_read(value).max(start + 1);
+        if code.far_reads(value).next().is_some() {
+            end = end.max(self.follow_far_reads(value, must_be_exact, code)?);
+            for &row in &self.rows {
+                if row.0 > end {
+                    add(start, end);
+                    start = row.0;
+                }
+                end = end.max(row.1);
             }
-        }
-        if !self.live_in.is_empty() {
-            let allowance = match must_be_exact {
-                true => usize::MAX,
-                false => self.budget + ALLOWANCE_PER_READ * read_count,
-            };
-            end = end.max(self.walk(value, allowance, code)?);
-            self.live_in.sort_unstable_by_key(|block| block.point);
-        }
-        for &Spot { block, point } in &self.live_in {
-            if point > end {
-                add(start, end);
-                start = point;
-            }
-            end = end.max(self.marks[block].until);
         }
         if definition.is_reachable() {
             add(start, end);
@@ -140,45 +140,82 @@ impl Liveness {
         Ok(())
     }
 
+    /// Fills `rows`. Returns a point up to which `value` counts as live from its definition on.
+    fn follow_far_reads(
+        &mut self,
+        value: Value,
+        must_be_exact: bool,
+        code: &Code,
+    ) -> Result<Point, Error> {
+        let mut allowance = if must_be_exact { usize::MAX } else { self.budget };
+        self.live_in.clear();
+        for read in code.far_reads(value) {
+            if read.point <= code.definition(value).point {
+                let block =
+                    if read.block == code.arrival() { code.cfg.entry() } else { read.block };
+                return Err(Error::NotDominated { value, block });
+            }
+            let span = code.span(read.block);
+            if self.marks[span.rank].extend(value, span.start, read.point) {
+                self.live_in.push((read.block, span.rank));
+            }
+            allowance = allowance.saturating_add(ALLOWANCE_PER_READ);
+        }
+        let end = self.walk(value, allowance, code)?;
+        self.find_rows(value);
+        Ok(end)
+    }
+
     /// Adds to `live_in` the blocks that lead to those in it, following at most `allowance` edges.
-    /// Returns a point up to which the value counts as live from its definition on.
-    fn walk(&mut self, value: Value, mut allowance: usize, code: &Code) -> Result<Point, Error> {
-        let (definition, entry) = (code.definition(value), code.cfg.entry());
-        let mut walked = 0;
-        while let Some(&Spot { block, point: start }) = self.live_in.get(walked) {
+    #[inline(never)]
+    fn walk(&mut self, value: Value, allowance: usize, code: &Code) -> Result<Point, Error> {
+        let (definition, cfg) = (code.definition(value), code.cfg);
+        let (marks, spans) = (self.marks.as_mut_slice(), code.spans());
+        let (home, mut walked, mut steps_left) = (spans[definition.block], 0, allowance);
+        while let Some(&(block, rank)) = self.live_in.get(walked) {
             // A dominator comes first in the layout. So if the definition does not dominate a read,
             // the walk gets past it, at the latest when it reaches the entry.
-            if start < definition.point {
+            if rank < home.rank {
                 return Err(Error::NotDominated { value, block });
             }
             // Only a parameter gets as far as the entry, and it is defined just in front.
-            debug_assert!(block != entry || definition.block == code.arrival());
-            let edges = code.predecessors(block);
-            if edges.len() > allowance {
-                return Ok(self.estimate_rest(walked, definition, code));
-            }
-            allowance -= edges.len();
-            self.budget = self.budget.saturating_sub(edges.len());
+            debug_assert!(block != cfg.entry() || definition.block == code.arrival());
+            let edges = cfg.predecessors(block);
+            let Some(left) = steps_left.checked_sub(edges.len()) else { break };
             for from in edges.iter().map(|edge| edge.from()) {
-                if from != definition.block {
-                    self.mark(value, from, code.span(from).end, code);
+                let span = spans[from];
+                if span.rank != home.rank
+                    && !span.is_empty()
+                    && marks[span.rank].extend(value, span.start, span.end)
+                {
+                    self.live_in.push((from, span.rank));
                 }
             }
-            walked += 1;
+            (walked, steps_left) = (walked + 1, left);
         }
-        Ok(code.span(definition.block).end)
+        self.budget = self.budget.saturating_sub(allowance - steps_left);
+        let is_done = walked == self.live_in.len();
+        Ok(if is_done { home.end } else { self.estimate_rest(walked, definition, code) })
     }
 
-    /// Notes that `value` is live from the start of `block` to `until`.
-    #[inline]
-    fn mark(&mut self, value: Value, block: Block, until: Point, code: &Code) {
-        let mark = &mut self.marks[block];
-        if mark.value == value.into() {
-            mark.until = mark.until.max(until);
-        } else {
-            *mark = Mark { value: value.into(), until };
-            self.live_in.push(Spot { block, point: code.span(block).start });
+    /// Joins the blocks of `live_in` that are neighbours, so that only the rows have to be sorted.
+    #[inline(never)]
+    fn find_rows(&mut self, value: Value) {
+        let marks = self.marks.as_slice();
+        let is_marked = |rank: Rank| marks[rank].value == value.into();
+        self.rows.clear();
+        for &(_, first) in &self.live_in {
+            let Mark { start, mut until, .. } = marks[first];
+            if is_marked(first - 1) && marks[first - 1].until == start {
+                continue;
+            }
+            let mut next = first + 1;
+            while is_marked(next) && marks[next].start == until {
+                (until, next) = (marks[next].until, next + 1);
+            }
+            self.rows.push((start, until));
         }
+        self.rows.sort_unstable_by_key(|&(start, _)| start);
     }
 
     /// A point past every block that the rest of the walk could find.
@@ -191,7 +228,7 @@ impl Liveness {
             let span = |block: Block| code.span(block).start..code.span(block).end;
             self.back_edges.compute(code.cfg, code.cfg.reverse_postorder(), span);
         }
-        let queued = self.live_in[walked..].iter().map(|block| block.point);
+        let queued = self.live_in[walked..].iter().map(|&(_, rank)| self.marks[rank].start);
         let last = queued.fold(definition.point, Point::max);
         self.back_edges.reach(definition.point + 1..=last).map_or(last, |reach| reach.max(last))
     }

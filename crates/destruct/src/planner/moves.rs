@@ -81,37 +81,41 @@ impl Moves {
     ) {
         self.pending.clear();
         let register = |node: Node| registers[node].get().expect("it is in a web");
-        let in_node = |node: Node| Source::Location(register(node));
-        let mut add =
-            |place: Place, empties_inbox: bool, to: Node, source: Source<Register, u32>| {
-                if source != in_node(to) {
-                    let copy = Move { destination: register(to), source };
-                    self.pending.push(Pending { place, empties_inbox, copy });
-                }
-            };
         for phi in nodes.needed_phis() {
-            add(Place::Start(code.home(phi)), true, nodes.result(phi), in_node(nodes.inbox(phi)));
+            let (inbox, result) = (register(nodes.inbox(phi)), register(nodes.result(phi)));
+            let copy = Move { destination: result, source: Source::Location(inbox) };
+            self.add(Place::Start(code.home(phi)), true, copy);
         }
-        let mut fill_inbox = |place: Place, copy: &InboxCopy| {
-            let source = match copy.argument {
-                Argument::Value(value) => in_node(nodes.of(value)),
-                Argument::Constant(number) => Source::Constant(number),
-                Argument::Undefined => return,
-            };
-            add(place, false, nodes.inbox(copy.phi), source);
-        };
         for copy in &isolation.early {
-            let arrives = copy.from == code.arrival();
-            fill_inbox(if arrives { Place::Arrival } else { Place::End(copy.from) }, copy);
+            let place =
+                if copy.from == code.arrival() { Place::Arrival } else { Place::End(copy.from) };
+            self.add(place, false, into_inbox(copy, nodes, register));
         }
         for late in &isolation.late {
             let place = match late.room {
                 Room::Target => Place::Start(code.home(late.copy.phi)),
                 Room::NewBlock | Room::Nowhere => Place::Edge(late.edge),
             };
-            fill_inbox(place, &late.copy);
+            self.add(place, false, into_inbox(&late.copy, nodes, register));
         }
     }
+
+    #[inline(always)]
+    fn add(&mut self, place: Place, empties_inbox: bool, copy: Move) {
+        if copy.source != Source::Location(copy.destination) {
+            self.pending.push(Pending { place, empties_inbox, copy });
+        }
+    }
+}
+
+#[inline(always)]
+fn into_inbox(copy: &InboxCopy, nodes: &Nodes, register: impl Fn(Node) -> Register) -> Move {
+    let source = match copy.argument {
+        Argument::Value(value) => Source::Location(register(nodes.of(value))),
+        Argument::Constant(number) => Source::Constant(number),
+        Argument::Undefined => unreachable!("it needs no copy"),
+    };
+    Move { destination: register(nodes.inbox(copy.phi)), source }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -17,7 +17,7 @@
 use alloc::vec::Vec;
 
 use phiweb_cfg::Cfg;
-use phiweb_core::tables::{Groups, IndexVec, List, Lists, Packed, refill};
+use phiweb_core::tables::{Groups, IndexSlice, IndexVec, List, Lists, Packed, refill};
 use phiweb_core::{Argument, Block, Edge, Site, Ssa, SsaVisitor, Value};
 
 use crate::ids::{Phi, Point};
@@ -25,21 +25,34 @@ use crate::misuse::{require_block, require_value};
 use crate::{Error, Place};
 
 phiweb_core::index_types! {
-    /// A position among a block's successors.
+    /// An index among a block's successors.
     struct Slot;
+    /// A block's place in the layout. The arrival is the first.
+    pub(super) struct Rank;
 }
 
-/// The points of a block: `start..end`.
+/// From a block's last instruction to its terminator. The exit copy has the point in between.
+const TO_TERMINATOR: usize = 2;
+
+/// The points of a block: `start..end`. An unreachable block has none.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Span {
     pub start: Point,
     pub end: Point,
+    pub rank: Rank,
 }
 
 impl Span {
     /// The arrival has three points: the parameters, the exit copy and the jump to the entry.
-    const ARRIVAL: Self =
-        Self { start: Point::from_raw_unchecked(0), end: Point::from_raw_unchecked(3) };
+    const ARRIVAL: Self = Self {
+        start: Point::from_raw_unchecked(0),
+        end: Point::from_raw_unchecked(3),
+        rank: Rank::from_raw_unchecked(0),
+    };
+
+    pub fn is_empty(self) -> bool {
+        self.end == 0
+    }
 
     pub fn entry_copy(self) -> Point {
         self.start + 1
@@ -97,9 +110,22 @@ impl Incoming {
 #[derive(Clone, Copy, Debug)]
 struct ValueData {
     definition: Spot,
-    reads: List,
+    /// The last read that follows the definition in its block, or 0. Most values have no others.
+    last_near_read: Point,
+    far_reads: List,
     /// How often instructions read or define it.
     mentions: u32,
+}
+
+impl ValueData {
+    #[inline(always)]
+    fn add_read(&mut self, read: Spot, far_reads: &mut Lists<Spot>) {
+        if self.definition.block == read.block && self.definition.point < read.point {
+            self.last_near_read = self.last_near_read.max(read.point);
+        } else {
+            far_reads.push(&mut self.far_reads, read);
+        }
+    }
 }
 
 /// A function's definitions, and the reads in its reachable blocks.
@@ -108,7 +134,9 @@ pub(super) struct Scan {
     /// The arrival comes last.
     spans: IndexVec<Block, Span>,
     values: IndexVec<Value, ValueData>,
-    reads: Lists<Spot>,
+    far_reads: Lists<Spot>,
+    /// The last instruction of each fork that reports no terminator, in order.
+    possible_branches: Vec<Point>,
     pub debug_reads: Vec<(Value, Spot, Site)>,
     /// Destinations and sources, in the order of their points. The sources are among the reads too.
     pub copies: Vec<(Value, Value)>,
@@ -136,6 +164,9 @@ impl Scan {
         if let Some(value) = scanner.defined_twice {
             return Err(Error::DefinedTwice(value));
         }
+        if !self.possible_branches.is_empty() {
+            self.delay_possible_branches();
+        }
         if cfg.postorder().len() < cfg.block_bound() {
             for block in ssa.blocks() {
                 require_block(block, cfg.block_bound(), "Program::blocks");
@@ -159,9 +190,15 @@ impl Scan {
         refill(
             &mut self.values,
             value_bound,
-            ValueData { definition, reads: List::EMPTY, mentions: 0 },
+            ValueData {
+                definition,
+                last_near_read: Point::new(0),
+                far_reads: List::EMPTY,
+                mentions: 0,
+            },
         );
-        self.reads.clear();
+        self.far_reads.clear();
+        self.possible_branches.clear();
         self.debug_reads.clear();
         self.copies.clear();
         self.parameters.clear();
@@ -169,6 +206,18 @@ impl Scan {
         self.unreachable_phis.clear();
         self.incoming.clear();
         self.edge_arguments.clear();
+    }
+
+    /// A terminator that reads nothing need not be reported. But where a block forks, its last
+    /// instruction may be a branch that was reported as an ordinary one by mistake. So its operands
+    /// are kept until after the exit copy, which is safe on either reading.
+    fn delay_possible_branches(&mut self) {
+        let near = self.values.iter_mut().map(|data| &mut data.last_near_read);
+        for read in near.chain(self.far_reads.latest_mut().map(|read| &mut read.point)) {
+            if self.possible_branches.binary_search(read).is_ok() {
+                *read += TO_TERMINATOR;
+            }
+        }
     }
 
     fn file_edge_arguments(&mut self, cfg: &Cfg) -> Result<(), Error> {
@@ -197,6 +246,11 @@ impl Scan {
     }
 
     #[inline]
+    pub fn spans(&self) -> &IndexSlice<Block, [Span]> {
+        &self.spans
+    }
+
+    #[inline]
     pub fn value_bound(&self) -> usize {
         self.values.len()
     }
@@ -219,8 +273,8 @@ impl Scan {
     }
 
     #[inline]
-    pub fn add_read(&mut self, value: Value, position: Spot) {
-        self.reads.push(&mut self.values[value].reads, position);
+    pub fn add_read(&mut self, value: Value, spot: Spot) {
+        self.values[value].add_read(spot, &mut self.far_reads);
     }
 
     /// How often reachable instructions read or define `value`.
@@ -231,12 +285,19 @@ impl Scan {
 
     #[inline]
     pub fn is_read(&self, value: Value) -> bool {
-        !self.values[value].reads.is_empty()
+        self.last_near_read(value) != 0 || !self.values[value].far_reads.is_empty()
     }
 
+    /// The last read of `value` that follows its definition in the same block, or else 0.
     #[inline]
-    pub fn reads(&self, value: Value) -> impl Iterator<Item = Spot> {
-        self.reads.iter(self.values[value].reads)
+    pub fn last_near_read(&self, value: Value) -> Point {
+        self.values[value].last_near_read
+    }
+
+    /// The reads of `value` in other blocks, and any that come too early in its own.
+    #[inline]
+    pub fn far_reads(&self, value: Value) -> impl Iterator<Item = Spot> {
+        self.far_reads.iter(self.values[value].far_reads)
     }
 }
 
@@ -283,6 +344,7 @@ struct Scanner<'a> {
     scan: &'a mut Scan,
     cfg: &'a Cfg,
     here: Spot,
+    rank: Rank,
     is_terminated: bool,
     /// Where the latest instruction with a result is.
     last_result: Point,
@@ -292,13 +354,22 @@ struct Scanner<'a> {
 impl<'a> Scanner<'a> {
     fn new(scan: &'a mut Scan, cfg: &'a Cfg) -> Self {
         let here = Spot { block: scan.arrival(), point: Span::ARRIVAL.start };
-        Self { scan, cfg, here, is_terminated: false, last_result: here.point, defined_twice: None }
+        Self {
+            scan,
+            cfg,
+            here,
+            rank: Span::ARRIVAL.rank,
+            is_terminated: false,
+            last_result: here.point,
+            defined_twice: None,
+        }
     }
 
     /// Goes to the entry copy of `block`.
     #[inline]
     fn begin(&mut self, block: Block) {
         self.here = Spot { block, point: self.scan.point_bound + 1 };
+        self.rank += 1;
         self.is_terminated = false;
     }
 
@@ -307,21 +378,16 @@ impl<'a> Scanner<'a> {
         if !self.is_terminated {
             self.add_missing_terminator();
         }
-        let span = Span { start: self.scan.point_bound, end: self.here.point + 1 };
+        let span = Span { start: self.scan.point_bound, end: self.here.point + 1, rank: self.rank };
         self.scan.spans[self.here.block] = span;
         self.scan.point_bound = span.end;
     }
 
-    /// A terminator that reads nothing need not be reported. But where a block forks, its last
-    /// instruction may be a branch that was reported as an ordinary one by mistake. So its operands
-    /// are kept until after the exit copy, which is safe on either reading.
     fn add_missing_terminator(&mut self) {
-        let last = self.here.point;
-        self.terminator();
-        if self.cfg.successors(self.here.block).len() > 1 && self.last_result != last {
-            let operands = self.scan.reads.latest_mut().take_while(|read| read.point == last);
-            operands.for_each(|read| read.point = self.here.point);
+        if self.cfg.successors(self.here.block).len() > 1 && self.last_result != self.here.point {
+            self.scan.possible_branches.push(self.here.point);
         }
+        self.terminator();
     }
 
     #[inline]
@@ -339,9 +405,9 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline]
-    fn define_at(&mut self, value: Value, position: Spot, method: &str) {
+    fn define_at(&mut self, value: Value, spot: Spot, method: &str) {
         require_value(value, self.scan.value_bound(), method);
-        if core::mem::replace(&mut self.scan.values[value].definition, position).exists() {
+        if core::mem::replace(&mut self.scan.values[value].definition, spot).exists() {
             self.defined_twice = Some(value);
         }
     }
@@ -350,8 +416,8 @@ impl<'a> Scanner<'a> {
 impl SsaVisitor for Scanner<'_> {
     #[inline]
     fn parameter(&mut self, value: Value) {
-        let position = Spot { block: self.scan.arrival(), point: Span::ARRIVAL.start };
-        self.define_at(value, position, "SsaVisitor::parameter");
+        let spot = Spot { block: self.scan.arrival(), point: Span::ARRIVAL.start };
+        self.define_at(value, spot, "SsaVisitor::parameter");
         self.scan.parameters.push(value);
     }
 
@@ -393,16 +459,16 @@ impl SsaVisitor for Scanner<'_> {
 
     #[inline]
     fn terminator(&mut self) {
-        // The exit copy has the point in between.
-        self.here.point += 2;
+        self.here.point += TO_TERMINATOR;
         self.is_terminated = true;
     }
 
     #[inline]
     fn read(&mut self, value: Value, _: Site) {
         require_value(value, self.scan.value_bound(), "SsaVisitor::read");
-        self.scan.add_read(value, self.here);
-        self.scan.values[value].mentions += 1;
+        let data = &mut self.scan.values[value];
+        data.mentions += 1;
+        data.add_read(self.here, &mut self.scan.far_reads);
     }
 
     #[inline]

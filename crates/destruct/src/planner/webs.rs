@@ -47,7 +47,7 @@ pub(super) struct Webs {
 
 /// Visits the links of a needed phi's inbox: with the phi's value, and with each early argument.
 /// These are most of the links, so they are not stored.
-#[inline]
+#[inline(always)]
 pub(super) fn inbox_links(
     phi: Phi,
     code: &Code,
@@ -178,16 +178,24 @@ impl Webs {
     /// Leaves the lowest node of each web as its root.
     fn connect(&mut self, code: &Code, nodes: &Nodes, isolation: &Isolation) {
         self.connected.reset(nodes.count());
-        let mut join = |pair: [Node; 2]| {
-            let (a, b) = (self.connected.root(pair[0]), self.connected.root(pair[1]));
-            self.connected.link(a.min(b), a.max(b));
+        // Takes a root, and returns the one that stays.
+        let join = |connected: &mut UnionFind<Node>, root: Node, node: Node| {
+            let other = connected.root(node);
+            connected.link(root.min(other), root.max(other));
+            root.min(other)
         };
         for phi in nodes.needed_phis() {
-            join([nodes.inbox(phi), nodes.inbox(isolation.hosts[phi])]);
-            inbox_links(phi, code, nodes, isolation, |link| join(link.nodes));
+            let host = self.connected.root(nodes.inbox(isolation.hosts[phi]));
+            let mut root = join(&mut self.connected, host, nodes.inbox(phi));
+            inbox_links(phi, code, nodes, isolation, |Link { nodes: [_, other], .. }| {
+                root = join(&mut self.connected, root, other);
+            });
         }
-        self.all_other_links.iter().for_each(|link| join(link.nodes));
-        self.all_ties.iter().for_each(|tie| join(tie.nodes));
+        let others = self.all_other_links.iter().map(|link| link.nodes);
+        for [a, b] in others.chain(self.all_ties.iter().map(|tie| tie.nodes)) {
+            let root = self.connected.root(a);
+            join(&mut self.connected, root, b);
+        }
     }
 
     /// Fills in `web_of` for the root of each web in which some node needs a register.
@@ -208,12 +216,13 @@ impl Webs {
     fn group_by_web(&mut self) {
         self.members.clear();
         self.member_of.resize(self.web_of.len(), Member::new(0));
-        for node in self.web_of.indices() {
-            self.web_of[node] = self.web_of[self.connected.root(node)];
-            if let Some(web) = self.web_of[node].get() {
+        let (web_of, sizes) = (self.web_of.as_mut_slice(), self.sizes.as_mut_slice());
+        for (node, member) in self.member_of.iter_mut_enumerated() {
+            web_of[node] = web_of[self.connected.root(node)];
+            if let Some(web) = web_of[node].get() {
                 self.members.push(web, node);
-                self.member_of[node] = self.sizes[web];
-                self.sizes[web] += 1;
+                *member = sizes[web];
+                sizes[web] += 1;
             }
         }
         self.members.sort(self.sizes.len());

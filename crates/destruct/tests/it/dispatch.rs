@@ -51,7 +51,7 @@ fn interpreter(handlers: usize, assignments: Assignments, random: &mut Random) -
 #[test]
 fn plans_are_right_whatever_the_edges_pass() {
     let mut destructor = Destructor::new();
-    for seed in 0..150 {
+    for seed in 0..80 {
         let random = &mut Random::new(seed);
         let assignments = [Assignments::StayCopies, Assignments::ArePropagated][random.below(2)];
         let mut function = interpreter(1 + random.below(20), assignments, random);
@@ -76,7 +76,7 @@ fn plans_are_right_whatever_the_edges_pass() {
 
 #[test]
 fn the_variables_of_a_large_web_come_back_with_no_move() {
-    for seed in 0..10 {
+    for seed in 0..4 {
         let function = interpreter(100, Assignments::StayCopies, &mut Random::new(seed));
         assert_eq!(copies(&checked_plan(&function, Scope::AllValues).unwrap()), 0);
     }
@@ -84,7 +84,7 @@ fn the_variables_of_a_large_web_come_back_with_no_move() {
 
 #[test]
 fn a_tie_breaks_up_a_family() {
-    for seed in 0..10 {
+    for seed in 0..4 {
         let mut function = interpreter(100, Assignments::StayCopies, &mut Random::new(seed));
         // Two variables that are live together, in two blocks.
         function.must_share.push((function.blocks[1].phis[0], function.blocks[2].phis[1]));

@@ -62,7 +62,7 @@ struct ColourData {
 }
 
 /// What happens at one time, in this order.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Agenda {
     /// Colours whose stretch ends.
     ending: List,
@@ -102,6 +102,9 @@ impl Colouring {
             }
         }
         for now in self.agenda.indices() {
+            if self.agenda[now] == Agenda::default() {
+                continue;
+            }
             while let Some(colour) = self.entries.pop(&mut self.agenda[now].ending) {
                 self.release(colour);
             }
@@ -140,7 +143,7 @@ impl Colouring {
     }
 
     /// Bans the colours of the enemies of `set`, and returns its bank.
-    #[inline]
+    #[inline(always)]
     fn prepare(&mut self, set: Set, enemies: Option<&Groups<Set, Set>>, plan: &Plan) -> Bank {
         for &enemy in enemies.map_or(&[][..], |enemies| enemies.get(set)) {
             if self.colour_of[enemy] != Self::PENDING {

@@ -1,17 +1,22 @@
 //! Carries out a plan for leaving SSA.
 
+use phiweb_core::tables::{IndexVec, Packed, refill};
 use phiweb_destruct::{Move, Place, Plan, Scope, Source};
-use phiweb_ir::{Builder, Cursor, Flags, Function, Globals, Inst, Op, Operand, Register, Value};
+use phiweb_ir::{
+    Builder, Cursor, Flags, Function, Globals, Inst, Op, Operand, Register, Use, Value,
+};
 
 use super::marks::{MARKS, safest};
-use super::view::{Shown, fits_register};
+use super::shown::{Shown, fits_register};
 
 #[derive(Debug, Default)]
 pub(super) struct Applier {
     /// By register of the plan. One that nothing would name is never made.
-    registers: Vec<Option<Register>>,
+    registers: IndexVec<phiweb_destruct::Register, Packed<Register>>,
     /// By value of the function.
-    homes: Vec<Option<Register>>,
+    homes: IndexVec<Value, Packed<Register>>,
+    removed: Vec<Inst>,
+    reads: Vec<(Use, Register)>,
 }
 
 impl Applier {
@@ -24,38 +29,45 @@ impl Applier {
         scope: Scope,
     ) {
         let register_bound = function.register_bound();
-        self.registers.clear();
-        self.registers.resize(plan.registers().len(), None);
-        for number in (0..shown.values.len()).map(Value::new) {
-            self.rehome(function, shown, plan, number);
+        refill(&mut self.registers, plan.registers().len(), Packed::NONE);
+        refill(&mut self.homes, function.inst_bound(), Packed::NONE);
+        self.removed.extend(plan.lost_debug_reads().iter().map(|it| Inst::new(it.instruction())));
+        for (number, &value) in shown.values.iter_enumerated() {
+            if let Some(planned) = plan.register(number) {
+                self.homes[value] = self.rehome(function, shown, plan, value, planned).into();
+            }
         }
-        for site in plan.lost_debug_reads() {
-            function.remove(Inst::new(site.instruction()));
+        if !self.removed.is_empty() {
+            function.remove_all(self.removed.drain(..));
         }
-        let planned = |value: Value| self.registers[plan.register(shown.number(value)?)?.index()];
         if scope == Scope::AllValues {
-            self.homes.clear();
-            self.homes.extend((0..function.inst_bound()).map(Value::new).map(|value| {
-                planned(value).or_else(|| give_own_register(function, globals, value))
-            }));
+            for (value, home) in self.homes.iter_mut_enumerated().filter(|it| it.1.is_none()) {
+                *home = give_own_register(function, globals, value).into();
+            }
         }
         if function.register_bound() == register_bound {
             return;
-        } else if scope == Scope::AllValues {
-            function.rewrite_all_uses(|value| self.homes[value.index()].map(Operand::from));
+        } else if scope == Scope::PhiWebs {
+            self.rewrite_steps(function, shown);
         } else {
-            function.rewrite_all_uses(|value| planned(value).map(Operand::from));
+            function.rewrite_all_uses(|value| self.homes[value].get().map(Operand::from));
         }
         for (place, moves) in plan.sequences() {
             self.insert_moves(function, shown, plan, place, moves);
         }
     }
 
-    /// Makes the instruction that defines a shown value write its register, or removes it.
+    /// Makes the instruction that defines `value` write its register, or lists it for removal.
     #[inline]
-    fn rehome(&mut self, function: &mut Function, shown: &Shown, plan: &Plan, number: Value) {
-        let Some(planned) = plan.register(number) else { return };
-        let inst = Inst::defining(shown.values[number.index()]);
+    fn rehome(
+        &mut self,
+        function: &mut Function,
+        shown: &Shown,
+        plan: &Plan,
+        value: Value,
+        planned: phiweb_destruct::Register,
+    ) -> Register {
+        let inst = Inst::defining(value);
         let register = self.register(function, shown, plan, planned, Flags::RELAXED);
         function.inherit_name(register, inst);
         if shown.marks.is_empty() {
@@ -64,12 +76,25 @@ impl Applier {
         }
         let home_of = |source: &Operand| plan.register(shown.number(source.whole_value()?)?);
         match function.op(inst) {
-            Op::Phi => function.remove(inst),
+            Op::Phi => self.removed.push(inst),
             Op::Mov if function.operands(inst).first().and_then(home_of) == Some(planned) => {
-                function.remove(inst)
+                self.removed.push(inst)
             }
             _ => function.set_destination(inst, Some(register.into())),
         }
+        register
+    }
+
+    /// Makes the reads of shown values read their registers. Few instructions have any.
+    fn rewrite_steps(&mut self, function: &mut Function, shown: &Shown) {
+        for &inst in shown.steps.iter().filter(|&&inst| !function.is_removed(inst)) {
+            for (site, operand) in function.reads(inst) {
+                if let Some(home) = operand.value().and_then(|value| self.homes[value].get()) {
+                    self.reads.push((site, home));
+                }
+            }
+        }
+        self.reads.drain(..).for_each(|(site, home)| function.rewrite_use(site, home));
     }
 
     fn insert_moves(
@@ -119,13 +144,14 @@ impl Applier {
         planned: phiweb_destruct::Register,
         flags: Flags,
     ) -> Register {
-        if let Some(register) = self.registers[planned.index()] {
+        if let Some(register) = self.registers[planned].get() {
             return register;
         }
         let like = plan.representative(planned);
-        let register = function.add_register(function.type_of(shown.values[like.index()]));
+        let register = function.add_register(function.type_of(shown.values[like]));
         function.set_register_flags(register, shown.marks.get(like).copied().unwrap_or(flags));
-        *self.registers[planned.index()].insert(register)
+        self.registers[planned] = register.into();
+        register
     }
 }
 

@@ -6,6 +6,7 @@
 mod apply;
 mod marks;
 mod plain_phis;
+mod shown;
 mod view;
 
 use phiweb_destruct::{CheckError, Destructor, Error, Found, Scope};
@@ -17,7 +18,7 @@ pub use view::OutOfSsaView;
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
     destructor: Destructor,
-    shown: view::Shown,
+    shown: shown::Shown,
     applier: apply::Applier,
 }
 

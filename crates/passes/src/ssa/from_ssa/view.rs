@@ -1,48 +1,24 @@
 //! A function as the out-of-SSA planner sees it.
 
-use std::num::NonZeroU32;
-
-use phiweb_core::tables::{IndexVec, indices};
+use phiweb_core::tables::indices;
 use phiweb_core::{Argument, Block, Site, Ssa, SsaVisitor, Value};
 use phiweb_destruct::{Class, Constraints, Scope};
-use phiweb_ir::{Flags, Function, Globals, Inst, Op, Operand, StorageClass};
+use phiweb_ir::{Flags, Function, Globals, Inst, Op};
 
 use super::marks::{MARKS, spread};
 use super::plain_phis::make_phis_plain;
+use super::shown::{Shown, copied, number_in};
 use crate::ssa::graph_of_function;
 
 /// A function in the terms of `phiweb-destruct`, for planning it yourself. Each type is a class.
 ///
-/// Only the values that phis and copies name are shown, under dense numbers of their own. Those that
-/// have to stay values reach a phi as a constant, whose number is the value's in the function. A
-/// site holds the number of an [`Inst`] and the position of an operand.
+/// Only the values that phis and copies name are shown, under dense numbers of their own, and only
+/// the instructions that name those. Values that have to stay reach a phi as a constant, whose number
+/// is the value's in the function. A site holds the number of an [`Inst`] and an operand's position.
 #[derive(Clone, Debug)]
 pub struct OutOfSsaView<'f> {
     function: &'f Function,
     pub(super) shown: Shown,
-}
-
-/// The two numberings of the values that the planner sees.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Shown {
-    pub values: Vec<Value>,
-    /// By value of the function: one more than its index in `values`.
-    numbers: Vec<Option<NonZeroU32>>,
-    /// By the planner's number: the marks of the value's register. Empty unless it is for packing.
-    pub marks: IndexVec<Value, Flags>,
-}
-
-impl Shown {
-    #[inline]
-    pub fn number(&self, value: Value) -> Option<Value> {
-        Some(Value::from_raw((*self.numbers.get(value.index())?)?.get() - 1))
-    }
-
-    #[inline]
-    fn add(&mut self, value: Value) {
-        self.values.push(value);
-        self.numbers[value.index()] = NonZeroU32::new(self.values.len() as u32);
-    }
 }
 
 impl<'f> OutOfSsaView<'f> {
@@ -64,7 +40,7 @@ impl<'f> OutOfSsaView<'f> {
         mut shown: Shown,
     ) -> Self {
         let is_packed = scope == Scope::Packed;
-        while !find_shown(function, globals, is_packed, &mut shown) {
+        while !shown.find(function, globals, is_packed) {
             make_phis_plain(function);
         }
         let mut view = Self { function, shown };
@@ -82,7 +58,7 @@ impl<'f> OutOfSsaView<'f> {
     /// The function's value that the planner knows as `number`.
     #[inline]
     pub fn value(&self, number: Value) -> Value {
-        self.shown.values[number.index()]
+        self.shown.values[number]
     }
 
     #[inline]
@@ -126,69 +102,6 @@ impl<'f> OutOfSsaView<'f> {
         }
         self.shown.marks = marks;
     }
-
-    /// The shown value that an operand reads, itself or as its array index.
-    #[inline]
-    fn number_in(&self, operand: Operand) -> Option<Value> {
-        self.shown.number(operand.value().or_else(|| operand.dynamic_index()?.value())?)
-    }
-}
-
-/// Lists the values that phis and copies name, or `all`. Gives up, with `false`, at a phi that is
-/// not plain.
-fn find_shown(function: &Function, globals: &Globals, all: bool, shown: &mut Shown) -> bool {
-    shown.values.clear();
-    shown.marks.clear();
-    shown.numbers.clear();
-    shown.numbers.resize(function.inst_bound(), None);
-    let fits = |value: Value| fits_register(function, globals, value);
-    for inst in (0..function.inst_bound()).map(Inst::new) {
-        let op = function.op(inst);
-        if !(all || matches!(op, Op::Phi | Op::Mov)) || function.block_of(inst).is_none() {
-            continue;
-        }
-        if all && op != Op::Phi {
-            let result = function.result(inst).filter(|&value| shown.number(value).is_none());
-            result.filter(|&value| fits(value)).inspect(|&value| shown.add(value));
-            continue;
-        }
-        if op == Op::Mov
-            && !copied(function, inst).is_some_and(|source| fits(source) && fits(inst.value()))
-        {
-            continue;
-        }
-        let operands = function.operands(inst).iter().map(|operand| operand.whole_value());
-        for value in [function.result(inst)].into_iter().chain(operands) {
-            let Some(value) = value else { return false };
-            if shown.number(value).is_none() && fits(value) {
-                shown.add(value);
-            }
-        }
-    }
-    true
-}
-
-/// The value that a `mov` defines its own as, with nothing changed or added.
-#[inline]
-fn copied(function: &Function, mov: Inst) -> Option<Value> {
-    let is_plain =
-        function.result(mov).is_some() && !function.flags(mov).contains(Flags::NON_UNIFORM);
-    function.operands(mov).first()?.whole_value().filter(|_| is_plain)
-}
-
-/// Whether `value` may be replaced by a register.
-#[inline(always)]
-pub(super) fn fits_register(function: &Function, globals: &Globals, value: Value) -> bool {
-    let inst = Inst::defining(value);
-    let (op, ty) = (function.op(inst), function.result_type(inst));
-    if op.is_leaf() || op == Op::Variable || !globals.allows_register(ty) {
-        return false;
-    }
-    // A logical pointer that has been through a variable is a variable pointer, of which less is
-    // allowed, and a decoration such as a rounding mode can tie a result to its very user.
-    let is_physical = |(class, _)| class == StorageClass::PHYSICAL_STORAGE_BUFFER;
-    op == Op::Phi
-        || function.decorations(value).is_empty() && globals.pointer(ty).is_none_or(is_physical)
 }
 
 graph_of_function!(OutOfSsaView.function);
@@ -201,8 +114,9 @@ impl Ssa for OutOfSsaView<'_> {
 
     #[inline]
     fn scan_block(&self, block: Block, visitor: &mut impl SsaVisitor) {
-        let function = self.function;
-        for inst in function.insts(block) {
+        let (function, numbers) = (self.function, self.shown.numbers());
+        let mut is_terminated = false;
+        for &inst in self.shown.steps_in(block) {
             let (op, result) = (function.op(inst), self.shown.number(inst.value()));
             let site = |position: usize| Site::new(inst.index(), position);
             match (op, result) {
@@ -216,12 +130,15 @@ impl Ssa for OutOfSsaView<'_> {
                     visitor.copy(number, source, site(0));
                     continue;
                 }
-                _ if op.is_terminator() => visitor.terminator(),
+                _ if op.is_terminator() => {
+                    visitor.terminator();
+                    is_terminated = true;
+                }
                 _ => visitor.instruction(),
             }
             let operands = function.operands(inst);
             for (position, &operand) in operands.iter().enumerate() {
-                match self.number_in(operand) {
+                match number_in(numbers, operand) {
                     Some(number) if op == Op::Debug => visitor.debug_read(number, site(position)),
                     Some(number) => visitor.read(number, site(position)),
                     None => {}
@@ -230,10 +147,13 @@ impl Ssa for OutOfSsaView<'_> {
             if let Some(number) = result {
                 visitor.define(number);
             } else if let Some(index) =
-                function.destination(inst).and_then(|to| self.number_in(to.operand()))
+                function.destination(inst).and_then(|to| number_in(numbers, to.operand()))
             {
                 visitor.read(index, site(operands.len()));
             }
+        }
+        if !is_terminated {
+            visitor.terminator();
         }
     }
 }
