@@ -6,12 +6,14 @@
 mod driver;
 mod drop_in;
 mod generate;
+mod gotos;
 mod hlsl;
 mod inputs;
 mod next_tools;
 mod pipelines;
 mod random;
 mod size;
+mod structure;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -87,6 +89,8 @@ enum Suite {
     Size,
     /// Unoptimised HLSL, through `phiweb-spirv-opt --legalize-hlsl`
     Hlsl,
+    /// Shaders without their merge instructions, and generated gotos, through `structurize`
+    Structure,
 }
 
 /// The binary under test, and the validator.
@@ -138,22 +142,14 @@ pub fn run(options: &Options) -> Result<()> {
         if pipeline.goes_on {
             NextTools::find()?.judge(&inputs, &mut outcomes, driver.as_mut())?;
         }
-        let failures: Vec<(&str, anyhow::Error)> = (inputs.iter().zip(outcomes))
-            .filter_map(|(input, outcome)| Some((input.module.name.as_str(), outcome.err()?)))
-            .collect();
-        println!(
-            "{} {pipeline}: {} of {} right, {ran} compared on the driver, {:.1} s",
-            if failures.is_empty() { "ok  " } else { "FAIL" },
-            inputs.len() - failures.len(),
-            inputs.len(),
-            start.elapsed().as_secs_f64(),
-        );
-        show_failures(&failures, options.show);
-        tally.passed += inputs.len() - failures.len();
-        tally.failed += failures.len();
-        if failures.is_empty() {
+        if tally.report(&pipeline.to_string(), &inputs, outcomes, (ran, start), options.show) {
             std::fs::remove_dir_all(folder)?;
         }
+    }
+    if suites.contains(&Suite::Structure) {
+        let (folder, driver) = (work.join("structure"), driver.as_mut());
+        structure::Suite { judge: &judge, options, folder, driver, tally: &mut tally }
+            .run(&inputs)?;
     }
     if suites.contains(&Suite::Hlsl) {
         hlsl::legalize(&judge, &work, options.show, &mut tally)?;
@@ -165,6 +161,33 @@ pub fn run(options: &Options) -> Result<()> {
     println!("conformance: {} passed, {} failed", tally.passed, tally.failed);
     ensure!(tally.failed == 0, "the failing outputs are under {}", work.display());
     Ok(())
+}
+
+impl Tally {
+    /// Counts and prints one pipeline's outcomes. Returns whether all are right.
+    fn report(
+        &mut self,
+        title: &str,
+        inputs: &[Input],
+        outcomes: Vec<Result<PathBuf>>,
+        (ran, start): (usize, Instant),
+        in_full: usize,
+    ) -> bool {
+        let failures: Vec<(&str, anyhow::Error)> = (inputs.iter().zip(outcomes))
+            .filter_map(|(input, outcome)| Some((input.module.name.as_str(), outcome.err()?)))
+            .collect();
+        let right = inputs.len() - failures.len();
+        println!(
+            "{} {title}: {right} of {} right, {ran} compared on the driver, {:.1} s",
+            if failures.is_empty() { "ok  " } else { "FAIL" },
+            inputs.len(),
+            start.elapsed().as_secs_f64(),
+        );
+        show_failures(&failures, in_full);
+        self.passed += right;
+        self.failed += failures.len();
+        failures.is_empty()
+    }
 }
 
 fn show_failures(failures: &[(&str, anyhow::Error)], in_full: usize) {

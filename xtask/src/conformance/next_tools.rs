@@ -53,21 +53,7 @@ impl NextTools {
         mut driver: Option<&mut Driver>,
     ) -> Result<()> {
         for tool in [Tool::Naga, Tool::SpirvCross] {
-            let translate = |(input, output): (&Input, &Result<PathBuf>)| {
-                let output = output.as_ref().ok().context("it has failed already")?;
-                self.translate(tool, input, output, output)
-            };
-            let mut translations: Vec<Result<PathBuf>> =
-                inputs.par_iter().zip(&*outputs).map(translate).collect();
-            if let Some(driver) = &mut driver {
-                driver.compare(inputs, &mut translations)?;
-            }
-            let right = translations.iter().filter(|it| it.is_ok()).count();
-            let ran = inputs.iter().zip(&translations);
-            let ran = ran.filter(|(input, it)| input.source.is_some() && it.is_ok()).count();
-            let ran = if driver.is_some() { ran } else { 0 };
-            println!("     {tool:?} translates {right} of {}; {ran} ran right", inputs.len());
-
+            let translations = self.translate_all(tool, inputs, outputs, driver.as_deref_mut())?;
             let driver = driver.as_deref();
             inputs.par_iter().zip(&mut *outputs).zip(translations).for_each(
                 |((input, output), translation)| {
@@ -80,6 +66,49 @@ impl NextTools {
             );
         }
         Ok(())
+    }
+
+    /// Turns each output that a tool does not take, or takes wrongly, into an error.
+    pub fn require(
+        &self,
+        inputs: &[Input],
+        outputs: &mut [Result<PathBuf>],
+        mut driver: Option<&mut Driver>,
+    ) -> Result<()> {
+        for tool in [Tool::Naga, Tool::SpirvCross] {
+            let translations = self.translate_all(tool, inputs, outputs, driver.as_deref_mut())?;
+            for (output, translation) in outputs.iter_mut().zip(translations) {
+                if let (Ok(_), Err(error)) = (&*output, translation) {
+                    *output = Err(error.context(format!("{tool:?} does not take it")));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A translation that writes the wrong words is an error too.
+    fn translate_all(
+        &self,
+        tool: Tool,
+        inputs: &[Input],
+        outputs: &[Result<PathBuf>],
+        mut driver: Option<&mut Driver>,
+    ) -> Result<Vec<Result<PathBuf>>> {
+        let translate = |(input, output): (&Input, &Result<PathBuf>)| {
+            let output = output.as_ref().ok().context("it has failed already")?;
+            self.translate(tool, input, output, output)
+        };
+        let mut translations: Vec<Result<PathBuf>> =
+            inputs.par_iter().zip(outputs).map(translate).collect();
+        if let Some(driver) = &mut driver {
+            driver.compare(inputs, &mut translations)?;
+        }
+        let right = translations.iter().filter(|it| it.is_ok()).count();
+        let ran = inputs.iter().zip(&translations);
+        let ran = ran.filter(|(input, it)| input.source.is_some() && it.is_ok()).count();
+        let ran = if driver.is_some() { ran } else { 0 };
+        println!("     {tool:?} translates {right} of {}; {ran} ran right", inputs.len());
+        Ok(translations)
     }
 
     /// Gives `error` back, unless the input fails too or it is a named exception.

@@ -107,7 +107,7 @@ pub fn of_suite(suite: Suite, phiweb: &Path, options: &Options) -> Result<Vec<Pi
         Suite::Alone => each_after("")?,
         Suite::AfterSsa => each_after("inline,vars-to-ssa,copy-prop,")?,
         Suite::Random => random_orders(&passes(phiweb)?, options.seed, options.orders),
-        Suite::Size | Suite::Hlsl => vec![],
+        Suite::Size | Suite::Hlsl | Suite::Structure => vec![],
     })
 }
 
