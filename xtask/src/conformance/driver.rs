@@ -52,7 +52,8 @@ impl Driver {
 
     /// States what the shaders made from `source`, which the driver cannot run itself, must write.
     pub fn expect(&mut self, source: &Path, words: &[u32]) {
-        self.expected.insert(source.into(), words.iter().map(|word| format!("{word:08x}")).collect());
+        self.expected
+            .insert(source.into(), words.iter().map(|word| format!("{word:08x}")).collect());
     }
 
     /// Turns each output that writes a wrong buffer into an error. Returns how many were compared.

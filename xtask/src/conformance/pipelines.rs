@@ -21,7 +21,7 @@ const BACK_END: &str = "inline,vars-to-ssa,alu-to-scalar,phis-to-scalar,const-to
 const NOT_FOR_SPIRV: [&str; 3] = ["lower-io", "lower-system-values", "lower-atomics"];
 
 pub struct Pipeline {
-    /// Passes joined by commas, `-O` or `none`.
+    /// Passes joined by commas, of which the last may be `-O`; or `none`.
     passes: String,
     pub route: Route,
     /// Whether naga and SPIRV-Cross must take the result as they take the input.
@@ -61,6 +61,7 @@ impl Pipeline {
             "none" => vec![],
             "-O" => vec!["-O"],
             text if let Some(flags) = text.strip_prefix(drop_in::PREFIX) => vec![flags],
+            text if let Some(passes) = text.strip_suffix(",-O") => vec!["--passes", passes, "-O"],
             passes => vec!["--passes", passes],
         }
     }

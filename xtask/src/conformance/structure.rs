@@ -46,7 +46,7 @@ impl Suite<'_> {
         let seeds = 0..self.options.shaders * GOTOS_FOR_EACH_SHADER;
         let gotos = seeds.map(|number| self.with_gotos(self.options.seed.wrapping_add(number)));
         let gotos = gotos.collect::<Result<Vec<Input>>>()?;
-        for passes in ["structurize", "regs-to-ssa,structurize"] {
+        for passes in ["structurize", "regs-to-ssa,structurize", "structurize,-O"] {
             self.try_passes(passes, &gotos, |outputs, driver| {
                 next_tools.require(&gotos, outputs, driver)
             })?;

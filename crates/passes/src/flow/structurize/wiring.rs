@@ -75,6 +75,8 @@ struct Frame {
     breaks: Vec<LooseEnd>,
     continues: Vec<LooseEnd>,
     continue_target: Option<Block>,
+    /// Whether a `Continue` leaves it.
+    is_continued_from: bool,
 }
 
 /// The source of a terminator's edges.
@@ -119,22 +121,33 @@ impl Wiring {
 
 /// How deeply the constructs of SPIR-V will nest.
 pub(super) fn nesting_depth(steps: &[Step]) -> usize {
-    let (mut depth, mut deepest) = (0, 0);
-    for (at, step) in steps.iter().enumerate() {
+    let (mut open, mut deepest) = (Vec::new(), 0);
+    for (at, &step) in steps.iter().enumerate() {
         match step {
-            Step::Once(_) | Step::Loop(_) | Step::If(_) | Step::Switch(..) => depth += 1,
-            Step::End => depth -= 1,
-            _ => continue,
-        }
-        if !matches!(step, Step::If(_)) || lone_jump(&steps[at + 1..]).is_none() {
-            deepest = deepest.max(depth);
+            Step::Once(_) | Step::Loop(_) | Step::If(_) | Step::Switch(..) => {
+                let is_unmerged = matches!(step, Step::If(_))
+                    && unmerged_jump(open.last().copied(), &steps[at + 1..]).is_some();
+                deepest = deepest.max(open.len() + usize::from(!is_unmerged));
+                open.push(step);
+            }
+            Step::End => _ = open.pop(),
+            _ => {}
         }
     }
     deepest
 }
 
-/// The jump, if that is all that an `If` with these steps after it does. It then needs no merge.
-fn lone_jump(inside: &[Step]) -> Option<Step> {
+/// Whether code directly inside the construct `around` is a case. naga takes a case only if its last
+/// statement is a jump or a return: not an `if` that holds the rest, nor a dead end.
+fn is_case(around: Option<Step>) -> bool {
+    matches!(around, Some(Step::Switch(..)))
+}
+
+/// The jump, if that is all that an `If` with these steps `inside` does, and it can do without a merge.
+fn unmerged_jump(around: Option<Step>, inside: &[Step]) -> Option<Step> {
+    if is_case(around) {
+        return None;
+    }
     let sets =
         inside.iter().take_while(|step| matches!(step, Step::SetFlag(_) | Step::SetSelector(_)));
     match inside[sets.count()..] {
@@ -166,7 +179,7 @@ impl Walk<'_> {
     fn step(&mut self, step: Step, rest: &mut &[Step]) {
         match step {
             Step::Code(block) => self.code(block),
-            Step::Exit(_) => _ = self.own_terminator(false),
+            Step::Exit(_) => self.exit(),
             Step::Edge(_) => {}
             Step::Once(_) => self.once(step, rest),
             Step::Loop(_) => self.open_loop(step, rest),
@@ -186,9 +199,32 @@ impl Walk<'_> {
                 let is_break = matches!(step, Step::Break(_));
                 let ends = if is_break { &mut frame.breaks } else { &mut frame.continues };
                 ends.append(&mut self.tables.loose);
+                self.note_continue(!is_break);
             }
             Step::SetFlag(value) => self.cargo().flag = Some(value),
             Step::SetSelector(value) => self.cargo().selector = Some(value),
+        }
+    }
+
+    /// The opening of the innermost construct.
+    fn around(&self) -> Option<Step> {
+        self.tables.frames.last().map(|frame| frame.opening)
+    }
+
+    /// Ends `block`, whose end is never reached.
+    fn dead_end(&mut self, block: Block) {
+        let (returns, ty) = (is_case(self.around()), self.function.return_type());
+        let mut build = Builder::new(self.function, Cursor::End(block));
+        let result = (returns && ty != Type::VOID).then(|| build.undef(ty).into());
+        _ = if returns { build.ret(result) } else { build.unreachable() };
+    }
+
+    fn exit(&mut self) {
+        let (block, _) = self.own_terminator(false);
+        let last = self.function.last_inst(block).expect("the block has been ended");
+        if self.function.op(last) == Op::Unreachable && is_case(self.around()) {
+            self.function.remove(last);
+            self.dead_end(block);
         }
     }
 
@@ -246,7 +282,7 @@ impl Walk<'_> {
         if self.unmerged.is_some() {
             if self.tables.loose.is_empty() {
                 let (block, _) = self.junction();
-                Builder::new(self.function, Cursor::End(block)).unreachable();
+                self.dead_end(block);
             } else {
                 self.land_before(&[]);
             }
@@ -335,6 +371,7 @@ impl Walk<'_> {
             breaks,
             continues,
             continue_target,
+            is_continued_from: false,
         })
     }
 
@@ -379,7 +416,7 @@ impl Walk<'_> {
     }
 
     fn open_if(&mut self, condition: Condition, rest: &[Step]) {
-        let jump = lone_jump(rest);
+        let jump = unmerged_jump(self.around(), rest);
         let needs_own_block = !matches!(jump, Some(Step::Break(_)));
         let mut test = |op, variable, value: u32| {
             let (header, cargo) = self.block_to_end(needs_own_block);
@@ -437,6 +474,23 @@ impl Walk<'_> {
         }
     }
 
+    fn note_continue(&mut self, continues: bool) {
+        if let Some(frame) = self.tables.frames.last_mut() {
+            frame.is_continued_from |= continues;
+        }
+    }
+
+    /// SPIRV-Cross turns a switch with no literal into `do ... while (false)`, which would catch a
+    /// `continue`. With one literal for its default it stays a switch.
+    fn add_literal(&mut self, header: Block) {
+        let bare = self.function.last_inst(header).expect("the header has been ended");
+        let (zero, body) =
+            (self.function.operands(bare)[0], self.function.successors(header).next());
+        let body = body.expect("a switch has a default");
+        self.function.remove(bare);
+        Builder::new(self.function, Cursor::End(header)).switch(zero, body, &[(0, body)]);
+    }
+
     fn close(&mut self) {
         self.give_merge_a_block();
         let frame = self.tables.frames.last().expect("a construct is open");
@@ -449,6 +503,10 @@ impl Walk<'_> {
         }
         let mut frame = self.tables.frames.pop().expect("a construct is open");
         self.tables.loose.append(&mut frame.breaks);
+        if frame.is_continued_from && matches!(frame.opening, Step::Once(_)) {
+            self.add_literal(frame.header);
+        }
+        self.note_continue(frame.is_continued_from && !matches!(frame.opening, Step::Loop(_)));
         self.unmerged = frame.has_merge.then_some(frame);
     }
 }
