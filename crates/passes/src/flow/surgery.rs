@@ -1,6 +1,7 @@
 //! The unchecked steps that the editor and the passes share.
 
 use super::phi_index::PhiIndex;
+use super::structure::ends_with;
 use phiweb_ir::{Block, Builder, Cursor, Function, Inst, Instruction, Merge, Op, Type};
 use smallvec::SmallVec;
 
@@ -41,6 +42,27 @@ pub(crate) fn end_with_wrapper(function: &mut Function, block: Block, target: Bl
     let zero = build.constant(0u32);
     build.switch(zero, target, &[]);
     old.into_iter().for_each(|old| function.remove(old));
+}
+
+/// Gives the switch of `header` a literal for its default, if it has none at all. SPIRV-Cross would turn
+/// it into `do ... while (false)`, which catches a `continue` that is meant for the loop around it.
+pub(crate) fn let_continues_pass(function: &mut Function, header: Block) {
+    let Some(bare) = function.terminator(header) else { return };
+    let (Op::Switch, &[body]) = (function.op(bare), function.words(bare)) else { return };
+    let (selector, body) = (function.operands(bare)[0], Block::from_raw(body));
+    Builder::new(function, Cursor::Before(bare)).switch(selector, body, &[(0, body)]);
+    function.remove(bare);
+}
+
+/// Whether `block` has one target, and at most the literal that [`let_continues_pass`] adds.
+pub(crate) fn is_wrapper(function: &Function, block: Block) -> bool {
+    let mut targets = function.successors(block);
+    match (targets.next(), targets.next()) {
+        (first, None) => first.is_some(),
+        (first, second) => {
+            first == second && targets.next().is_none() && ends_with(function, block, Op::Switch)
+        }
+    }
 }
 
 /// A selection with no hints.

@@ -5,7 +5,7 @@
 //! block, a loop header or a continue target wherever it can. The new blocks hold no code of the
 //! function's, and are called *junctions*.
 
-use crate::flow::surgery::end_with_jump;
+use crate::flow::surgery::{end_with_jump, let_continues_pass};
 use phiweb_core::tables::{Groups, IndexVec, Packed, refill};
 use phiweb_ir::{Block, Builder, Cursor, Function, Inst, Merge, Op, Type};
 use phiweb_structure::{Condition, Step, Subject};
@@ -480,17 +480,6 @@ impl Walk<'_> {
         }
     }
 
-    /// SPIRV-Cross turns a switch with no literal into `do ... while (false)`, which would catch a
-    /// `continue`. With one literal for its default it stays a switch.
-    fn add_literal(&mut self, header: Block) {
-        let bare = self.function.last_inst(header).expect("the header has been ended");
-        let (zero, body) =
-            (self.function.operands(bare)[0], self.function.successors(header).next());
-        let body = body.expect("a switch has a default");
-        self.function.remove(bare);
-        Builder::new(self.function, Cursor::End(header)).switch(zero, body, &[(0, body)]);
-    }
-
     fn close(&mut self) {
         self.give_merge_a_block();
         let frame = self.tables.frames.last().expect("a construct is open");
@@ -504,7 +493,7 @@ impl Walk<'_> {
         let mut frame = self.tables.frames.pop().expect("a construct is open");
         self.tables.loose.append(&mut frame.breaks);
         if frame.is_continued_from && matches!(frame.opening, Step::Once(_)) {
-            self.add_literal(frame.header);
+            let_continues_pass(self.function, frame.header);
         }
         self.note_continue(frame.is_continued_from && !matches!(frame.opening, Step::Loop(_)));
         self.unmerged = frame.has_merge.then_some(frame);

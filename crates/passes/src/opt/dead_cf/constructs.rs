@@ -9,9 +9,12 @@
 //! | The others straight from the arms of one `if` | That `if` merges where the wrapper did |
 //! | Any others | A switch with only a default; a loop if one comes from a nested switch |
 
-use crate::flow::structure::{Structure, ends_with, heads_loop};
-use crate::flow::surgery::{end_with_jump, end_with_wrapper, selection};
+use crate::flow::structure::{Scope, Structure, ends_with, heads_loop};
+use crate::flow::surgery::{
+    end_with_jump, end_with_wrapper, is_wrapper, let_continues_pass, selection,
+};
 use crate::opt::branches::{Known, plain_target};
+use hashbrown::HashSet;
 use index_vec::{IndexVec, index_vec};
 use phiweb_cfg::Cfg;
 use phiweb_ir::{Block, Function, Merge, Op};
@@ -43,13 +46,33 @@ pub(super) fn dissolve(function: &mut Function, cfg: &Cfg) -> bool {
     function.revision() != before
 }
 
+/// Readies for the next tool each switch that a `continue` leaves.
+pub(super) fn keep_continues(function: &mut Function, structure: &Structure) {
+    let mut switches = HashSet::new();
+    for block in function.blocks() {
+        let Scope { loop_header, mut breakable, .. } = structure.scope(block);
+        let continues = |to| structure.continue_of(to) == loop_header;
+        if breakable != loop_header
+            && loop_header.is_some()
+            && function.successors(block).any(continues)
+        {
+            while let Some(switch) = breakable.filter(|_| breakable != loop_header) {
+                breakable = structure.scope(switch).breakable.filter(|_| switches.insert(switch));
+            }
+        }
+    }
+    for switch in function.blocks().filter(|it| switches.contains(it)).collect::<Vec<Block>>() {
+        let_continues_pass(function, switch);
+    }
+}
+
 impl Wrappers<'_> {
     fn visit(&mut self, header: Block) -> Option<()> {
         let merge = self.function.merge(header)?;
         let (end, continue_target) = (merge.block(), merge.continue_target());
         let latch = match continue_target {
             Some(target) => self.last_block_of_single_trip(header, target, end)?,
-            None if self.function.successors(header).len() == 1 => None,
+            None if is_wrapper(self.function, header) => None,
             None => return None,
         };
         let (mut conditional, mut nested) = (Blocks::new(), Blocks::new());

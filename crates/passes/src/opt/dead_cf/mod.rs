@@ -14,7 +14,7 @@ use super::propagation::Findings;
 use crate::flow::prune::prune;
 use crate::flow::straighten::Straightener;
 use crate::flow::structure::{Structure, ends_with, heads_loop, merges_bind};
-use crate::flow::surgery::{distinct_successors, end_with_jump, end_with_wrapper};
+use crate::flow::surgery::{distinct_successors, end_with_jump, end_with_wrapper, is_wrapper};
 use crate::{Analyses, Context, PassError};
 use phiweb_cfg::Cfg;
 use phiweb_ir::{Block, Builder, Cursor, Effects, Function, Globals, Inst, Op};
@@ -53,6 +53,9 @@ pub fn dead_cf(
         prune(function, analyses);
     }
     let structure = if function.revision() == before { structure } else { Structure::of(function) };
+    if is_structured && function.revision() != before {
+        constructs::keep_continues(function, &structure);
+    }
     straighten(function, globals, analyses, structure);
     Ok(function.revision() != before)
 }
@@ -75,7 +78,7 @@ fn needs_its_cases(function: &Function, cfg: &Cfg, structure: &Structure, header
 fn take_branch(function: &mut Function, structure: &Structure, block: Block, target: Block) {
     let Some(last) = function.terminator(block) else { return };
     if function.op(last) == Op::Switch && function.merge(block).is_some() {
-        if function.successors(block).len() > 1 {
+        if !is_wrapper(function, block) {
             end_with_wrapper(function, block, target);
         }
     } else if function.op(last) == Op::Switch
