@@ -135,28 +135,26 @@ fn drop_cases_of_default(function: &mut Function, block: Block) {
 }
 
 /// Makes the kind of terminator follow from its targets, as it does in a plan: `jump` for one, `br`
-/// for two. Cases that go to the default are dropped, since naga runs the next case in their place.
+/// for two.
 fn simplify_terminator(function: &mut Function, block: Block) {
-    let Some(first) = function.successors(block).next() else { return };
+    let (count, Some(first)) =
+        (function.successors(block).len(), function.successors(block).next())
+    else {
+        return;
+    };
     let last = function.last_inst(block).expect("a block with successors has a terminator");
     if function.successors(block).all(|target| target == first) {
         if function.op(last) != Op::Jump {
             end_with_jump(function, block, first);
         }
-    } else if function.op(last) == Op::Switch {
-        let (selector, before) = (function.operands(last)[0], function.switch_cases(last).count());
-        let cases: Vec<_> = function.switch_cases(last).filter(|&(_, to)| to != first).collect();
-        let ty = function.type_of(selector);
+    } else if count == 2 && function.op(last) == Op::Switch {
+        let selector = function.operands(last)[0];
+        let (literal, case) = function.switch_cases(last).next().expect("the switch has a case");
+        let literal = Constant::splat(function.type_of(selector), literal);
         let mut build = Builder::new(function, Cursor::Before(last));
-        match cases[..] {
-            [(literal, case)] => {
-                let literal = build.constant(Constant::splat(ty, literal));
-                let is_case = build.op(Op::IEq, Type::BOOL, &[selector, literal.into()]);
-                build.branch(is_case, case, first)
-            }
-            _ if cases.len() < before => build.switch(selector, first, &cases),
-            _ => return,
-        };
+        let literal = build.constant(literal);
+        let is_case = build.op(Op::IEq, Type::BOOL, &[selector, literal.into()]);
+        build.branch(is_case, case, first);
         function.remove(last);
     }
 }
