@@ -69,6 +69,7 @@ pub(super) enum Way {
 
 #[derive(Default)]
 pub(super) struct Listing {
+    pub cell_count: usize,
     /// Each cell's are in the order of their times.
     writes: Groups<Cell, Write>,
     /// What each of the plan's registers holds before it is written.
@@ -89,6 +90,7 @@ impl Listing {
     pub fn new(ssa: &impl Ssa, cfg: &Cfg, plan: &Plan, constraints: &dyn Constraints) -> Self {
         let classes = plan.registers().map(|register| plan.class(register));
         let listing = Self {
+            cell_count: plan.registers().len() + ssa.value_bound(),
             initial_constants: classes.map(|class| constraints.initial_constant(class)).collect(),
             origins: index_vec![Origin::Unknown; ssa.value_bound()],
             blocks: index_vec![Range::default(); ssa.block_bound()],
@@ -125,10 +127,9 @@ impl Listing {
         for &block in cfg.unreachable() {
             ssa.scan_block(block, &mut PhiLister(&mut listing.phis));
         }
-        let cell_count = plan.registers().len() + ssa.value_bound();
-        listing.writes.sort(cell_count);
+        listing.writes.sort(listing.cell_count);
         // Parameters are written first, but reported after the moves that start the function.
-        for cell in indices(cell_count) {
+        for cell in indices(listing.cell_count) {
             listing.writes.get_mut(cell).sort_by_key(|write| write.time);
         }
         listing

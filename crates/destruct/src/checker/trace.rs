@@ -4,17 +4,24 @@
 //! the top of a block hands it to each edge, with a phi replaced by that edge's argument. A claim
 //! that comes round to itself holds, since every real path starts at the entry.
 
+use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
 
 use hashbrown::HashSet;
+use index_vec::index_vec;
 use phiweb_cfg::Cfg;
-use phiweb_core::tables::Groups;
+use phiweb_core::tables::{Groups, IndexVec};
 use phiweb_core::{Argument, Block, Edge};
 
 use super::landmarks::Landmarks;
 use super::listing::{Cell, Effect, Listing, Origin, Read, Time, Way};
 use super::{CheckError, Found};
+
+/// How many edges claims about a cell may follow one by one, for each write of the cell. After that
+/// they jump between its landmarks. Those take long to find in a large irreducible loop, and most
+/// cells are live in so few blocks that they never need them.
+const EDGES_PER_WRITE: usize = 16;
 
 #[derive(Clone, Copy, Debug)]
 enum Stretch {
@@ -38,6 +45,8 @@ struct Tracer<'a> {
     cfg: &'a Cfg,
     landmarks: Landmarks,
     ways_in: &'a Groups<Block, Edge>,
+    /// How many edges have been followed one by one for each cell.
+    walked: IndexVec<Cell, usize>,
     open: Vec<Claim>,
     /// The claims that have reached the top of a block.
     seen: HashSet<(Block, Cell, Argument)>,
@@ -45,8 +54,9 @@ struct Tracer<'a> {
 
 pub(super) fn check_reads(listing: &Listing, cfg: &Cfg) -> Result<(), CheckError> {
     let (landmarks, ways_in) = (Landmarks::new(cfg), &ways_in(listing, cfg));
+    let walked = index_vec![0; listing.cell_count];
     let mut tracer =
-        Tracer { listing, cfg, landmarks, ways_in, open: Vec::new(), seen: HashSet::new() };
+        Tracer { listing, cfg, landmarks, ways_in, walked, open: Vec::new(), seen: HashSet::new() };
     for &Read { value, cell, block, time, site } in &listing.reads {
         // A copy that alone writes its cell is as right as its own read.
         if let (Origin::Copy(written, _), [only]) = (listing.origins[value], listing.writes(cell))
@@ -161,7 +171,7 @@ impl Tracer<'_> {
         Ok(())
     }
 
-    /// The nearest dominator of `block`, or itself, where `cell` or `expected` may change.
+    /// `block` or a dominator, such that neither `cell` nor `expected` changes in between.
     fn next_stop(&mut self, block: Block, cell: Cell, expected: Argument) -> Block {
         let origin = match expected {
             Argument::Value(value) => self.listing.origins[value],
@@ -171,13 +181,23 @@ impl Tracer<'_> {
             Origin::Phi(home) | Origin::Defined(_, home) => home,
             _ => self.cfg.entry(),
         };
-        if home == block {
+        if home == block || self.may_walk(cell, self.ways_in.get(block).len()) {
             return block;
         }
         let dominators = &self.landmarks.dominators;
         let home = if dominators.dominates(home, block) { home } else { self.cfg.entry() };
         let landmark = self.landmarks.nearest(self.listing, cell, block, dominators.depth(home));
         if self.landmarks.dominators.dominates(landmark, home) { home } else { landmark }
+    }
+
+    /// Takes `edges` from the allowance of `cell`, if it has that many left.
+    fn may_walk(&mut self, cell: Cell, edges: usize) -> bool {
+        let walked = self.walked[cell] + edges;
+        let is_allowed = walked <= EDGES_PER_WRITE * self.listing.writes(cell).len();
+        if is_allowed {
+            self.walked[cell] = walked;
+        }
+        is_allowed
     }
 
     fn stretch_before(&self, edge: Edge) -> Stretch {

@@ -36,6 +36,42 @@ fn one_wide_phi_below_a_deep_chain() {
     assert_eq!(copies_in(&function), 0);
 }
 
+#[test]
+fn many_short_webs_in_one_irreducible_loop() {
+    const TRIANGLES: usize = SIZE / 4;
+    let head = |index: usize| 1 + 3 * (index % TRIANGLES);
+    let mut function = Function::with_blocks(1 + 3 * TRIANGLES);
+    function.edge(0, head(0), &[]);
+    function.edge(0, head(TRIANGLES / 2), &[]);
+    for index in 0..TRIANGLES {
+        let [first, arm, join] = [0, 1, 2].map(|offset| head(index) + offset);
+        let value = function.compute(first, &[]);
+        let (changed, phi) = (function.compute(arm, &[value]), function.phi(join));
+        function.compute(join, &[phi]);
+        function.edge(first, arm, &[]);
+        function.edge(first, join, &[value]);
+        function.edge(arm, join, &[changed]);
+        function.edge(join, head(index + 1), &[]);
+        function.edge(join, head(7919 * index + 5), &[]);
+    }
+    assert_eq!(copies_in(&function), 0);
+}
+
+#[test]
+fn the_checker_finds_a_fault_far_from_the_read() {
+    let mut function = Function::with_blocks(200);
+    let (kept, other) = (function.compute(0, &[]), function.compute(50, &[]));
+    (0..199).for_each(|block| function.edge(block, block + 1, &[]));
+    function.edge(48, 51, &[]);
+    function.compute(199, &[kept]);
+    let mut plan = checked_plan(&function, Scope::AllValues).unwrap();
+    plan.set_register(other, plan.register(kept).unwrap());
+    let fault = check(&function, &function, &plan);
+    assert!(
+        matches!(fault, Err(CheckError::WrongValue { found, .. }) if found == Found::Value(other))
+    );
+}
+
 /// A loop that carries `size` variables through `size` triangles, each of which changes one.
 fn many_variables_across_many_blocks(size: usize) -> Function {
     let mut function = Function::with_blocks(2 * size + 2);
