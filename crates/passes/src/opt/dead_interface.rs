@@ -27,8 +27,9 @@ pub fn dead_interface(module: &mut Module, context: &mut Context) -> Result<bool
     }
     // Without an entry point, it is not known what will be used.
     let has_entry_point = globals.entry_points().next().is_some();
+    let are_uses_known = has_entry_point && !has_intrinsics(module);
     let may_go = |globals: &Globals, global: Global| {
-        has_entry_point && !preserved.contains(&global) && is_optional(globals, global, settings)
+        are_uses_known && !preserved.contains(&global) && is_optional(globals, global, settings)
     };
     let removed = remove_unneeded(module, |globals, global, def| {
         is_internal(globals, global, def, has_entry_point) || may_go(globals, global)
@@ -41,7 +42,15 @@ pub fn dead_interface(module: &mut Module, context: &mut Context) -> Result<bool
 /// Takes every variable that an entry point does not use off its list, outputs too. The variables
 /// themselves stay.
 pub fn trim_entry_points(module: &mut Module, context: &mut Context) -> Result<bool, PassError> {
-    Ok(!context.settings.preserves_interface && unlist_unused(module, |_, _| true))
+    Ok(!context.settings.preserves_interface
+        && !has_intrinsics(module)
+        && unlist_unused(module, |_, _| true))
+}
+
+/// An intrinsic uses a variable without naming it, by a number that may count the variables before.
+fn has_intrinsics(module: &Module) -> bool {
+    let has_one = |body: &Function| body.all_insts().any(|inst| body.op(inst).is_intrinsic());
+    module.functions().iter().any(has_one)
 }
 
 /// Whether `global` matters only if code uses it.
