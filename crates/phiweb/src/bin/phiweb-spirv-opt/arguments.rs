@@ -2,7 +2,7 @@
 
 use crate::failure::{Failure, Outcome, shown, suggestion};
 use crate::flags::{Action, FLAGS, Flag, Value};
-use crate::shared::bytes::Bytes;
+use crate::shared::bytes;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
@@ -68,7 +68,7 @@ fn split_words(mut words: impl Iterator<Item = OsString>) -> Outcome<Vec<Argumen
 }
 
 fn read_config(path: &Path) -> Outcome<Vec<Argument>> {
-    let bytes = Bytes::read(path)?.into_vec();
+    let bytes = bytes::read(path)?;
     let text =
         str::from_utf8(&bytes).map_err(|_| Failure::in_file(path, "the file is not UTF-8 text"))?;
     let lines = text

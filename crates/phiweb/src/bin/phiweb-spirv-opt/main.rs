@@ -75,11 +75,8 @@ fn help() -> String {
 
 fn transform(path: &Path, request: &Request) -> Outcome<Encoded> {
     // Whatever its name, the file is SPIR-V.
-    let mut input = Input::parse(Source {
-        path,
-        bytes: shared::bytes::Bytes::read(path)?,
-        format: Format::Spv,
-    })?;
+    let mut input =
+        Input::parse(Source { path, bytes: shared::bytes::read(path)?, format: Format::Spv })?;
     if let Some(environment) = request.environment.filter(|_| !request.skips_validation)
         && let Some(version @ (major, minor)) = input.module.globals().spirv_version()
         && version > environment.newest

@@ -1,6 +1,6 @@
 //! Reading a module from a file or from standard input.
 
-use super::bytes::Bytes;
+use super::bytes;
 use super::failure::{Failure, Outcome, shown, warn};
 use super::language;
 use super::output::has_extension;
@@ -35,13 +35,13 @@ impl Format {
 /// A file's contents.
 pub struct Source<'a> {
     pub path: &'a Path,
-    pub bytes: Bytes,
+    pub bytes: Vec<u8>,
     pub format: Format,
 }
 
 impl<'a> Source<'a> {
     pub fn read(path: &'a Path) -> Outcome<Self> {
-        let bytes = Bytes::read(path)?;
+        let bytes = bytes::read(path)?;
         let has_magic =
             [MAGIC.to_le_bytes(), MAGIC.to_be_bytes()].iter().any(|magic| bytes.starts_with(magic));
         let format = match (Format::of_path(path), has_magic) {
@@ -74,7 +74,7 @@ pub struct Input<'a> {
     /// Kept to point at a line, unless the file is SPIR-V.
     text: Option<String>,
     /// Kept to point at a word, if it is.
-    binary: Bytes,
+    binary: Vec<u8>,
     pub module: Module,
 }
 
@@ -82,7 +82,7 @@ impl<'a> Input<'a> {
     pub fn parse(Source { path, bytes, format }: Source<'a>) -> Outcome<Self> {
         match format {
             Format::Spv => Self::from_spirv(path, bytes),
-            Format::Pw => Self::from_text(path, bytes.into_vec()),
+            Format::Pw => Self::from_text(path, bytes),
         }
     }
 
@@ -94,7 +94,7 @@ impl<'a> Input<'a> {
         Ok(input)
     }
 
-    fn from_spirv(path: &'a Path, bytes: Bytes) -> Outcome<Self> {
+    fn from_spirv(path: &'a Path, bytes: Vec<u8>) -> Outcome<Self> {
         let (module, warnings) = phiweb::spirv::read(&bytes)
             .map_err(|error| advised(path, &bytes, Failure::in_file(path, error)))?;
         warnings.iter().for_each(|warning| warn(path, warning));
@@ -110,7 +110,7 @@ impl<'a> Input<'a> {
         })?;
         let module = phiweb::ir::parse(&text)
             .map_err(|error| advised(path, text.as_bytes(), at_line(path, &error)))?;
-        Ok(Self { path, text: Some(text), binary: Bytes::Heap(Vec::new()), module })
+        Ok(Self { path, text: Some(text), binary: Vec::new(), module })
     }
 
     pub fn refusal(&self, cause: impl Display) -> Failure {
