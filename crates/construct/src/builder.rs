@@ -22,6 +22,9 @@ phiweb_core::index_types! {
 /// How many blocks a read looks back through before it settles for a placeholder.
 const LOOK_BACK: usize = 4;
 
+/// Up to so many bindings of a block are found by going through them, and any more by hashing.
+const FEW_BINDINGS: u32 = 8;
+
 /// Gives a front end the value of a variable at once, before the rest of the function exists.
 ///
 /// A read that cannot be answered yet gives a placeholder: a new value of the caller's that stands
@@ -57,8 +60,8 @@ const LOOK_BACK: usize = 4;
 #[derive(Clone, Debug, Default)]
 pub struct SsaBuilder {
     record: Record,
-    /// The binding of each variable and block, but for the variable's latest.
-    older_bindings: HashMap<(Variable, Block), BindingId>,
+    /// The bindings of the blocks that have more than a few.
+    hashed_bindings: HashMap<(Variable, Block), BindingId>,
     constructor: Constructor,
 }
 
@@ -67,7 +70,8 @@ pub struct SsaBuilder {
 struct Record {
     blocks: IndexVec<Block, BlockState>,
     edges: IndexVec<EdgeId, EdgeLink>,
-    variables: IndexVec<Variable, VariableState>,
+    /// The initial value of each.
+    variables: IndexVec<Variable, Option<Value>>,
     bindings: IndexVec<BindingId, Binding>,
 }
 
@@ -76,6 +80,7 @@ struct BlockState {
     first_edge: Packed<EdgeId>,
     last_edge: Packed<EdgeId>,
     last_binding: Packed<BindingId>,
+    binding_count: u32,
     predecessors: Predecessors,
     sealed: bool,
     /// A bit for each variable that has a binding here, by its index modulo 64.
@@ -97,17 +102,10 @@ struct EdgeLink {
     next: Packed<EdgeId>,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct VariableState {
-    initial: Option<Value>,
-    latest_binding: Packed<BindingId>,
-}
-
 /// One variable in one block.
 #[derive(Clone, Copy, Debug)]
 struct Binding {
     variable: Variable,
-    block: Block,
     /// Stands for its value at the top of the block.
     placeholder: Packed<Value>,
     current: Value,
@@ -128,10 +126,10 @@ impl SsaBuilder {
         self.record.variables.clear();
         self.record.bindings.clear();
         // Clearing takes time in proportion to the capacity.
-        if self.older_bindings.capacity() > 64 * self.older_bindings.len().max(64) {
-            self.older_bindings = HashMap::default();
+        if self.hashed_bindings.capacity() > 64 * self.hashed_bindings.len().max(64) {
+            self.hashed_bindings = HashMap::default();
         }
-        self.older_bindings.clear();
+        self.hashed_bindings.clear();
     }
 
     /// A new variable. Ids count up from 0.
@@ -139,7 +137,7 @@ impl SsaBuilder {
     /// Before its first write it holds `initial`, which must be usable anywhere, or is undefined.
     #[inline]
     pub fn declare_variable(&mut self, initial: Option<Value>) -> Variable {
-        self.record.variables.push(VariableState { initial, latest_binding: Packed::NONE })
+        self.record.variables.push(initial)
     }
 
     /// A new block. Ids count up from 0, which is the entry.
@@ -237,34 +235,38 @@ impl SsaBuilder {
 
     #[inline]
     fn find(&self, variable: Variable, block: Block) -> Option<BindingId> {
-        if self.record.blocks[block].filter & filter_bit(variable) == 0 {
-            return None;
+        let state = &self.record.blocks[block];
+        if state.filter & filter_bit(variable) == 0 {
+            None
+        } else if state.binding_count <= FEW_BINDINGS {
+            self.record.bindings_in(block).find(|(_, it)| it.variable == variable).map(|it| it.0)
+        } else {
+            self.hashed_bindings.get(&(variable, block)).copied()
         }
-        let latest = self.record.variables[variable].latest_binding.get()?;
-        if self.record.bindings[latest].block == block {
-            return Some(latest);
-        }
-        self.older_bindings.get(&(variable, block)).copied()
     }
 
-    #[inline]
+    #[inline(always)]
     fn bind(&mut self, variable: Variable, block: Block, current: Value) -> BindingId {
-        let Record { blocks, variables, bindings, .. } = &mut self.record;
-        let id = bindings.next_idx();
-        if let Some(older) = variables[variable].latest_binding.replace(id) {
-            self.older_bindings.insert((variable, bindings[older].block), older);
-        }
-        blocks[block].filter |= filter_bit(variable);
-        let previous_in_block = blocks[block].last_binding.replace(id).into();
-        let placeholder = Packed::NONE;
-        bindings.push(Binding {
+        let state = &mut self.record.blocks[block];
+        let id = self.record.bindings.push(Binding {
             variable,
-            block,
-            placeholder,
+            placeholder: Packed::NONE,
             current,
             written: false,
-            previous_in_block,
-        })
+            previous_in_block: state.last_binding,
+        });
+        state.filter |= filter_bit(variable);
+        (state.last_binding, state.binding_count) = (id.into(), state.binding_count + 1);
+        if state.binding_count > FEW_BINDINGS {
+            self.hash_new_bindings(block);
+        }
+        id
+    }
+
+    fn hash_new_bindings(&mut self, block: Block) {
+        let were_few = self.record.blocks[block].binding_count == FEW_BINDINGS + 1;
+        let new = self.record.bindings_in(block).take(if were_few { usize::MAX } else { 1 });
+        new.for_each(|(id, it)| _ = self.hashed_bindings.insert((it.variable, block), id));
     }
 
     /// The phis to insert, and in [`Plan::replacement`] what replaces each placeholder.
@@ -297,6 +299,19 @@ fn filter_bit(variable: Variable) -> u64 {
     1 << (variable.index() % 64)
 }
 
+impl Record {
+    /// The latest first.
+    #[inline]
+    fn bindings_in(&self, block: Block) -> impl Iterator<Item = (BindingId, &Binding)> {
+        let mut next = self.blocks[block].last_binding;
+        core::iter::from_fn(move || {
+            let id = next.get()?;
+            next = self.bindings[id].previous_in_block;
+            Some((id, &self.bindings[id]))
+        })
+    }
+}
+
 impl Graph for Record {
     fn block_bound(&self) -> usize {
         self.blocks.len()
@@ -325,20 +340,17 @@ impl Variables for Record {
     }
 
     fn scan_accesses(&self, block: Block, visitor: &mut impl AccessVisitor) {
-        let binding = |id: Packed<BindingId>| Some(&self.bindings[id.get()?]);
-        let last = binding(self.blocks[block].last_binding);
-        let bindings = core::iter::successors(last, |later| binding(later.previous_in_block));
-        for binding in bindings.clone() {
+        for (_, binding) in self.bindings_in(block) {
             if let Some(placeholder) = binding.placeholder.get() {
                 visitor.load(binding.variable, placeholder, Site::default());
             }
         }
-        for binding in bindings.filter(|binding| binding.written) {
+        for (_, binding) in self.bindings_in(block).filter(|(_, binding)| binding.written) {
             visitor.write(binding.variable, binding.current);
         }
     }
 
     fn initial_value(&self, variable: Variable) -> Option<Value> {
-        self.variables[variable].initial
+        self.variables[variable]
     }
 }

@@ -13,6 +13,7 @@
 //!
 //! A lookup is a binary search among the stretches, of which there are at most two a landmark.
 
+use core::cmp::Reverse;
 use core::ops::{Index, IndexMut};
 
 use phiweb_cfg::{Dominators, Position};
@@ -124,7 +125,9 @@ impl<W: Copy> Landmarks<W> {
     /// Makes a table of the added landmarks, in one sweep along the preorder.
     pub fn make_table(&mut self) -> Table {
         let added = Span::new(self.first_added, self.all.next_idx());
-        added.of_mut(&mut self.all).sort_unstable_by_key(|landmark| landmark.subtree.start);
+        // They mostly come latest first, and sorting is quickest when little has to move.
+        added.of_mut(&mut self.all).sort_unstable_by_key(|it| Reverse(it.subtree.start));
+        added.of_mut(&mut self.all).reverse();
         let first_stretch = self.stretches.next_idx();
         // The last landmark that was kept, and where the next one goes.
         let (mut latest, mut kept) = (None, added.start);

@@ -288,15 +288,20 @@ impl Phis {
     }
 
     /// Gives `phi`, the last to begin its sources, one for all the `edges` from one block.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push_source(&mut self, phi: Phi, edges: &[Edge], source: Definition) {
         let record = &mut self.records[phi];
         debug_assert!(record.sources.end == self.sources.next_idx());
         record.sources.end = self.sources.push((edges[0], source)) + 1;
         if edges.len() > 1 {
-            record.has_repeats = true;
-            self.repeats.entry(edges[0]).or_insert_with(|| edges[1..].to_vec());
+            self.note_repeats(phi, edges);
         }
+    }
+
+    #[cold]
+    fn note_repeats(&mut self, phi: Phi, edges: &[Edge]) {
+        self.records[phi].has_repeats = true;
+        self.repeats.entry(edges[0]).or_insert_with(|| edges[1..].to_vec());
     }
 
     /// How many sources are in memory.

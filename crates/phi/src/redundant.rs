@@ -10,9 +10,10 @@
 //! r = phi(p, b)      root -> b -> r <- p       Only the root dominates r, so r stays.
 //! ```
 //!
-//! Most phis are settled without the graph, in one sweep. A phi with one source other than itself
-//! is dominated by that source. A phi with two sources that only the root dominates is dominated by
-//! nothing else either, so it is *needed*, and from then on counts as one of the caller's values.
+//! Most phis are settled without the graph, in a sweep or two. A phi with one source other than
+//! itself is dominated by that source. A phi that only the root dominates is *needed*, and from then
+//! on counts as one of the caller's values. That is so if one value is its source, and another
+//! value flows into it, as a source or through unsettled phis: the two ways share no node.
 
 use alloc::vec::Vec;
 
@@ -30,6 +31,9 @@ const ROOT: Node = Node::from_raw_unchecked(0);
 /// Dropping an undefined source can make a cycle redundant, and the reverse. Real code needs a
 /// round or two. The cap keeps the time near-linear, at worst leaving a phi that is not needed.
 const MAX_ROUNDS: usize = 8;
+
+/// Each sweep can settle a phi by those that the one before settled. Further ones seldom do.
+const SWEEPS: usize = 2;
 
 /// Removes redundant phis. Keep one, and later runs allocate almost nothing.
 #[derive(Clone, Debug, Default)]
@@ -49,6 +53,8 @@ struct State {
     /// The phi itself while it remains. A phi that replaces it may have been replaced since.
     replacement: Definition,
     needed: bool,
+    /// A value that flows into it, if the current sweep has left it unsettled and knows of one.
+    inflow: Option<Definition>,
     /// Set only while the flow graph is being built.
     node: Packed<Node>,
 }
@@ -82,12 +88,25 @@ struct Function<'a> {
     origin: &'a dyn Fn(Value) -> Origin,
 }
 
+/// What has happened in one round of sweeps and a flow graph.
+#[derive(Default)]
+struct Round {
+    removed: bool,
+    met_undefined: bool,
+}
+
 impl Function<'_> {
-    #[inline]
-    fn reachable_sources(&self, phi: Phi) -> impl Iterator<Item = Definition> {
-        let sources = self.phis.stored_sources(phi).iter();
-        let reachable = sources.filter(|(edge, _)| self.dominators.is_reachable(edge.from()));
-        reachable.map(|&(_, source)| source).chain(self.phis.entry_source(phi))
+    /// Leaves out the sources from unreachable blocks.
+    #[inline(always)]
+    fn for_each_source(&self, phi: Phi, mut visit: impl FnMut(Definition)) {
+        for &(edge, source) in self.phis.stored_sources(phi) {
+            if self.dominators.is_reachable(edge.from()) {
+                visit(source);
+            }
+        }
+        if let Some(source) = self.phis.entry_source(phi) {
+            visit(source);
+        }
     }
 
     fn is_defined_above(&self, definition: Definition, phi: Phi) -> bool {
@@ -126,15 +145,19 @@ impl Simplifier {
         self.states.extend(indices(phis.bound()).map(|phi| State {
             replacement: Definition::Phi(phi),
             needed: false,
+            inflow: None,
             node: Packed::NONE,
         }));
         let function = Function { phis, dominators, origin };
         let mut progress = false;
         for _ in 0..MAX_ROUNDS {
-            let (swept, met_undefined) = self.sweep(&function);
-            let removed = self.remove_dominated(&function) || swept;
-            progress |= removed;
-            if !removed || !met_undefined {
+            self.unsettled.clear();
+            self.unsettled.extend(function.phis.iter());
+            let mut round = Round::default();
+            (0..SWEEPS).for_each(|_| self.sweep(&function, &mut round));
+            round.removed |= self.remove_dominated(&function);
+            progress |= round.removed;
+            if !round.removed || !round.met_undefined {
                 break;
             }
             self.states.iter_mut().for_each(|state| state.needed = false);
@@ -162,44 +185,51 @@ impl Simplifier {
         definition
     }
 
-    /// Removes the phis with one source, marks the needed ones, and lists the rest as unsettled.
-    /// Says whether it removed any, and whether it met an undefined source.
-    fn sweep(&mut self, function: &Function<'_>) -> (bool, bool) {
-        let (mut removed, mut met_undefined) = (false, false);
-        self.unsettled.clear();
-        for phi in function.phis.iter() {
-            let itself = Definition::Phi(phi);
-            if self.states[phi].replacement != itself {
-                continue;
-            }
-            let (mut any, mut settled) = (Distinct::default(), Distinct::default());
-            let (mut undefined, mut previous) = (false, None);
-            for source in function.reachable_sources(phi) {
-                // A wide phi mostly repeats its sources.
-                if previous.replace(source) == Some(source) {
-                    continue;
-                }
-                let source = self.resolve(source);
-                undefined |= source == Definition::Undefined;
-                if source != itself && source != Definition::Undefined {
-                    any.add(source);
-                }
-                if !matches!(source, Definition::Phi(other) if !self.states[other].needed) {
-                    settled.add(source);
-                }
-            }
-            let only = any.first.unwrap_or(Definition::Undefined);
-            met_undefined |= undefined;
-            if !any.several && (!undefined || function.is_defined_above(only, phi)) {
-                self.states[phi].replacement = only;
-                removed = true;
-            } else if settled.several {
-                self.states[phi].needed = true;
-            } else {
-                self.unsettled.push(phi);
-            }
+    /// Of the unsettled phis, removes those with one source and marks the needed ones.
+    fn sweep(&mut self, function: &Function<'_>, round: &mut Round) {
+        let mut unsettled = core::mem::take(&mut self.unsettled);
+        unsettled.retain(|&phi| !self.settle(function, phi, round));
+        unsettled.iter().for_each(|&phi| self.states[phi].inflow = None);
+        self.unsettled = unsettled;
+    }
+
+    /// Says whether `phi` is now settled.
+    #[inline]
+    fn settle(&mut self, function: &Function<'_>, phi: Phi, round: &mut Round) -> bool {
+        let itself = Definition::Phi(phi);
+        if self.states[phi].replacement != itself {
+            return true;
         }
-        (removed, met_undefined)
+        let (mut sources, mut inflows) = (Distinct::default(), Distinct::default());
+        let (mut has_undefined, mut has_value) = (false, false);
+        function.for_each_source(
+            phi,
+            #[inline(always)]
+            |source| match self.resolve(source) {
+                Definition::Phi(other) if other == phi => {}
+                Definition::Phi(other) if !self.states[other].needed => {
+                    sources.add(Definition::Phi(other));
+                    self.states[other].inflow.inspect(|&value| inflows.add(value));
+                }
+                Definition::Undefined => {
+                    (has_undefined, has_value) = (true, true);
+                    inflows.add(Definition::Undefined);
+                }
+                value => {
+                    has_value = true;
+                    sources.add(value);
+                    inflows.add(value);
+                }
+            },
+        );
+        round.met_undefined |= has_undefined;
+        let (state, only) = (&mut self.states[phi], sources.any.unwrap_or(Definition::Undefined));
+        if !sources.several() && (!has_undefined || function.is_defined_above(only, phi)) {
+            (state.replacement, round.removed) = (only, true);
+            return true;
+        }
+        (state.needed, state.inflow) = (has_value & inflows.several(), inflows.any);
+        state.needed
     }
 
     fn remove_dominated(&mut self, function: &Function<'_>) -> bool {
@@ -232,9 +262,10 @@ impl Simplifier {
         }
         for index in 0..self.unsettled.len() {
             let (user, mut previous) = (ROOT + 1 + index, None);
-            for source in function.reachable_sources(self.unsettled[index]) {
+            function.for_each_source(self.unsettled[index], |source| {
+                // A wide phi mostly repeats its sources.
                 if previous.replace(source) == Some(source) {
-                    continue;
+                    return;
                 }
                 match self.resolve(source) {
                     Definition::Phi(phi) if let Some(node) = self.states[phi].node.get() => {
@@ -242,7 +273,7 @@ impl Simplifier {
                     }
                     input => self.inputs.push((input, user)),
                 }
-            }
+            });
         }
         self.unsettled.iter().for_each(|&phi| self.states[phi].node = Packed::NONE);
         self.inputs.sort_unstable();
@@ -255,16 +286,34 @@ impl Simplifier {
     }
 }
 
-/// Counts definitions up to two.
-#[derive(Default)]
+/// Tells whether some definitions are all the same. Each is taken as a number, which spares branches.
 struct Distinct {
-    first: Option<Definition>,
-    several: bool,
+    any: Option<Definition>,
+    least: u64,
+    greatest: u64,
+}
+
+impl Default for Distinct {
+    #[inline]
+    fn default() -> Self {
+        Self { any: None, least: u64::MAX, greatest: 0 }
+    }
 }
 
 impl Distinct {
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, definition: Definition) {
-        self.several |= *self.first.get_or_insert(definition) != definition;
+        let number = match definition {
+            Definition::Value(value) => u64::from(value.raw()),
+            Definition::Phi(phi) => 1 << 32 | u64::from(phi.raw()),
+            Definition::Undefined => 2 << 32,
+        };
+        self.any = Some(definition);
+        (self.least, self.greatest) = (self.least.min(number), self.greatest.max(number));
+    }
+
+    #[inline]
+    fn several(&self) -> bool {
+        self.least < self.greatest
     }
 }
