@@ -4,12 +4,14 @@
 //! analyses and its memory stay warm. Functions never see each other, so any schedule gives the
 //! same result.
 
+mod memory;
 mod run;
 mod spirv;
 mod step;
 mod worker;
 
 use crate::{Error, Pass, Report, UnknownPass};
+use memory::Spares;
 use phiweb_ir::{Function, Globals, Module};
 use phiweb_passes::{Context, PassError, Settings};
 use run::{Observer, Run};
@@ -60,6 +62,8 @@ impl Stage {
 }
 
 /// Passes in order, and how to run them. It parses from names joined by commas.
+///
+/// It keeps its working memory until it is dropped, so use one for many modules.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Pipeline {
@@ -69,6 +73,7 @@ pub struct Pipeline {
     verifies: bool,
     is_parallel: bool,
     measure: Measure,
+    spares: Spares,
 }
 
 impl Pipeline {

@@ -1,5 +1,6 @@
 //! What one thread keeps while it runs passes.
 
+use super::memory::Memory;
 use super::step::{Action, OnModule};
 use super::{Measure, Pipeline};
 use crate::{Counts, Error, PassReport, Report, Warning};
@@ -25,15 +26,14 @@ impl<'a> Worker<'a> {
             .iter()
             .map(|step| PassReport { name: step.name, ..PassReport::default() });
         let first = pipeline.steps.first().map(|step| step.name);
+        let Memory { context, input_verifier, verifier } = pipeline.spares.take();
         Self {
             pipeline,
-            context: Context::new()
-                .check_plans(pipeline.verifies)
-                .settings(pipeline.settings.clone()),
-            input_verifier: Verifier::new()
+            context: context.check_plans(pipeline.verifies).settings(pipeline.settings.clone()),
+            input_verifier: input_verifier
                 .allow_broken_dominance(first == Some("repair-ssa"))
                 .allow_any_storage_class(first == Some("legalize-hlsl")),
-            verifier: Verifier::new(),
+            verifier,
             report: Report { passes: blank.collect(), ..Report::default() },
             warnings: Vec::new(),
         }
@@ -129,6 +129,8 @@ pub(super) fn gather(workers: Vec<Worker<'_>>, report: &mut Report) {
     for worker in workers {
         report.merge(&worker.report);
         warnings.extend(worker.warnings);
+        let Worker { pipeline, context, input_verifier, verifier, .. } = worker;
+        pipeline.spares.keep(Memory { context, input_verifier, verifier });
     }
     warnings.sort_by_cached_key(|(place, warning)| (*place, warning.to_string()));
     warnings.dedup();
