@@ -92,13 +92,16 @@ impl Nesting {
         self.pending.push(function.entry());
         while let Some(from) = self.pending.pop() {
             let scope = self.scope(from);
-            let named = function.merge(from).into_iter().flat_map(named_blocks);
-            for block in named.chain(function.successors(from)) {
+            let mut offer = |block: Block| {
                 if self.scopes[block].is_none() {
                     self.scopes[block] = Some(scope.of_next(function, from, block));
                     self.pending.push(block);
                 }
+            };
+            if let Some(merge) = function.merge(from) {
+                named_blocks(merge).for_each(&mut offer);
             }
+            function.successors(from).for_each(offer);
         }
     }
 

@@ -69,13 +69,27 @@ impl Swizzle {
     /// This swizzle, with `outer` applied to its result.
     #[inline]
     pub fn then(self, outer: Self) -> Self {
-        if outer.is_whole() { self } else { Self::new(outer.lanes().map(|lane| self.lane(lane))) }
+        if outer.is_whole() {
+            return self;
+        }
+        if self.is_whole() {
+            return outer;
+        }
+        let placed = |position: usize| (self.lane(outer.lane(position)) as u8) << (2 * position);
+        Self::first(outer.count, placed(0) | placed(1) | placed(2) | placed(3))
+    }
+
+    /// The first `count` of four packed lanes.
+    #[inline]
+    fn first(count: u8, packed: u8) -> Self {
+        Self { packed: packed & (0xff_u16 >> (8 - 2 * count)) as u8, count }
     }
 
     /// Whether a source of `lanes` lanes comes through unchanged.
     #[inline]
     pub fn is_identity(self, lanes: usize) -> bool {
-        self.is_whole() || self.lanes().eq(0..lanes)
+        const XYZW: u8 = 0b11_10_01_00;
+        self.is_whole() || usize::from(self.count) == lanes && self == Self::first(self.count, XYZW)
     }
 }
 

@@ -109,7 +109,8 @@ impl Function {
     /// The blocks, oldest first, which puts the entry first.
     #[inline]
     pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block> + '_ {
-        self.blocks.iter_enumerated().filter(|(_, record)| !record.removed).map(|(block, _)| block)
+        let blocks = (0..self.blocks.len() as u32).map(Block::from_raw);
+        blocks.filter(|&block| !self.blocks[block].removed)
     }
 
     /// Whether `block` exists and has not been removed.

@@ -3,6 +3,7 @@
 use super::blocks::{BlockRecord, Targets};
 use super::{Function, InstRecord, NONE, linked};
 use crate::{Block, Constant, Destination, Flags, Inst, Instruction, Op, Operand, Type};
+use std::hint::select_unpredictable;
 
 /// A place between instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -319,10 +320,10 @@ fn remove_if_followed(records: &mut [InstRecord], blocks: &mut [BlockRecord], in
     let InstRecord { block, previous, next, .. } = records[inst.index()];
     let Some(after) = records.get_mut(next as usize) else { return false };
     after.previous = previous;
-    match records.get_mut(previous as usize) {
-        Some(before) => before.next = next,
-        None => blocks[block as usize].first = next,
-    }
+    // Whether it is its block's first is hard to predict. If so, `before` is `next`, and not written.
+    let before = select_unpredictable(previous == NONE, next, previous);
+    let (first, link) = (&mut blocks[block as usize].first, &mut records[before as usize].next);
+    *select_unpredictable(previous == NONE, first, link) = next;
     let record = &mut records[inst.index()];
     (record.block, record.previous, record.next, record.removed) = (NONE, NONE, NONE, true);
     true

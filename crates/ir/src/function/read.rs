@@ -107,18 +107,22 @@ impl Function {
         let mut slots = self.operand_slots(inst);
         let mut destination = self.destination_slot(inst);
         let mut pending_index = None;
-        std::iter::from_fn(move || {
-            if pending_index.is_some() {
-                return pending_index.take();
-            }
-            if let Some(slot) = slots.next() {
-                let operand = self.slots[slot];
-                pending_index = operand.dynamic_index().map(|index| (Use::of_index(slot), index));
-                return Some((Use::of_source(slot), operand));
-            }
-            let slot = destination.take()?;
-            Some((Use::of_index(slot), self.slots[slot].dynamic_index()?))
-        })
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                if pending_index.is_some() {
+                    return pending_index.take();
+                }
+                if let Some(slot) = slots.next() {
+                    let operand = self.slots[slot];
+                    pending_index =
+                        operand.dynamic_index().map(|index| (Use::of_index(slot), index));
+                    return Some((Use::of_source(slot), operand));
+                }
+                let slot = destination.take()?;
+                Some((Use::of_index(slot), self.slots[slot].dynamic_index()?))
+            },
+        )
     }
 
     /// The use that is operand number `position` of `inst`.
@@ -185,19 +189,15 @@ impl Function {
     }
 
     /// `operand` with `swizzle` applied after its own. A swizzle that changes nothing is dropped.
-    #[inline]
+    #[inline(always)]
     pub fn swizzled(&self, operand: impl Into<Operand>, swizzle: Swizzle) -> Operand {
         let operand = operand.into();
         if swizzle.is_whole() {
             return operand;
         }
-        let (whole, composed) =
-            (operand.with_swizzle(Swizzle::WHOLE), operand.swizzle().then(swizzle));
-        if composed.is_identity(self.type_of(whole).lanes()) {
-            whole
-        } else {
-            operand.with_swizzle(composed)
-        }
+        let composed = operand.swizzle().then(swizzle);
+        let lanes = self.type_of(operand.with_swizzle(Swizzle::WHOLE)).lanes();
+        operand.with_swizzle(if composed.is_identity(lanes) { Swizzle::WHOLE } else { composed })
     }
 
     /// One lane of `operand`.

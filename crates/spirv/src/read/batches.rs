@@ -19,7 +19,7 @@ impl<'a> Batches<'a> {
     /// Reads all that is outside the function bodies.
     pub(super) fn open(mut reader: Reader<'a>) -> Result<Self> {
         let outline = reader.read_declarations()?;
-        Ok(Self { scratch: reader.body_scratch(), reader, outline, done: 0 })
+        Ok(Self { scratch: Scratch::default(), reader, outline, done: 0 })
     }
 
     pub fn of(words: &'a [u32]) -> Result<Self> {

@@ -6,7 +6,6 @@ use super::ids::Def;
 use super::outline::Extent;
 use super::raw::{Raw, Result, instructions};
 use crate::grammar::{self, op};
-use index_vec::IndexVec;
 use phiweb_ir::{
     Arg, Block, Cursor, Function, Global, GlobalDef, Inst, Instruction, Local, Location, Op,
     Operand, Signature, Type, Value,
@@ -16,8 +15,6 @@ use std::ops::Range;
 /// What every function of a module reuses.
 #[derive(Default)]
 pub struct Scratch {
-    /// The instruction that stands for each global, and the function that has it.
-    leaves: IndexVec<Global, Option<(Global, Value)>>,
     pub operands: Vec<Operand>,
     pub words: Vec<u32>,
     pub args: Vec<Arg>,
@@ -44,11 +41,6 @@ fn local_ids<'a>(words: &'a [u32], extent: &Extent) -> impl Iterator<Item = u32>
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn body_scratch(&self) -> Scratch {
-        let leaves = IndexVec::from_vec(vec![None; self.declared.len()]);
-        Scratch { leaves, ..Scratch::default() }
-    }
-
     /// None for a function that is imported, or that passes through.
     pub(super) fn read_body(
         &mut self,
@@ -206,25 +198,19 @@ impl Body<'_, '_> {
 
     #[inline(always)]
     pub fn value(&mut self, raw: Raw<'_>, id: u32) -> Result<Value> {
-        match self.reader.ids.value(id) {
+        match self.reader.ids.operand(id) {
             Some(value) => Ok(value),
             None => self.distant_value(raw, id),
         }
     }
 
-    /// A global, or a result that comes later.
+    /// A global that this function has not used yet, or a result that comes later.
+    #[inline(never)]
     fn distant_value(&mut self, raw: Raw<'_>, id: u32) -> Result<Value> {
-        if let Some(global) = self.reader.ids.global(id) {
-            if let Some((owner, value)) = self.scratch.leaves[global]
-                && owner == self.function.global()
-            {
-                return Ok(value);
-            }
-            if let Declared::Value(ty) = self.reader.declared[global] {
-                return Ok(self.leaf(global, ty));
-            }
+        match self.reader.lookup(id) {
+            Some((global, Declared::Value(ty))) => Ok(self.leaf(global, ty)),
+            _ => self.early_value(raw, id),
         }
-        self.early_value(raw, id)
     }
 
     /// Stands in for a result that comes later, until its instruction takes its place.
@@ -243,7 +229,6 @@ impl Body<'_, '_> {
         Err(self.reader.misuse(raw, id, "a value"))
     }
 
-    #[inline(never)]
     fn leaf(&mut self, global: Global, ty: Type) -> Value {
         let mut words = [global.raw(); 8];
         let (op, count) = match self.reader.globals.get(global) {
@@ -257,7 +242,7 @@ impl Body<'_, '_> {
             _ => (Op::Global, 1),
         };
         let value = self.add_leaf(Instruction::new(op, ty, &[]).words(&words[..count]));
-        self.scratch.leaves[global] = Some((self.function.global(), value));
+        self.reader.ids.set_leaf(global, value);
         value
     }
 
@@ -298,7 +283,8 @@ impl Body<'_, '_> {
         let inst = match id.and_then(|id| self.reader.ids.value(id)) {
             Some(early) => {
                 let operands = values.map(Operand::from);
-                self.fill_in(early, None, Instruction::new(op, ty, &operands).words(words))
+                let instruction = Instruction::new(op, ty, &operands).words(words);
+                fill_in(&mut self.function, early, Cursor::End(self.block), instruction)
             }
             None => {
                 let operands = values.map(Operand::from);
@@ -306,19 +292,6 @@ impl Body<'_, '_> {
             }
         };
         self.note_placed(inst, ty, id);
-    }
-
-    #[inline(never)]
-    fn fill_in(
-        &mut self,
-        early: Value,
-        cursor: Option<Cursor>,
-        instruction: Instruction<'_>,
-    ) -> Inst {
-        let inst = Inst::defining(early);
-        self.function.replace(inst, instruction);
-        self.function.place(inst, cursor.unwrap_or(Cursor::End(self.block)));
-        inst
     }
 
     #[inline(always)]
@@ -343,18 +316,33 @@ impl Body<'_, '_> {
         ty: Type,
         id: Option<u32>,
     ) -> Inst {
-        let operands = std::mem::take(&mut self.scratch.operands);
-        let words = std::mem::take(&mut self.scratch.words);
-        let instruction = Instruction::new(op, ty, &operands).words(&words);
+        let instruction =
+            Instruction::new(op, ty, &self.scratch.operands).words(&self.scratch.words);
         let inst = match (id.and_then(|id| self.reader.ids.value(id)), cursor) {
-            (Some(early), _) => self.fill_in(early, cursor, instruction),
+            (Some(early), _) => {
+                let cursor = cursor.unwrap_or(Cursor::End(self.block));
+                fill_in(&mut self.function, early, cursor, instruction)
+            }
             (None, Some(cursor)) => self.function.insert(cursor, instruction),
             (None, None) => self.function.append(self.block, instruction),
         };
         if cursor.is_none() {
             self.next_phi = None;
         }
-        (self.scratch.operands, self.scratch.words) = (operands, words);
         self.note_placed(inst, ty, id)
     }
+}
+
+/// Puts `instruction` in the place of what stood in for its result.
+#[inline(never)]
+fn fill_in(
+    function: &mut Function,
+    early: Value,
+    cursor: Cursor,
+    instruction: Instruction<'_>,
+) -> Inst {
+    let inst = Inst::defining(early);
+    function.replace(inst, instruction);
+    function.place(inst, cursor);
+    inst
 }

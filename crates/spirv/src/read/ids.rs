@@ -40,15 +40,29 @@ const VOID: u32 = 7 << 28;
 
 pub struct Ids {
     entries: Vec<u32>,
+    /// By global, the entry of the latest value that stood for it. Then a zero, for all other ids.
+    leaves: Vec<u32>,
     /// The first word offset of the function being read, and how many words it has.
     start: u32,
     length: u32,
 }
 
 impl Ids {
-    /// Zeroed memory costs nothing until it is touched, so a sparse module stays cheap.
-    pub fn new(bound: usize) -> Self {
-        Self { entries: vec![0; bound], start: 0, length: 0 }
+    /// Zeroed memory costs nothing until it is touched, so a sparse module stays cheap. But a page that
+    /// is read before it is written faults twice, so those that a dense module uses are written now.
+    pub fn new(bound: usize, words: usize) -> Self {
+        let mut entries = vec![0; bound];
+        entries[..bound.min(words)].fill(std::hint::black_box(0));
+        Self { entries, leaves: vec![0], start: 0, length: 0 }
+    }
+
+    pub fn make_room_for_leaves(&mut self, globals: usize) {
+        self.leaves.resize(globals + 1, 0);
+    }
+
+    /// Lets `value` stand for `global` in this function.
+    pub fn set_leaf(&mut self, global: Global, value: Value) {
+        self.leaves[global.index()] = self.local_entry(VALUE, value.raw());
     }
 
     pub fn bound(&self) -> usize {
@@ -65,21 +79,36 @@ impl Ids {
         self.entries.get(id as usize).copied().unwrap_or(0)
     }
 
-    /// The index of `id` in this function, if it has `tag`.
     #[inline(always)]
-    fn local(&self, id: u32, tag: u32) -> Option<u32> {
-        Some(self.entry(id).wrapping_sub(tag | self.start)).filter(|&index| index < self.length)
+    fn local_entry(&self, tag: u32, index: u32) -> u32 {
+        debug_assert!(index < self.length, "a function has more words than values or blocks");
+        tag | (self.start + index)
     }
 
-    /// [`get`](Self::get) for one kind, which takes no jump table. So do the next two.
+    /// The index in `entry`, if that is of this function and has `tag`.
+    #[inline(always)]
+    fn local_index(&self, entry: u32, tag: u32) -> Option<u32> {
+        Some(entry.wrapping_sub(tag | self.start)).filter(|&index| index < self.length)
+    }
+
+    /// [`get`](Self::get) for one kind, which takes no jump table. So do the next three.
     #[inline(always)]
     pub fn value(&self, id: u32) -> Option<Value> {
-        self.local(id, VALUE).map(Value::from_raw)
+        self.local_index(self.entry(id), VALUE).map(Value::from_raw)
+    }
+
+    /// A value, or the [leaf](Self::set_leaf) of a global. Operands mix the two at random, so no
+    /// branch tells them apart: a leaf's entry is above its global's, and any other id finds zero.
+    #[inline(always)]
+    pub fn operand(&self, id: u32) -> Option<Value> {
+        let entry = self.entry(id);
+        let leaf = self.leaves[((entry ^ GLOBAL) as usize).min(self.leaves.len() - 1)];
+        self.local_index(entry.max(leaf), VALUE).map(Value::from_raw)
     }
 
     #[inline(always)]
     pub fn block(&self, id: u32) -> Option<Block> {
-        self.local(id, BLOCK).map(Block::from_raw)
+        self.local_index(self.entry(id), BLOCK).map(Block::from_raw)
     }
 
     #[inline(always)]
@@ -111,10 +140,7 @@ impl Ids {
     /// Changes the meaning of an id that has been defined.
     #[inline(always)]
     pub fn set(&mut self, id: u32, def: Def) {
-        let local = |tag: u32, index: u32| {
-            debug_assert!(index < self.length, "a function has more words than values or blocks");
-            tag | (self.start + index)
-        };
+        let local = |tag: u32, index: u32| self.local_entry(tag, index);
         self.entries[id as usize] = match def {
             Def::Global(global) => GLOBAL | global.raw(),
             Def::Opaque => OPAQUE,

@@ -27,8 +27,21 @@ impl Body<'_, '_> {
                 op::BRANCH => self.read_jump(raw)?,
                 op::BRANCH_CONDITIONAL => self.read_branch(raw)?,
                 opcode if let Some(op) = arithmetic::binary(opcode) => self.read_binary(raw, op)?,
+                op::VARIABLE => self.read_variable(raw)?,
                 _ => self.read_gathering(raw)?,
             }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn read_variable(&mut self, raw: Raw<'_>) -> Result<()> {
+        let [ty, id, _, ref rest @ ..] = *raw.operands else { unreachable!("{TOO_FEW}") };
+        let ty = self.reader.ty(raw, ty)?;
+        self.reader.check_variable(raw, ty, true)?;
+        match rest.first().map(|&initializer| self.value(raw, initializer)).transpose()? {
+            Some(initializer) => self.append(Op::Variable, ty, Some(id), [initializer], &[]),
+            None => self.append(Op::Variable, ty, Some(id), [], &[]),
         }
         Ok(())
     }
@@ -146,11 +159,6 @@ impl Body<'_, '_> {
         let simple = match raw.opcode {
             op::ACCESS_CHAIN | op::IN_BOUNDS_ACCESS_CHAIN => return self.access_chain(raw, rest),
             op::VECTOR_SHUFFLE..=op::COMPOSITE_INSERT => return self.composite(raw, ty, rest),
-            op::VARIABLE => {
-                self.reader.check_variable(raw, ty, true)?;
-                self.values(raw, &rest[1..])?;
-                return Ok(Some(Op::Variable));
-            }
             op::FUNCTION_CALL => {
                 let Some((callee, Declared::Function)) = self.reader.lookup(rest[0]) else {
                     return Err(self.reader.misuse(raw, rest[0], "a function"));

@@ -161,7 +161,7 @@ impl<'a> Reader<'a> {
         }
         let mut reader = Self {
             words,
-            ids: Ids::new(bound),
+            ids: Ids::new(bound, words.len()),
             globals: Globals::default(),
             declared: IndexVec::new(),
             notes: Notes::default(),
@@ -184,6 +184,7 @@ impl<'a> Reader<'a> {
                 outline.declarations.get(search.global.index()).map(|found| found.offset);
         }
         self.ids.enter(0..0);
+        self.ids.make_room_for_leaves(self.declared.len());
         self.index_notes(&outline.notes)?;
         self.declare_all(&outline)?;
         Ok(outline)

@@ -42,15 +42,21 @@ impl<'a> Raw<'a> {
     /// The instruction at `offset`, if it fits in the module.
     #[inline]
     pub fn checked(words: &'a [u32], offset: usize) -> Result<Self> {
-        let (length, left) = ((words[offset] >> 16) as usize, words.len() - offset);
-        if (1..=left).contains(&length) {
-            return Ok(Self::at(words, offset));
+        let head = words[offset];
+        match words.get(offset + 1..offset + (head >> 16) as usize) {
+            Some(operands) => Ok(Self { offset, opcode: head as u16, operands }),
+            None => Err(Self::wrong_length(words, offset)),
         }
-        let raw = Self { offset, opcode: words[offset] as u16, operands: &[] };
-        Err(match length {
+    }
+
+    #[cold]
+    fn wrong_length(words: &[u32], offset: usize) -> Box<Fault> {
+        let (length, left) = (words[offset] >> 16, words.len() - offset);
+        let raw = Raw { offset, opcode: words[offset] as u16, operands: &[] };
+        match length {
             0 => raw.invalid("its word count is zero"),
             _ => raw.invalid(format!("it has {length} words, but the file ends after {left}")),
-        })
+        }
     }
 
     /// Where the next instruction starts.

@@ -77,7 +77,7 @@ impl Order {
             self.positions[block] = position;
             if self.reached[block] {
                 for target in function.successors(block) {
-                    is_evident &= self.reached[target] || self.positions[target] == UNPLACED;
+                    is_evident &= self.reached[target] | (self.positions[target] == UNPLACED);
                     self.reached[target] = true;
                 }
             }

@@ -3,7 +3,7 @@
 use phiweb_core::Variable;
 use phiweb_core::tables::{IndexVec, Packed, refill};
 use phiweb_ir::{Block, Effects, Flags, Form, Function, Globals, Inst, Op, Operand, Type, Value};
-use std::ops::Range;
+use std::hint::select_unpredictable;
 
 /// How a variable is used. A later kind overrides an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,14 +66,43 @@ impl Access {
     }
 }
 
+/// One block's part of the accesses.
+#[derive(Clone, Copy, Debug, Default)]
+struct Run {
+    count: u32,
+    end: u32,
+}
+
 #[derive(Debug, Default)]
 pub(in crate::ssa) struct Scan {
     pub(super) variables: IndexVec<Variable, LocalVariable>,
     pub(super) accesses: Vec<Access>,
     /// Whether any access is debug information.
     pub(super) has_descriptions: bool,
-    accesses_by_block: IndexVec<Block, Range<u32>>,
+    accesses_by_block: IndexVec<Block, Run>,
     variable_by_address: IndexVec<Value, Packed<Variable>>,
+    candidates: Vec<Inst>,
+}
+
+/// The instructions that may declare a variable or read its address, in order.
+///
+/// Which ones those are is as good as random, and a mispredicted branch costs more than visiting an
+/// instruction. So each is written down, and stays only if it is a candidate.
+fn candidates<'a>(function: &Function, list: &'a mut Vec<Inst>) -> &'a [Inst] {
+    list.resize(list.len().max(function.inst_bound()), Inst::new(0));
+    let (list, mut count) = (list.as_mut_slice(), 0);
+    for block in function.blocks() {
+        for inst in function.insts(block) {
+            let op = function.op(inst);
+            let reads_only_numbers = matches!(op.form(), Form::LaneWise(..))
+                | (op == Op::Const)
+                | (op == Op::Jump)
+                | (op == Op::Branch);
+            list[count] = inst;
+            count += usize::from(!reads_only_numbers);
+        }
+    }
+    &list[..count]
 }
 
 impl Scan {
@@ -86,15 +115,13 @@ impl Scan {
         }
         self.accesses.reserve(function.inst_bound() / 2);
         refill(&mut self.variable_by_address, function.inst_bound(), Packed::NONE);
-        refill(&mut self.accesses_by_block, function.block_bound(), 0..0);
+        refill(&mut self.accesses_by_block, function.block_bound(), Run::default());
+        let mut list = std::mem::take(&mut self.candidates);
         // The entry comes first, so every variable is known before its uses.
-        for block in function.blocks() {
-            let start = self.accesses.len() as u32;
-            for inst in function.insts(block) {
-                self.visit(function, globals, inst);
-            }
-            self.accesses_by_block[block] = start..self.accesses.len() as u32;
+        for &inst in candidates(function, &mut list) {
+            self.visit(function, globals, inst);
         }
+        self.candidates = list;
     }
 
     /// Marks the accesses of the variables that are not whole, and says whether any variable is.
@@ -112,8 +139,8 @@ impl Scan {
 
     #[inline]
     pub(super) fn accesses_in(&self, block: Block) -> &[Access] {
-        let range = &self.accesses_by_block[block];
-        &self.accesses[range.start as usize..range.end as usize]
+        let Run { count, end } = self.accesses_by_block[block];
+        &self.accesses[(end - count) as usize..end as usize]
     }
 
     pub(super) fn accessed_in_parts(&self) -> impl Iterator<Item = Inst> + '_ {
@@ -126,28 +153,34 @@ impl Scan {
     }
 
     #[inline(always)]
+    fn add(&mut self, function: &Function, access: Access) {
+        self.accesses.push(access);
+        let block = function.block_of(access.inst).expect("it was found in a block");
+        let run = &mut self.accesses_by_block[block];
+        *run = Run { count: run.count + 1, end: self.accesses.len() as u32 };
+    }
+
+    #[inline(always)]
     fn visit(&mut self, function: &Function, globals: &Globals, inst: Inst) {
-        let op = function.op(inst);
-        // The shapes that make up most code, without a loop whose length is hard to predict.
-        if matches!(op.form(), Form::LaneWise(..)) {
-            // Numbers are no addresses.
-        } else if matches!(op, Op::Load | Op::Store) && function.words(inst).is_empty() {
-            match *function.operands(inst) {
-                [address] => {
-                    if let Some(variable) = self.variable_at(address) {
-                        self.accesses.push(Access::load(function, inst, variable));
-                    }
-                }
-                [address, stored] if self.variable_at(stored).is_none() => {
-                    if let Some(variable) = self.variable_at(address) {
-                        self.accesses.push(Access::store(inst, variable, stored));
-                    }
-                }
-                _ => self.visit_any(function, globals, inst),
+        let (op, operands) = (function.op(inst), function.operands(inst));
+        let is_load = op == Op::Load;
+        // Most code is plain loads and stores, in no predictable order. No branch tells them apart.
+        if (is_load | (op == Op::Store))
+            && function.words(inst).is_empty()
+            && function.destination(inst).is_none()
+            && !function.flags(inst).contains(Flags::NON_UNIFORM)
+            && let Some(last) = operands[operands.len() - 1].whole_value()
+            && let stored = self.variable_by_address[last]
+            && select_unpredictable(is_load, Packed::NONE, stored).is_none()
+        {
+            if let Some(variable) = self.variable_at(operands[0]) {
+                let action = select_unpredictable(is_load, Action::Load, Action::Store);
+                let value = select_unpredictable(is_load, inst.value(), last);
+                self.add(function, Access { inst, variable, action, value });
             }
-        } else if op == Op::Variable && function.operands(inst).is_empty() {
+        } else if op == Op::Variable && operands.is_empty() {
             self.declare(function, globals, inst);
-        } else if !matches!(op, Op::Const | Op::Jump | Op::Branch) {
+        } else {
             self.visit_any(function, globals, inst);
         }
     }
@@ -171,7 +204,7 @@ impl Scan {
                 _ => Err(Usage::InMemory),
             };
             match access {
-                Ok(access) => self.accesses.push(access),
+                Ok(access) => self.add(function, access),
                 Err(usage) => {
                     self.variables[variable].usage = usage.max(self.variables[variable].usage)
                 }
@@ -181,7 +214,7 @@ impl Scan {
             && let Some(variable) = self.declare(function, globals, inst)
             && let Some(&initializer) = operands.first()
         {
-            self.accesses.push(Access::store(inst, variable, initializer));
+            self.add(function, Access::store(inst, variable, initializer));
         }
     }
 
