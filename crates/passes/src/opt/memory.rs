@@ -94,7 +94,13 @@ impl Root {
         };
         match class {
             _ if globals.is_coherent(global) => Sharing::Coherent,
-            _ if has(decoration::ALIASED) || has(Decoration::BUFFER_BLOCK) => Sharing::Aliased,
+            _ if has(decoration::ALIASED) => Sharing::Aliased,
+            _ if class == StorageClass::STORAGE_BUFFER || has(Decoration::BUFFER_BLOCK) => {
+                // The elements of an array of buffers may still be one another.
+                let is_alone = globals.decoration(global, decoration::RESTRICT).is_some()
+                    && block == pointee.declaration();
+                if is_alone { Sharing::Group } else { Sharing::Aliased }
+            }
             StorageClass::INPUT if of_kind(Decoration::BUILT_IN).any(changes) => Sharing::Group,
             StorageClass::UNIFORM_CONSTANT
             | StorageClass::INPUT
@@ -102,7 +108,6 @@ impl Root {
             | StorageClass::PUSH_CONSTANT => Sharing::ReadOnly,
             StorageClass::PRIVATE => Sharing::Invocation,
             StorageClass::OUTPUT | StorageClass::WORKGROUP => Sharing::Group,
-            StorageClass::STORAGE_BUFFER => Sharing::Aliased,
             _ => Sharing::Coherent,
         }
     }

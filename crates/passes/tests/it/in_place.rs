@@ -7,8 +7,9 @@ use phiweb_ir::{
 use phiweb_passes::Context;
 use phiweb_passes::opt::{constant_tables, read_in_place};
 use phiweb_testkit::{Check, Features};
+use std::collections::HashMap;
 
-/// A new local, and where to fill it from `original`.
+/// A local, and where to fill it from `original`.
 struct Copy<'a> {
     build: Builder<'a>,
     globals: &'a mut Globals,
@@ -19,11 +20,12 @@ struct Copy<'a> {
     number: usize,
 }
 
-/// Makes each load through an access chain read a new local instead. `fill` writes that where the
+/// Makes each load through an access chain read a local instead, which some share. `fill` writes that where the
 /// chain's base is defined, so the program's own writes to the base come in between.
 fn read_copies(module: &mut Module, fill: fn(Copy<'_>)) {
     let (globals, functions) = module.parts_mut();
     for function in functions {
+        let mut latest: HashMap<Type, Operand> = HashMap::new();
         for load in function.all_insts().collect::<Vec<Inst>>() {
             let Some((chain, base)) = chain_and_base(function, load) else { continue };
             let (_, ty) = globals.pointer(function.type_of(base)).unwrap();
@@ -31,9 +33,12 @@ fn read_copies(module: &mut Module, fill: fn(Copy<'_>)) {
                 local_pointer(globals, ty),
                 globals.pointer(function.result_type(chain)).unwrap().1,
             );
-            let local = Builder::new(function, Cursor::Start(function.entry()))
-                .op(Op::Variable, whole, &[])
-                .into();
+            let mut build = Builder::new(function, Cursor::Start(function.entry()));
+            let local = match latest.get(&ty) {
+                Some(&local) if load.index().is_multiple_of(3) => local,
+                _ => build.op(Op::Variable, whole, &[]).into(),
+            };
+            latest.insert(ty, local);
             let mut operands = function.operands(chain).to_vec();
             operands[0] = local;
             let part = local_pointer(globals, part);

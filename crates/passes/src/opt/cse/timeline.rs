@@ -111,6 +111,12 @@ impl Timeline {
         self.times[inst.index()]
     }
 
+    /// The time of the last instruction of the outermost cycle around `now` that starts after `then`.
+    pub fn cycle_end(&self, then: Inst, now: Inst) -> Option<u32> {
+        let reach = self.back_edges.reach(self.time(then) + 1..=self.time(now));
+        reach.map(|end| end - 1).filter(|&last| last >= self.time(now))
+    }
+
     fn holds(
         &mut self,
         globals: &Globals,
@@ -118,11 +124,8 @@ impl Timeline {
         (then, now): (Inst, Inst),
         may_wait: bool,
     ) -> bool {
-        let (start, now) = (self.times[then.index()], self.times[now.index()]);
-        // The last instruction of the outermost cycle around `now` that starts after `then`.
-        let reach = self.back_edges.reach(start + 1..=now);
-        let cycle_end = reach.map(|end| end - 1).filter(|&last| last >= now);
-        let end = cycle_end.unwrap_or(now);
+        let cycle_end = self.cycle_end(then, now);
+        let (start, end) = (self.time(then), cycle_end.unwrap_or(self.time(now)));
         let any_within = |times: &[u32]| {
             times.get(times.partition_point(|&time| time <= start)).is_some_and(|&time| time < end)
         };

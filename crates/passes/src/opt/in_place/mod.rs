@@ -5,6 +5,7 @@
 
 mod address;
 mod copies;
+mod fillings;
 mod local;
 mod origins;
 mod parts;
@@ -25,7 +26,7 @@ const MOST_ROUNDS: usize = 16;
 pub fn read_in_place(module: &mut Module, context: &mut Context) -> Result<bool, PassError> {
     let (mut sizes, mut pointers) = (shapes::Sizes::default(), None);
     let find = |function: &Function, globals: &Globals, context: &mut Context| {
-        let redirected = copies::find(function, globals, context);
+        let redirected = copies::find(function, globals, context, &mut sizes);
         // One load may be in both lists, so the second waits for a later round.
         let narrowed = match redirected.is_empty() {
             true => parts::find(function, globals, &mut sizes),

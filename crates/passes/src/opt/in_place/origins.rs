@@ -1,21 +1,19 @@
 //! Finding the memory that a part of a local is a copy of.
 
 use super::address::{Address, Path, Step, is_ordinary, is_plain_memory};
-use super::local::{Fuel, Local, source_of};
+use super::local::{Fuel, source_of};
 use crate::opt::algebraic::logical_original;
-use crate::opt::memory::Root;
 use phiweb_ir::{Flags, Function, Globals, Inst, Op, Operand};
 
-/// Every write to the part puts there what `address` held. What none of them writes is undefined, so
-/// it may be taken for a copy too.
+/// The memory that one write copies from.
 pub(super) struct Origin {
+    /// What corresponds to the whole part that is asked about, though the write may cover less.
     pub address: Address,
-    /// The loads and copies that read the original.
+    /// The loads and copies that read it.
     pub reads: Vec<Inst>,
-    pub writes: Vec<Inst>,
 }
 
-/// The part of `value` at `from` goes to `to`, which counts from the part that is asked about.
+/// The part of `value` at `from` goes to `to`.
 struct Transfer {
     value: Operand,
     from: Path,
@@ -23,33 +21,28 @@ struct Transfer {
 }
 
 impl Origin {
+    /// For a `write` whose part at `from` goes to `to`, which counts from the part that is asked about.
     pub fn of(
         function: &Function,
         globals: &Globals,
-        local: &Local,
-        part: &[u32],
+        write: Inst,
+        (from, to): (&[u32], &[u32]),
         fuel: &mut Fuel,
     ) -> Option<Self> {
         let mut search =
             Search { function, globals, address: None, reads: Vec::new(), pending: Vec::new() };
-        let mut writes = Vec::new();
-        for &(ref path, write) in local.writes_over(part) {
-            let shared = path.len().min(part.len());
-            let (from, to) = (part[shared..].into(), path[shared..].into());
-            let transfer = Transfer { value: source_of(function, write), from, to };
-            fuel.spend(1)?;
-            match function.op(write) {
-                Op::CopyMemory => search.arrive(write, &transfer)?,
-                _ => search.pending.push(transfer),
-            }
-            while let Some(transfer) = search.pending.pop() {
-                fuel.spend(1 + (transfer.from.len() + transfer.to.len()) / 4)?;
-                search.step_back(transfer, fuel)?;
-            }
-            writes.push(write);
+        let transfer =
+            Transfer { value: source_of(function, write), from: from.into(), to: to.into() };
+        match function.op(write) {
+            Op::CopyMemory => search.arrive(write, &transfer)?,
+            _ => search.pending.push(transfer),
         }
-        let address = search.address.filter(|it| it.root != Root::Local(local.variable))?;
-        is_plain_memory(address.class).then_some(Self { address, reads: search.reads, writes })
+        while let Some(transfer) = search.pending.pop() {
+            fuel.spend(1 + (transfer.from.len() + transfer.to.len()) / 4)?;
+            search.step_back(transfer, fuel)?;
+        }
+        let address = search.address.filter(|it| is_plain_memory(it.class))?;
+        Some(Self { address, reads: search.reads })
     }
 }
 
