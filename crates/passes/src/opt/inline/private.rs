@@ -7,20 +7,24 @@
 //! - nothing reads it;
 //! - nothing writes it. Only numbers are copied for this reason, as a table would be filled at each call.
 //!
+//! A `Workgroup` variable that nothing reads is treated likewise, but stays declared.
+//!
 //! Every pointer into the variable changes type, so each must only be loaded, stored, copied or
 //! indexed. Debug information that describes the variable goes on to describe the locals.
 
 use super::call_graph::CallGraph;
 use super::debug::DebugInfo;
 use crate::Context;
+use crate::opt::memory::innermost_element;
 use crate::opt::references::{self, Mention};
 use crate::pointers::{PointerTypes, pointee};
 use hashbrown::{HashMap, HashSet};
 use index_vec::{IndexVec, index_vec};
 use phiweb_ir::meaning::Allows;
+use phiweb_ir::numbers::debug;
 use phiweb_ir::{
-    Builder, Cursor, Decoration, Flags, Function, Global, GlobalDef, Globals, Inst, Module, Op,
-    Operand, StorageClass, Type,
+    Arg, Builder, Carried, Cursor, Decoration, Flags, Function, Global, GlobalDef, Globals, Inst,
+    Instruction, Module, Op, Operand, StorageClass, Type,
 };
 
 /// A function that uses a variable.
@@ -29,6 +33,8 @@ struct User {
     function: usize,
     /// The `global` instructions that give the variable's address.
     addresses: Vec<Inst>,
+    /// The `DebugDeclare`s that name the variable itself.
+    declarations: Vec<Inst>,
 }
 
 /// What one function does with a variable.
@@ -38,13 +44,16 @@ struct Accesses {
     derived: Vec<Inst>,
     reads: bool,
     writes: bool,
+    /// Some are not valid for a local.
+    has_memory_operands: bool,
 }
 
 pub(super) fn make_locals(module: &mut Module, graph: &CallGraph, context: &mut Context) -> bool {
     let globals = module.globals();
     let all = globals.iter().map(|(global, _)| global);
     let candidates: Vec<Global> = all.filter(|&global| is_candidate(globals, global)).collect();
-    if candidates.is_empty() {
+    // Words that were not understood may read or write any variable.
+    if candidates.is_empty() || globals.hidden_id_bound().is_some() {
         return false;
     }
     let mut debug = DebugInfo::new(globals);
@@ -62,17 +71,25 @@ pub(super) fn make_locals(module: &mut Module, graph: &CallGraph, context: &mut 
         let Some(accesses) = users.iter().map(of_user).collect::<Option<Vec<_>>>() else {
             continue;
         };
-        let first = &users[0];
-        let held = pointee(&functions[first.function], globals, first.addresses[0].value());
-        let mut roots = HashSet::new();
-        let passes_nothing_on =
-            users.iter().all(|user| only_roots[user.function].is_some_and(|it| roots.insert(it)))
-                || accesses.iter().all(|it| !it.reads)
-                || accesses.iter().all(|it| !it.writes) && held.is_some_and(Type::is_numeric);
+        let Some((class, held)) = class_and_type(globals, global) else { continue };
+        let (is_private, mut roots) = (class == StorageClass::PRIVATE, HashSet::new());
+        let runs_alone = |user: &User| {
+            user.addresses.is_empty()
+                || only_roots[user.function].is_some_and(|it| roots.insert(it))
+        };
+        let passes_nothing_on = match is_private {
+            true => {
+                users.iter().all(runs_alone)
+                    || accesses.iter().all(|it| !it.reads)
+                    || accesses.iter().all(|it| !it.writes) && held.is_numeric()
+            }
+            false => accesses.iter().all(|it| !it.reads && !it.has_memory_operands),
+        };
         if !passes_nothing_on {
             continue;
         }
-        let declaration = records.get(&global).and_then(|&it| debug.make_local(globals, it));
+        let record = records.get(&global).filter(|_| is_private);
+        let declaration = record.and_then(|&it| debug.make_local(globals, it));
         for (user, accesses) in users.iter().zip(&accesses) {
             let function = &mut functions[user.function];
             for &pointer in user.addresses.iter().chain(&accesses.derived) {
@@ -81,18 +98,11 @@ pub(super) fn make_locals(module: &mut Module, graph: &CallGraph, context: &mut 
                         .set_result_type(pointer, types.get(globals, StorageClass::FUNCTION, held));
                 }
             }
-            let variable =
-                declare_local(function, globals, global, function.result_type(user.addresses[0]));
-            for &address in &user.addresses {
-                function.rewrite_uses(address.value(), variable.value());
-                function.remove(address);
-            }
-            if let Some(declaration) = &declaration {
-                let mut build = Builder::new(function, Cursor::After(variable));
-                build.carried(Op::Debug, Type::VOID, declaration, &[variable.value().into()]);
-            }
+            use_local(function, globals, global, user, declaration.as_ref());
         }
-        globals.remove(global);
+        if is_private {
+            globals.remove(global);
+        }
         changed = true;
     }
     if changed {
@@ -101,9 +111,21 @@ pub(super) fn make_locals(module: &mut Module, graph: &CallGraph, context: &mut 
     changed
 }
 
+fn class_and_type(globals: &Globals, global: Global) -> Option<(StorageClass, Type)> {
+    let &GlobalDef::Variable(ty, _) = globals.get(global)? else { return None };
+    globals.pointer(ty)
+}
+
 fn is_candidate(globals: &Globals, global: Global) -> bool {
-    let Some(&GlobalDef::Variable(ty, _)) = globals.get(global) else { return false };
-    matches!(globals.pointer(ty), Some((StorageClass::PRIVATE, held)) if globals.allows_register(held))
+    let Some((class, held)) = class_and_type(globals, global) else { return false };
+    // Workgroup variables that are blocks all share their memory.
+    let is_unaliased = || {
+        let is_block = |ty| globals.decoration(ty, Decoration::BLOCK).is_some();
+        globals.decorations(global).is_empty()
+            && !innermost_element(globals, held).declaration().is_some_and(is_block)
+    };
+    (class == StorageClass::PRIVATE || class == StorageClass::WORKGROUP && is_unaliased())
+        && globals.allows_register(held)
         && globals.allows(global, Allows::REMOVE)
         && !references::is_linked(globals, global)
 }
@@ -117,29 +139,86 @@ fn find_users(
     let globals = module.globals();
     let mut users = index_vec![None; globals.bound()];
     candidates.iter().for_each(|&global| users[global] = Some(Vec::<User>::new()));
-    let mut rule_out =
-        |mention: Mention| mention.global().into_iter().for_each(|it| users[it] = None);
-    references::in_directives(globals, &mut rule_out);
+    // The mentions of each global that are not accounted for.
+    let mut others: IndexVec<Global, usize> = index_vec![0; globals.bound()];
+    let mut count = |mention: Mention| mention.global().into_iter().for_each(|it| others[it] += 1);
+    references::in_directives(globals, &mut count);
     for (global, _) in globals.iter() {
         references::in_global(globals, global, &mut |mention| {
             if mention.global().and_then(|named| records.get(&named)) != Some(&global) {
-                rule_out(mention);
+                count(mention);
             }
         });
     }
-    module.functions().iter().for_each(|function| references::around_code(function, &mut rule_out));
+    module.functions().iter().for_each(|function| references::around_code(function, &mut count));
     for (position, function) in module.functions().iter().enumerate() {
         for inst in function.all_insts() {
-            let Some(users) = function.global_of(inst).and_then(|it| users[it].as_mut()) else {
-                continue;
-            };
-            match users.last_mut().filter(|user| user.function == position) {
-                Some(user) => user.addresses.push(inst),
-                None => users.push(User { function: position, addresses: vec![inst] }),
+            let described = declared_global(function, inst);
+            let Some(global) = described.or(function.global_of(inst)) else { continue };
+            let Some(users) = &mut users[global] else { continue };
+            if users.last().is_none_or(|user| user.function != position) {
+                users.push(User {
+                    function: position,
+                    addresses: Vec::new(),
+                    declarations: Vec::new(),
+                });
+            }
+            let user = users.last_mut().expect("there is one now");
+            if described.is_some() {
+                user.declarations.push(inst);
+                others[global] -= 1;
+            } else {
+                user.addresses.push(inst);
             }
         }
     }
+    candidates
+        .iter()
+        .filter(|&&global| others[global] > 0)
+        .for_each(|&global| users[global] = None);
     users
+}
+
+/// The global that `inst` is a `DebugDeclare` of. That is how glslang describes HLSL's statics.
+fn declared_global(function: &Function, inst: Inst) -> Option<Global> {
+    (function.op(inst) == Op::Debug && function.operands(inst).is_empty()).then_some(())?;
+    let mut args = function.carried_args(inst).skip(1);
+    (args.next()? == Arg::Word(debug::DECLARE)).then(|| args.nth(1)?.global())?
+}
+
+/// Puts a new local in the place of `global`, whose addresses have the local's type already.
+fn use_local(
+    function: &mut Function,
+    globals: &Globals,
+    global: Global,
+    user: &User,
+    declaration: Option<&Carried>,
+) {
+    let Some(&first) = user.addresses.first() else {
+        return user.declarations.iter().for_each(|&inst| function.remove(inst));
+    };
+    let variable = declare_local(function, globals, global, function.result_type(first));
+    for &address in &user.addresses {
+        function.rewrite_uses(address.value(), variable.value());
+        function.remove(address);
+    }
+    let operands = [variable.value().into()];
+    if let Some(declaration) = declaration {
+        Builder::new(function, Cursor::After(variable)).carried(
+            Op::Debug,
+            Type::VOID,
+            declaration,
+            &operands,
+        );
+    }
+    for &inst in &user.declarations {
+        let Some(mut carried) = function.carried(inst) else { continue };
+        carried.args_mut()[3] = Arg::Operand;
+        function.replace(
+            inst,
+            Instruction::new(Op::Debug, Type::VOID, &operands).words(&carried.to_words()),
+        );
+    }
 }
 
 /// For each function that runs at most once in an invocation, the one root that it runs under.
@@ -172,6 +251,8 @@ fn accesses(function: &Function, globals: &Globals, addresses: &[Inst]) -> Optio
     let (mut pending, mut found) = (addresses.to_vec(), Accesses::default());
     while let Some(pointer) = pending.pop() {
         for (user, site) in function.uses(function.result(pointer)?) {
+            found.has_memory_operands |=
+                function.op(user) != Op::Debug && !function.words(user).is_empty();
             match (function.op(user), function.operand_position(user, site)?) {
                 (Op::Load, 0) | (Op::CopyMemory, 1) => found.reads = true,
                 (Op::Store | Op::CopyMemory, 0) => found.writes = true,
