@@ -27,6 +27,7 @@ mod error;
 pub(crate) mod phi_index;
 pub(crate) mod prune;
 mod region;
+pub(crate) mod reload;
 mod reload_handles;
 mod repeat;
 pub(crate) mod straighten;

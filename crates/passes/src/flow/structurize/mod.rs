@@ -6,10 +6,10 @@
 
 mod carriers;
 mod entry_phis;
-mod reload;
 mod wiring;
 
 use super::prune::prune;
+use super::reload;
 use super::reload_handles::reload_out_of_scope;
 use super::surgery::end_with_jump;
 use crate::ssa::repair_ssa;

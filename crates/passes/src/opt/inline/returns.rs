@@ -9,6 +9,7 @@
 use crate::Context;
 use crate::flow::phi_index::PhiIndex;
 use crate::flow::prune::Undefs;
+use crate::flow::reload::mend_what_allows_no_phi;
 use crate::flow::structure::{Structure, ends_with, merges_bind};
 use crate::flow::surgery::{end_with_jump, end_with_wrapper, move_tail, selection};
 use crate::ssa::repair_ssa;
@@ -77,6 +78,7 @@ pub(super) fn join_returns(
     joiner.finish(function);
     // What a construct defines no longer dominates the code after it, which a return now seems to reach.
     if has_gates {
+        mend_what_allows_no_phi(function, globals, context).ok()?;
         repair_ssa(function, globals, context).ok()?;
     }
     Some(())

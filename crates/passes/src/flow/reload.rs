@@ -9,7 +9,7 @@ use phiweb_cfg::Dominators;
 use phiweb_ir::{Block, Builder, Cursor, Function, Globals, Inst, Kind, Op, Type, Use, Value};
 
 /// Says whether other uses are left that their definitions do not dominate.
-pub(super) fn mend_what_allows_no_phi(
+pub(crate) fn mend_what_allows_no_phi(
     function: &mut Function,
     globals: &Globals,
     context: &mut Context,
