@@ -75,18 +75,26 @@ pub(super) fn fold(function: &mut Function, inst: Inst) -> Option<Rewrite> {
             let lanes: Lanes = condition.lanes().iter().enumerate().map(pick).collect();
             Some(edit(function, inst, Op::Vec, &lanes, &[]))
         }
-        (Op::Repack, &[packed]) => {
-            let source =
-                source_of(function, packed, Op::Repack).filter(|_| packed.swizzle().is_whole())?;
-            (function.type_of(source) == function.result_type(inst))
-                .then_some(Rewrite::Same(source))
-        }
+        (Op::Repack | Op::Bitcast, &[cast]) => fold_casts(function, inst, cast),
         (Op::All | Op::Any, &[truths]) => {
             let lanes = lanes_of(function, truths);
             lanes.iter().all(|&lane| lane == lanes[0]).then_some(Rewrite::Same(lanes[0]))
         }
         _ => None,
     }
+}
+
+/// Two casts are one or none. The table has those that keep the number of lanes.
+fn fold_casts(function: &mut Function, inst: Inst, cast: Operand) -> Option<Rewrite> {
+    let first = |op| source_of(function, cast, op).filter(|_| cast.swizzle().is_whole());
+    let is_repack = function.op(inst) == Op::Repack;
+    let source = first(Op::Repack).or_else(|| first(Op::Bitcast).filter(|_| is_repack))?;
+    let (from, to) = (function.type_of(source), function.result_type(inst));
+    if from == to {
+        return Some(Rewrite::Same(source));
+    }
+    let op = if from.lanes() == to.lanes() { Op::Bitcast } else { Op::Repack };
+    function.result(inst).map(|_| edit(function, inst, op, &[source], &[]))
 }
 
 /// Takes each lane from where it first came from, with neighbours from one source in one operand.

@@ -20,6 +20,7 @@ pub use rule::{Rule, RuleError};
 
 use super::sweep::{Rewrite, is_plain, sweep};
 use crate::{Context, PassError};
+use phiweb_ir::numbers::op;
 use phiweb_ir::{Form, Function, Globals, Inst, Op, Operand};
 use replace::Replacement;
 use rule::{Expression, Literal};
@@ -99,6 +100,20 @@ fn with_needs(rule: Rule) -> (OpSet, Rule) {
     (needs, rule)
 }
 
+/// What `inst` casts back to its first type. Casts to and from pointers are carried, so no rule sees them.
+#[inline]
+fn before_round_trip(function: &Function, inst: Inst) -> Option<Operand> {
+    let cast = |inst: Inst| {
+        function
+            .carried_opcode(inst)
+            .filter(|&it| it == op::BITCAST && is_plain(function, inst))?;
+        function.operands(inst).first().copied()
+    };
+    let source = cast(Inst::defining(cast(inst)?.whole_value()?))?;
+    (source.value().is_some() && function.type_of(source) == function.result_type(inst))
+        .then_some(source)
+}
+
 /// No rules.
 impl Default for Rules {
     fn default() -> Self {
@@ -162,6 +177,9 @@ impl Rules {
         }
         lanes::shorten_operands(function, globals, inst);
         let ty = function.result_type(inst);
+        if let Some(source) = before_round_trip(function, inst) {
+            return Some(Rewrite::Same(source));
+        }
         if !ty.is_numeric() || function.op(inst) == Op::Extract {
             return aggregates::fold(function, globals, inst);
         }
