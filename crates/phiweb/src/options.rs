@@ -101,7 +101,14 @@ impl Options {
     /// Whether to take a little more time for a smaller module. As after spirv-opt, promoted variables
     /// then lose their names, and SPIRV-Cross writes a loop's step at the end of its body.
     pub fn compact(self, compacts: bool) -> Self {
-        let passes = ["share-reads", "sink-stores", "join-steps", "strip-value-names"];
+        let passes = [
+            "share-reads",
+            "sink-stores",
+            "dead-stores",
+            "unread-shared",
+            "join-steps",
+            "strip-value-names",
+        ];
         passes.into_iter().fold(self, |options, pass| options.run(pass, compacts))
     }
 

@@ -50,6 +50,7 @@ pub(crate) static PASSES: &[Pass] = &[
     module("dead-globals", passes::opt::dead_globals, "Remove unused types, constants, functions and private variables"),
     function("share-reads", passes::opt::share_reads, "Read an input or uniform once where several branches read it"),
     function("sink-stores", passes::opt::sink_stores, "Merge equal stores at the ends of two arms into one after them"),
+    function("dead-stores", passes::opt::dead_stores, "Remove stores that are overwritten before anything reads them"),
     function("join-steps", passes::opt::join_steps, "Join each loop's continue block to the end of its body"),
     function("fast-math", passes::opt::fast_math, "Make the inexact float folds that Vulkan allows"),
 

@@ -7,7 +7,7 @@ use super::webgl_loops::{counter, may_be_for_webgl};
 use crate::flow::straighten::Straightener;
 use crate::flow::structure::{Structure, merges_bind};
 use crate::{Context, PassError};
-use phiweb_ir::{Block, Function, Globals};
+use phiweb_ir::{Block, Function, Globals, Op};
 
 /// Saves a block in each loop whose body runs straight into its continue block. Run it last: other
 /// passes can do less in a continue construct.
@@ -24,9 +24,9 @@ pub fn join_steps(
         return Ok(false);
     }
     let is_for_webgl = may_be_for_webgl(globals);
-    let headers = cfg
-        .reverse_postorder()
-        .filter(|&header| !is_for_webgl || counter(function, header).is_none());
+    let headers = cfg.reverse_postorder().filter(|&header| {
+        !is_for_webgl || counter(function, header).is_none() || has_long_step(function, header)
+    });
     let steps = headers.filter_map(|header| function.merge(header)?.continue_target());
     let body_ends: Vec<Block> =
         steps.filter_map(|step| Some(cfg.predecessors(step).first()?.from())).collect();
@@ -35,4 +35,12 @@ pub fn join_steps(
         .joining_steps()
         .join_blocks(function, body_ends.into_iter());
     Ok(function.revision() != before)
+}
+
+/// WebGL 1 takes no more than the counter's step, so such a loop has no form to lose.
+fn has_long_step(function: &Function, header: Block) -> bool {
+    let is_code =
+        |op: Op| !(op.is_leaf() || op.is_terminator() || matches!(op, Op::Phi | Op::Debug));
+    let step = function.merge(header).and_then(|merge| merge.continue_target());
+    step.is_some_and(|step| function.insts(step).filter(|&it| is_code(function.op(it))).count() > 1)
 }

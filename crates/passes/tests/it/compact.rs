@@ -1,9 +1,9 @@
-//! `share-reads`, `sink-stores` and `join-steps`.
+//! `share-reads`, `sink-stores`, `dead-stores` and `join-steps`.
 
 use crate::structured;
 use crate::support::{checked, run};
 use phiweb_ir::{Builder, Cursor, GlobalDef, Instruction, Module, Op, StorageClass, Type, TypeDef};
-use phiweb_passes::opt::{dead_cf, join_steps, share_reads, sink_stores};
+use phiweb_passes::opt::{dead_cf, dead_stores, join_steps, share_reads, sink_stores};
 use phiweb_testkit::{Check, Features};
 
 #[test]
@@ -45,4 +45,12 @@ fn join_steps_keeps_control_flow_structured() {
         .changes_at_least(0.02)
         .ensure(structured::holds)
         .function_pass(checked(join_steps));
+}
+
+#[test]
+fn dead_stores_preserves_behaviour() {
+    Check::new(Features::all())
+        .cases(128)
+        .changes_at_least(0.03)
+        .function_pass(checked(dead_stores));
 }

@@ -3,6 +3,10 @@
 //! Compilers give each `break`, `continue` and empty `else` a block. The selection keeps its
 //! annotation, without which SPIRV-Cross and naga would nest all the code after it. That does not
 //! matter at the start of a loop, where the test then moves into the header, nor at its end.
+//!
+//! Before that, merge blocks that only one arm leads to [go](merges).
+
+mod merges;
 
 use super::webgl_loops::may_be_for_webgl;
 use crate::flow::phi_index::PhiIndex;
@@ -15,24 +19,26 @@ use phiweb_cfg::Cfg;
 use phiweb_ir::numbers::selection_control;
 use phiweb_ir::{Block, Cursor, Function, Globals, Inst, Op};
 
-/// Removes the arms of branches and switches that only jump. Run it late: other passes like to put
+/// Removes the arms of branches and switches that only jump, and the merge blocks of one arm. Run it late: other passes like to put
 /// code in them.
 pub fn skip_jumps(
     function: &mut Function,
     globals: &Globals,
     context: &mut Context,
 ) -> Result<bool, PassError> {
-    if !globals.may_optimize(function)
-        || !function.blocks().skip(1).any(|block| only_jumps_to(function, block).is_some())
-    {
+    if !globals.may_optimize(function) || function.blocks().nth(2).is_none() {
         return Ok(false);
     }
-    let (cfg, structure) = (context.analyses.cfg(function), Structure::of(function));
+    let mut structure = Structure::of(function);
     let is_structured = !structure.is_empty() && merges_bind(globals);
-    if is_structured && structure.is_partial(function, cfg) {
+    if is_structured && structure.is_partial(function, context.analyses.cfg(function)) {
         return Ok(false);
     }
     let before = function.revision();
+    if is_structured && merges::move_up(function, &mut context.analyses, &structure) {
+        structure = Structure::of(function);
+    }
+    let cfg = context.analyses.cfg(function);
     let mut skipper = Skipper {
         function,
         cfg,
@@ -57,6 +63,13 @@ pub fn skip_jumps(
         Straightener::new(function, cfg, structure).join_blocks(function, headers.into_iter());
     }
     Ok(function.revision() != before)
+}
+
+fn has_one_predecessor(cfg: &Cfg, block: Block) -> bool {
+    // Edges from one block stand together.
+    let edges = cfg.predecessors(block);
+    block != cfg.entry()
+        && edges.first().map(|edge| edge.from()) == edges.last().map(|edge| edge.from())
 }
 
 struct Skipper<'a> {
@@ -103,7 +116,7 @@ impl Skipper<'_> {
     fn way_past(&self, head: Block, arm: Block) -> Option<Block> {
         let (function, structure) = (&*self.function, &self.structure);
         let target = only_jumps_to(function, arm)?;
-        if !self.has_one_predecessor(arm) || structure.is_named(arm) {
+        if !has_one_predecessor(self.cfg, arm) || structure.is_named(arm) {
             return None;
         }
         let is_own_merge = function.merge(head).is_some_and(|merge| merge.block() == target);
@@ -113,15 +126,8 @@ impl Skipper<'_> {
             && !structure.is_back_edge(arm, target)
             && !(self.keeps_continues && structure.continue_of(target).is_some());
         // One that is skipped in its turn must have its own predecessor.
-        let is_join = !self.has_one_predecessor(target) || structure.is_named(target);
+        let is_join = !has_one_predecessor(self.cfg, target) || structure.is_named(target);
         (is_join && (!self.is_structured || is_own_merge || may_leave)).then_some(target)
-    }
-
-    fn has_one_predecessor(&self, block: Block) -> bool {
-        let edges = self.cfg.predecessors(block);
-        // They are sorted by where they come from.
-        block != self.cfg.entry()
-            && edges.first().map(|edge| edge.from()) == edges.last().map(|edge| edge.from())
     }
 
     fn agree(&mut self, block: Block, first: Block, second: Block) -> bool {
@@ -143,7 +149,7 @@ impl Skipper<'_> {
         let only_breaks = ends_with(function, head, Op::Branch)
             && [end, rest].iter().all(|&it| function.successors(head).any(|to| to == it))
             && selection.control() == [selection_control::NONE]
-            && self.has_one_predecessor(rest);
+            && has_one_predecessor(self.cfg, rest);
         let is_first = function.successors(header).eq([head]);
         let is_last = only_jumps_to(function, rest) == step && !self.keeps_continues;
         (only_breaks && (is_first || is_last)).then(|| {
