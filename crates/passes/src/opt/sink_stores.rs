@@ -4,9 +4,10 @@
 
 use super::sweep::is_plain;
 use crate::flow::structure::{Structure, ends_with, heads_loop};
-use crate::phi_rules::may_pass_through_phi;
+
 use crate::precision::are_relaxed;
 use crate::{Context, PassError};
+use phiweb_ir::meaning::Allows;
 use phiweb_ir::{
     Block, Builder, Cursor, Effects, Flags, Function, Globals, Inst, Op, StorageClass,
 };
@@ -36,8 +37,11 @@ pub fn sink_stores(
         if heads_loop(function, join) || structure.continue_of(join).is_some() {
             continue;
         }
+        let body = function.insts(join).find(|&inst| function.op(inst) != Op::Phi);
+        let mut body = body.expect("a block has a terminator");
         while let Some(stores) = matching_stores(function, globals, ends) {
-            sink(function, join, ends, stores);
+            sink(function, join, body, ends, stores);
+            body = stores[0];
             progress = true;
         }
     }
@@ -74,13 +78,15 @@ fn last_store(function: &Function, globals: &Globals, block: Block) -> Option<In
             StorageClass::WORKGROUP,
         ]
         .contains(&class);
-    let may_wait =
-        pointer.value().is_some() && may_pass_through_phi(function, globals, stored.value()?);
+    // The value's other uses stay as they are, so only its type and its marks matter.
+    let may_wait = pointer.value().is_some()
+        && globals.allows_phi(ty)
+        && function.allows(Inst::defining(stored.value()?), Allows::PHI);
     (is_ordinary && may_wait && ty.is_numeric()).then_some(store)
 }
 
-/// The pointer is used in both arms, so its definition dominates `join`.
-fn sink(function: &mut Function, join: Block, ends: [Block; 2], stores: [Inst; 2]) {
+/// The pointer is used in both arms, so its definition dominates `join`. `body` follows its phis.
+fn sink(function: &mut Function, join: Block, body: Inst, ends: [Block; 2], stores: [Inst; 2]) {
     let values = stores.map(|store| function.operands(store)[1]);
     let ty = function.type_of(values[0]);
     let flags = if !ty.is_bool() && are_relaxed(function, &values) {
@@ -88,11 +94,10 @@ fn sink(function: &mut Function, join: Block, ends: [Block; 2], stores: [Inst; 2
     } else {
         Flags::empty()
     };
-    let body = function.insts(join).find(|&inst| function.op(inst) != Op::Phi);
     let mut build = Builder::new(function, Cursor::Start(join));
     let phi = build.phi(ty, ends.into_iter().zip(values));
     function.set_flags(Inst::defining(phi), flags);
     function.remove(stores[1]);
     function.set_operand(stores[0], 1, phi);
-    function.place(stores[0], Cursor::Before(body.expect("a block has a terminator")));
+    function.place(stores[0], Cursor::Before(body));
 }
