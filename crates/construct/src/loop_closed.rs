@@ -49,6 +49,7 @@ struct Work {
     chain: Vec<Carrier>,
     sources: Vec<Definition>,
     plan: Plan,
+    budget: Option<usize>,
 }
 
 /// A value, or a phi that equals it.
@@ -69,6 +70,12 @@ impl LoopCloser {
     /// A planner with no memory yet.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Limits the sources that the phis of later plans may have in all. A plan that would need more is
+    /// empty, and has every variable as [left out](Plan::left_out). By default there is no limit.
+    pub fn set_phi_budget(&mut self, sources: Option<usize>) {
+        self.work.budget = sources;
     }
 
     /// Plans for `code`.
@@ -119,13 +126,20 @@ impl Work {
             self.crossing.scan(code, dominators);
             self.exit_phis.made.clear();
             self.exit_phis.feeds.clear();
-            self.close_uses(dominators, loops);
-            self.fill_sources(cfg, dominators, loops);
+            if self
+                .close_uses(dominators, loops)
+                .and_then(|()| self.fill_sources(cfg, dominators, loops))
+                .is_none()
+            {
+                self.plan.give_up(self.crossing.uses.iter().map(|found| found.value));
+            }
         }
         &self.plan
     }
 
-    fn close_uses(&mut self, dominators: &Dominators, loops: &Loops) {
+    /// None, as from the next, once the budget has run out.
+    fn close_uses(&mut self, dominators: &Dominators, loops: &Loops) -> Option<()> {
+        let budget = self.budget.unwrap_or(usize::MAX);
         let Self { crossing: CrossingUses { origins, uses }, exit_phis, chain, plan, .. } = self;
         let home = |value: Value| match origins[value] {
             Origin::Block(block) => Some(block),
@@ -155,11 +169,14 @@ impl Work {
                 read.definition = top.definition;
                 plan.reads.push(read);
             }
+            // Each phi will have a source.
+            budget.checked_sub(exit_phis.feeds.len())?;
         }
+        Some(())
     }
 
-    fn fill_sources(&mut self, cfg: &Cfg, dominators: &Dominators, loops: &Loops) {
-        let phis = &mut self.plan.phis;
+    fn fill_sources(&mut self, cfg: &Cfg, dominators: &Dominators, loops: &Loops) -> Option<()> {
+        let (phis, mut budget) = (&mut self.plan.phis, self.budget.unwrap_or(usize::MAX));
         let mut phi = Phi::new(0);
         while let Some(&feed) = self.exit_phis.feeds.get(phi) {
             for from in cfg.predecessor_groups(phis.block(phi)).map(|edges| edges[0].from()) {
@@ -173,10 +190,13 @@ impl Work {
                 }
                 self.sources.push(top.definition);
             }
+            let count = self.sources.len();
             phis.set_incoming(phi, cfg, self.sources.drain(..));
+            budget = budget.checked_sub(count)?;
             phi += 1;
         }
         phis.arrange(dominators.preorder());
+        Some(())
     }
 }
 

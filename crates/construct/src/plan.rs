@@ -98,7 +98,8 @@ impl Plan {
     }
 
     /// The variables, sorted, that did not fit the [phi budget](crate::Constructor::set_phi_budget).
-    /// The plan says nothing of their accesses, which must all stay as they are.
+    /// The plan says nothing of their accesses, which must all stay as they are. Repair and loop closing
+    /// leave out all the values that they would change, or none.
     #[inline]
     pub fn left_out(&self) -> &[Variable] {
         &self.left_out
@@ -134,6 +135,13 @@ impl Plan {
     /// Changes what `reads()[index]` gives, to adjust a plan by hand before it is checked.
     pub fn set_definition(&mut self, index: usize, definition: Definition) {
         self.reads[index].definition = definition;
+    }
+
+    /// Empties the plan, and leaves out the variables that stand for `values`, which are in order.
+    pub(crate) fn give_up(&mut self, values: impl Iterator<Item = Value>) {
+        self.clear();
+        self.left_out.extend(values.map(|value| Variable::new(value.index())));
+        self.left_out.dedup();
     }
 
     pub(crate) fn clear(&mut self) {

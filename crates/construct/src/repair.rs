@@ -29,6 +29,7 @@ struct Work {
     crossing: CrossingUses,
     roles: IndexVec<Value, Role>,
     planner: Planner,
+    budget: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -42,6 +43,12 @@ impl Repairer {
     /// A planner with no memory yet.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Limits the sources that the phis of later plans may have in all. A plan that would need more is
+    /// empty, and has every variable as [left out](Plan::left_out). By default there is no limit.
+    pub fn set_phi_budget(&mut self, sources: Option<usize>) {
+        self.work.budget = sources;
     }
 
     /// Plans for `code`.
@@ -103,7 +110,10 @@ impl Work {
         self.crossing.scan(code, dominators);
         if self.find_damage(clones, dominators) {
             let damaged = Damaged { code, roles: &self.roles, origins: &self.crossing.origins };
-            self.planner.run(&damaged, cfg, dominators, None).expect("there is no budget");
+            if self.planner.run(&damaged, cfg, dominators, self.budget).is_err() {
+                let damaged = self.roles.iter_enumerated().filter(|(_, role)| role.damaged);
+                self.planner.plan.give_up(damaged.map(|(value, _)| value));
+            }
             self.planner.plan.reads.retain(|read| {
                 let unchanged = Definition::Value(Value::new(read.variable.index()));
                 read.definition != unchanged && dominators.is_reachable(read.block)

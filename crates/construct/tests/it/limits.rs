@@ -7,6 +7,7 @@ use proptest::prelude::*;
 
 use crate::graphs::for_all;
 use crate::run::agrees;
+use crate::ssa_code::ssa_code;
 use crate::variable_code::{Code, Step, code};
 
 fn source_count(plan: &Plan) -> usize {
@@ -115,4 +116,27 @@ fn misuse_names_the_method_and_the_rule() {
         panic_of(|| SsaBuilder::new().seal(Block::new(0))),
         "`SsaBuilder::seal` was given block0, but that must be declared first"
     );
+}
+
+#[test]
+fn repair_and_loop_closing_keep_within_a_budget_or_plan_nothing() {
+    let (mut repairer, mut closer, mut given_up) = (Repairer::new(), LoopCloser::new(), [0, 0]);
+    let mut judge = |which: usize, plan: &Plan, full: &Plan, budget: usize| {
+        if source_count(full) <= budget {
+            assert_eq!((plan.reads(), plan.left_out()), (full.reads(), &[][..]));
+        } else {
+            assert!(
+                plan.phis().is_empty() && plan.reads().is_empty() && plan.left_out().is_sorted()
+            );
+            assert!(full.reads().iter().all(|read| plan.left_out().contains(&read.variable())));
+            given_up[which] += 1;
+        }
+    };
+    for_all((ssa_code(false), ssa_code(true), 0..4usize), |(damaged, sound, budget)| {
+        repairer.set_phi_budget(Some(budget));
+        judge(0, repairer.plan(&damaged, &[]), Repairer::new().plan(&damaged, &[]), budget);
+        closer.set_phi_budget(Some(budget));
+        judge(1, closer.plan(&sound), LoopCloser::new().plan(&sound), budget);
+    });
+    assert!(given_up.iter().all(|&count| count > 5), "{given_up:?}");
 }

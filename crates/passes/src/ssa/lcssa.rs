@@ -3,6 +3,7 @@
 //! Constants move out of their loop instead, and values that SPIR-V lets through no phi stay as they are.
 //! Control flow is untouched.
 
+use super::phi_budget::{Attempt, Budget};
 use super::reads_view::ReadsView;
 use super::reroute::{reroute_reads, stuck_values};
 use super::{IntoSsa, judge};
@@ -10,6 +11,9 @@ use crate::{Context, PassError};
 use phiweb_ir::{Function, Globals};
 
 /// Brings a function into loop-closed SSA form.
+///
+/// # Errors
+/// If the phis would not fit in memory.
 pub fn lcssa(
     function: &mut Function,
     globals: &Globals,
@@ -18,7 +22,18 @@ pub fn lcssa(
     let IntoSsa { loop_closer, values, .. } = &mut context.into_ssa;
     let (cfg, dominators, loops) = context.analyses.loops(function);
     let code = ReadsView(function);
-    let plan = loop_closer.plan_with(&code, cfg, dominators, loops);
+    let budget =
+        Attempt::First.budget(function, globals, cfg, function.inst_bound(), context.checks_plans);
+    loop_closer.set_phi_budget(Some(budget.sources));
+    let mut plan = loop_closer.plan_with(&code, cfg, dominators, loops);
+    if !plan.left_out().is_empty() {
+        let budget = Budget::all_of_memory(context.checks_plans);
+        loop_closer.set_phi_budget(Some(budget.sources));
+        plan = loop_closer.plan_with(&code, cfg, dominators, loops);
+        if !plan.left_out().is_empty() {
+            return Err(budget.exceeded(function, globals));
+        }
+    }
     judge(function, globals, context.checks_plans, || {
         phiweb_construct::check_loop_closed(&code, plan)
     })?;

@@ -26,5 +26,6 @@ pub use lcssa::lcssa;
 pub use phis_to_regs::{phis_to_regs, phis_to_regs_in_block};
 pub(crate) use register_writes::give_phis_values;
 pub use regs_to_ssa::regs_to_ssa;
+pub(crate) use repair_ssa::repair_in_proportion;
 pub use repair_ssa::{repair_ssa, repair_ssa_with_clones};
 pub use vars_to_ssa::vars_to_ssa;

@@ -46,12 +46,19 @@ impl Budget {
         function: &Function,
         globals: &Globals,
     ) -> Result<(), PassError> {
-        if !self.is_short_of_memory {
-            return Ok(());
-        }
-        let cause =
-            format!("there is too little memory for phis with more than {} sources", self.sources);
-        Err(PassError::new(function, globals, cause))
+        if self.is_short_of_memory { Err(self.exceeded(function, globals)) } else { Ok(()) }
+    }
+
+    /// The last resort of a pass that can leave nothing out.
+    pub fn all_of_memory(checks_plans: bool) -> Self {
+        /// Operands are numbered in 32 bits.
+        const MOST_SOURCES: usize = 1 << 30;
+        Self::within_memory(MOST_SOURCES, checks_plans)
+    }
+
+    pub fn exceeded(&self, function: &Function, globals: &Globals) -> PassError {
+        let cause = format!("there is no room for phis with more than {} sources", self.sources);
+        PassError::new(function, globals, cause)
     }
 }
 

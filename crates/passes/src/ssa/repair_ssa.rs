@@ -3,6 +3,7 @@
 //! A use gives the value that its definition computed last, or undef if that has not run. This is
 //! the one pass that accepts broken dominance. Control flow is untouched.
 
+use super::phi_budget::{Attempt, Budget};
 use super::reads_view::ReadsView;
 use super::reroute::{reroute_reads, stuck_values};
 use super::{IntoSsa, judge};
@@ -12,7 +13,8 @@ use phiweb_ir::{Function, Globals, Value};
 /// Inserts the phis that mend dominance after control flow has been edited.
 ///
 /// # Errors
-/// If that would take a phi of a value that allows none, such as an image.
+/// If that would take a phi of a value that allows none, such as an image, or more phis than fit
+/// in memory.
 pub fn repair_ssa(
     function: &mut Function,
     globals: &Globals,
@@ -32,10 +34,40 @@ pub fn repair_ssa_with_clones(
     context: &mut Context,
     clones: &[(Value, Value)],
 ) -> Result<bool, PassError> {
+    repair(function, globals, context, clones, Attempt::Last)
+}
+
+/// As [`repair_ssa`], for an edit that is optional: it fails unless the phis are in proportion to the code.
+pub(crate) fn repair_in_proportion(
+    function: &mut Function,
+    globals: &Globals,
+    context: &mut Context,
+) -> Result<bool, PassError> {
+    repair(function, globals, context, &[], Attempt::First)
+}
+
+fn repair(
+    function: &mut Function,
+    globals: &Globals,
+    context: &mut Context,
+    clones: &[(Value, Value)],
+    furthest: Attempt,
+) -> Result<bool, PassError> {
     let IntoSsa { repairer, values, .. } = &mut context.into_ssa;
     let (cfg, dominators) = context.analyses.dominators(function);
     let code = ReadsView(function);
-    let plan = repairer.plan_with(&code, clones, cfg, dominators);
+    let mut budget =
+        Attempt::First.budget(function, globals, cfg, function.inst_bound(), context.checks_plans);
+    repairer.set_phi_budget(Some(budget.sources));
+    let mut plan = repairer.plan_with(&code, clones, cfg, dominators);
+    if !plan.left_out().is_empty() && furthest == Attempt::Last {
+        budget = Budget::all_of_memory(context.checks_plans);
+        repairer.set_phi_budget(Some(budget.sources));
+        plan = repairer.plan_with(&code, clones, cfg, dominators);
+    }
+    if !plan.left_out().is_empty() {
+        return Err(budget.exceeded(function, globals));
+    }
     judge(function, globals, context.checks_plans, || {
         phiweb_construct::check_repair(&code, clones, plan)
     })?;
