@@ -2,6 +2,7 @@
 
 use crate::failure::{Failure, Outcome, is_standard_stream, shown, tell, warn};
 use crate::input::Format;
+use crate::memory::is_large;
 use crate::output::{Resolver, resolved};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
@@ -9,6 +10,7 @@ use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use walkdir::WalkDir;
 
 /// A file to read.
@@ -108,7 +110,9 @@ impl Batch {
             ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {eta} left")
                 .unwrap_or_else(|_| ProgressStyle::default_bar()),
         );
+        let large_file = Mutex::new(());
         let attempt = |member: &Member| {
+            let _turn = (is_parallel && is_large(&member.path)).then(|| large_file.lock());
             let outcome = catch_unwind(AssertUnwindSafe(|| task(member))).unwrap_or_else(|_| {
                 Err(Failure::in_file(&member.path, "internal error; please report it"))
             });

@@ -15,7 +15,7 @@ mod steps;
 
 use clap::Parser;
 use failure::Failure;
-use shared::{encoded, failure, input, output, stats};
+use shared::{encoded, failure, input, memory, output, stats};
 use std::process::ExitCode;
 
 const EXAMPLES: &str = "\

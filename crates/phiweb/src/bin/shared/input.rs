@@ -3,6 +3,7 @@
 use super::bytes;
 use super::failure::{Failure, Outcome, shown, warn};
 use super::language;
+use super::memory::check_room;
 use super::output::has_extension;
 use phiweb::ir::numbers::MAGIC;
 use phiweb::ir::{Global, Local, Module, ParseError};
@@ -60,6 +61,7 @@ impl<'a> Source<'a> {
 
     /// From SPIR-V to SPIR-V.
     pub fn rewrite(&self, pipeline: &Pipeline) -> Outcome<Optimized> {
+        check_room(self.path, &self.bytes, self.format)?;
         let refusal = |error| spirv_failure(self.path, &self.bytes, error, pipeline);
         let words = words_of(&self.bytes).map_err(|error| refusal(Error::Read(error)))?;
         let optimized = pipeline.run_in_batches(&words).map_err(refusal)?;
@@ -80,6 +82,7 @@ pub struct Input<'a> {
 
 impl<'a> Input<'a> {
     pub fn parse(Source { path, bytes, format }: Source<'a>) -> Outcome<Self> {
+        check_room(path, &bytes, format)?;
         match format {
             Format::Spv => Self::from_spirv(path, bytes),
             Format::Pw => Self::from_text(path, bytes),

@@ -6,5 +6,6 @@ pub mod failure;
 pub mod input;
 mod interrupt;
 mod language;
+pub mod memory;
 pub mod output;
 pub mod stats;
