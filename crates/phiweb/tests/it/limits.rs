@@ -199,3 +199,92 @@ fn a_deep_nest_of_loops_with_counters_filled_lane_by_lane() {
     assert_eq!(String::from_utf8(desk.read("ssa.pw")).unwrap().matches("= phi").count(), DEPTH);
     capped(&desk, "opt ssa.pw --passes from-ssa --verify -o out.pw").bytes();
 }
+
+fn each(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(|k| line(k) + "\n").collect()
+}
+
+#[test]
+fn a_file_that_memory_cannot_hold_fails_alone() {
+    let desk = Desk::new();
+    desk.write("in/large.pw", each(1_500_000, |k| format!("fn @f{k}() {{\nb:\nret\n}}")));
+    desk.write("in/small.pw", "fn @f() {\nb:\nret\n}");
+    capped(&desk, "opt in -O -o out").fails(1, &["large.pw", "MiB of memory", "1 of 2"]);
+    assert!(desk.path("out/small.pw").exists());
+}
+
+/// A loop that `count` branches return from, with `values` made in it and `after` it.
+fn loop_of_returns(count: usize, value: fn(usize) -> String, after: fn(usize) -> String) -> String {
+    let step = |k| {
+        let (next, value) = (k + 1, value(k));
+        format!("b{k}: !selection(b{next})\n{value}\nbr %c, r{k}, b{next}\nr{k}:\nret")
+    };
+    format!(
+        "fn @g(%n: i32, %c: bool) {{\nentry:\njump head\nhead: !loop(end, latch)\njump b0\n{}\
+         b{count}:\njump latch\nlatch:\nbr %c, head, end\nend:\n{}ret\n}}\n\
+         fn @f(%n: i32, %c: bool) {{\nentry:\ncall @g(%n, %c)\nret\n}}\n",
+        each(count, step),
+        each(count, after)
+    )
+}
+
+#[test]
+fn a_call_stays_if_joining_its_returns_takes_too_many_phis() {
+    let desk = Desk::new();
+    for (count, calls) in [(10, 0), (10_000, 1)] {
+        let values =
+            loop_of_returns(count, |k| format!("%v{k}: i32 = ineg %n"), |k| format!("emit %v{k}"));
+        let phis =
+            loop_of_returns(count, |_| String::new(), |k| format!("%p{k}: i32 = phi [latch: %n]"));
+        for text in [values, phis] {
+            desk.write("returns.pw", text);
+            let result = capped(&desk, "opt returns.pw --passes inline").text();
+            assert_eq!(result.matches("call @g").count(), calls);
+        }
+    }
+}
+
+#[test]
+fn phis_that_memory_cannot_hold_are_an_error() {
+    const COUNT: usize = 20_000;
+    let desk = Desk::new();
+    desk.write(
+        "exits.pw",
+        format!(
+            "fn @f(%n: i32, %c: bool) {{\nentry:\njump head\nhead:\n{}jump b0\n{}b{COUNT}:\njump head\nend:\n{}ret\n}}",
+            each(COUNT, |k| format!("%v{k}: i32 = ineg %n")),
+            each(COUNT, |k| format!("b{k}:\nbr %c, end, b{}", k + 1)),
+            each(COUNT, |k| format!("emit %v{k}")),
+        ),
+    );
+    capped(&desk, "opt exits.pw --passes lcssa").fails(1, &["lcssa", "@f", "no room for phis"]);
+}
+
+#[test]
+fn a_wide_constant_is_not_repeated_for_each_insert() {
+    const COUNT: usize = 20_000;
+    let desk = Desk::new();
+    desk.write(
+        "inserts.pw",
+        format!(
+            "@n: u32 = const {COUNT}\n@array = type array u32, @n\n@s0: @array = composite @n{}\n{}",
+            ", @n".repeat(COUNT - 1),
+            each(COUNT, |k| format!("@s{}: @array = OpSpecConstantOp 82, @n, @s{k}, {k}", k + 1)),
+        ),
+    );
+    let result = capped(&desk, "opt inserts.pw --passes fold-spec-constants").text();
+    assert!((10..100).contains(&result.matches("composite").count()));
+}
+
+#[test]
+fn a_long_name_is_not_repeated_in_each_user_of_a_variable() {
+    let (desk, name) = (Desk::new(), "-".repeat(100_000));
+    let user = |k| {
+        format!("fn @f{k}() {{\nb:\n%p: @pointer = global @v\n%x: i32 = load %p\nemit %x\nret\n}}")
+    };
+    let variable = format!(
+        "@pointer = type pointer Private, i32\n@v: @pointer = variable !name(\"{name}\")\n"
+    );
+    desk.write("users.pw", variable + &each(1000, user));
+    assert!(capped(&desk, "opt users.pw --passes inline").text().len() < 1_000_000);
+}

@@ -14,6 +14,9 @@ use phiweb_ir::{Arg, Carried, Decoration, Global, GlobalDef, Globals, Module, St
 const SHADER_MODELS: [u32; 2] = [addressing_model::LOGICAL, memory_model::GLSL450];
 const KERNEL_MODELS: [u32; 2] = [addressing_model::PHYSICAL64, memory_model::OPEN_CL];
 
+/// Many entry points that each use many variables, and list none, would take quadratic space.
+const MOST_ENTRY_POINT_WORDS: usize = 1 << 26;
+
 /// From SPIR-V 1.4 an interface lists every variable, and before it only inputs and outputs.
 fn belongs_in_interface(globals: &Globals, version: (u8, u8), global: Global) -> bool {
     let Some(&GlobalDef::Variable(ty, _)) = globals.get(global) else { return false };
@@ -82,6 +85,9 @@ impl Writer<'_> {
                 self.push_args(directive, &mut words);
             }
             self.section(section).push(directive.opcode(), [], &words);
+            if self.section(Section::EntryPoints).words.len() > MOST_ENTRY_POINT_WORDS {
+                return self.fail("its entry points' interfaces would take more than 256 MiB");
+            }
         }
         if self.globals.spirv_version().is_none() || !has_memory_model(self.globals) {
             self.link(module);

@@ -10,7 +10,8 @@
 //! - it is in a continue construct, and its callee can end the invocation;
 //! - annotations describe only a part of its caller's or its callee's control flow;
 //! - constructs would nest deeper than SPIR-V allows;
-//! - joining its callee's returns would take a phi that SPIR-V forbids, such as one of images.
+//! - joining its callee's returns would take a phi that SPIR-V forbids, such as one of images,
+//!   or phis out of all proportion to the callee.
 
 mod call_graph;
 mod debug;

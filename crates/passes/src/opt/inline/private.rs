@@ -85,7 +85,7 @@ pub(super) fn make_locals(module: &mut Module, graph: &CallGraph, context: &mut 
             }
             false => accesses.iter().all(|it| !it.reads && !it.has_memory_operands),
         };
-        if !passes_nothing_on {
+        if !passes_nothing_on || users.len() > 1 && is_costly_to_repeat(globals, global) {
             continue;
         }
         let record = records.get(&global).filter(|_| is_private);
@@ -114,6 +114,15 @@ pub(super) fn make_locals(module: &mut Module, graph: &CallGraph, context: &mut 
 fn class_and_type(globals: &Globals, global: Global) -> Option<(StorageClass, Type)> {
     let &GlobalDef::Variable(ty, _) = globals.get(global)? else { return None };
     globals.pointer(ty)
+}
+
+/// Each local gets the variable's name and decorations.
+fn is_costly_to_repeat(globals: &Globals, global: Global) -> bool {
+    const MOST_BYTES: usize = 256;
+    let marks = globals.decorations(global);
+    let bytes = |arg: &Arg| if let Arg::Text(text) = arg { text.len() } else { 4 };
+    let args: usize = marks.iter().flat_map(Decoration::args).map(bytes).sum();
+    globals.name(global).map_or(0, str::len) + 8 * marks.len() + args > MOST_BYTES
 }
 
 fn is_candidate(globals: &Globals, global: Global) -> bool {

@@ -12,10 +12,13 @@ use crate::flow::prune::Undefs;
 use crate::flow::reload::mend_what_allows_no_phi;
 use crate::flow::structure::{Structure, ends_with, merges_bind};
 use crate::flow::surgery::{end_with_jump, end_with_wrapper, move_tail, selection};
-use crate::ssa::repair_ssa;
+use crate::ssa::repair_in_proportion;
 use index_vec::{IndexVec, index_vec};
 use phiweb_cfg::Cfg;
 use phiweb_ir::{Block, Builder, Cursor, Function, Globals, Inst, Merge, Op, Operand, Type};
+
+/// Bounds the sources that the gates add to phis.
+const SOURCES_PER_INST: usize = 32;
 
 /// A block that is to leave a loop, a switch or the whole body, with the function's result.
 #[derive(Clone, Copy)]
@@ -24,8 +27,8 @@ struct Leaver {
     result: Option<Operand>,
 }
 
-/// None if that takes a phi of a type that allows none; `function` is then spoiled. In a continue
-/// construct every path must lead on, so there `unreachable` counts as a return.
+/// None if that takes a phi of a type that allows none, or too many phis; `function` is then spoiled.
+/// In a continue construct every path must lead on, so there `unreachable` counts as a return.
 pub(super) fn join_returns(
     function: &mut Function,
     within_continue: bool,
@@ -64,13 +67,16 @@ pub(super) fn join_returns(
         let result = joiner.result_of(function, block);
         joiner.leave_from(block, Leaver { block, result });
     }
-    let mut has_gates = false;
+    let (mut has_gates, mut sources_left) = (false, SOURCES_PER_INST * function.inst_bound());
     for &header in cfg.postorder() {
         let leavers = std::mem::take(&mut joiner.leaving_construct[header]);
         if !leavers.is_empty() {
             if ty != Type::VOID && !globals.allows_phi(ty) {
                 return None;
             }
+            // Each phi after the construct gets a source from each return in it.
+            let phis = function.phis(function.merge(header)?.block()).count();
+            sources_left = sources_left.checked_sub(phis * leavers.len())?;
             joiner.pass_through_merge(function, cfg, header, &leavers)?;
             has_gates = true;
         }
@@ -79,7 +85,7 @@ pub(super) fn join_returns(
     // What a construct defines no longer dominates the code after it, which a return now seems to reach.
     if has_gates {
         mend_what_allows_no_phi(function, globals, context).ok()?;
-        repair_ssa(function, globals, context).ok()?;
+        repair_in_proportion(function, globals, context).ok()?;
     }
     Some(())
 }

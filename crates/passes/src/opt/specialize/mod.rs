@@ -58,15 +58,25 @@ pub fn freeze_spec_constants(module: &mut Module, _: &mut Context) -> Result<boo
 }
 
 /// Computes the composites and operations on specialization constants whose operands are all final.
-/// What is undefined, such as a division by zero, stays.
+/// What is undefined, such as a division by zero, stays. So do operations on aggregates, once
+/// their results have about a million parts.
 pub fn fold_spec_constants(module: &mut Module, _: &mut Context) -> Result<bool, PassError> {
-    redefine(module, fold::fold)
+    // Each insert or extract repeats a whole aggregate, so a long row of them would be quadratic.
+    let mut parts_left = (1 << 20) + 8 * module.globals().bound();
+    redefine(module, |globals, def| {
+        let copies_parts = matches!(def, GlobalDef::Carried(Some(ty), it) if it.opcode() == op::SPEC_CONSTANT_OP && !ty.is_numeric());
+        if copies_parts {
+            let parts = globals.part_count(def.value_type()?).unwrap_or(0);
+            parts_left = parts_left.checked_sub(parts.try_into().ok()?)?;
+        }
+        fold::fold(globals, def)
+    })
 }
 
 /// Gives globals their final definitions, in order, so that each sees those before it.
 fn redefine(
     module: &mut Module,
-    final_def: impl Fn(&Globals, &GlobalDef) -> Option<GlobalDef>,
+    mut final_def: impl FnMut(&Globals, &GlobalDef) -> Option<GlobalDef>,
 ) -> Result<bool, PassError> {
     let globals = module.globals_mut();
     let mut changed = HashSet::new();
