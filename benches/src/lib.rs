@@ -2,6 +2,7 @@
 
 pub mod copies;
 pub mod harness;
+pub mod packing;
 mod random;
 pub mod shapes;
 pub mod structure;

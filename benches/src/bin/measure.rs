@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use phiweb_benches::copies::{self, Copies};
 use phiweb_benches::harness::{load, on_small_stack, run_passes, seconds};
 use phiweb_benches::shapes::{self, Shape};
-use phiweb_benches::{structure, tangles};
+use phiweb_benches::{packing, structure, tangles};
 use phiweb_check::verify;
 use phiweb_ir::{Function, Module, parse};
 use phiweb_passes::opt::copy_prop;
@@ -14,7 +14,8 @@ use phiweb_passes::ssa::{from_ssa, regs_to_ssa, vars_to_ssa};
 use serde_json::{Value, json};
 
 const USAGE: &str = "usage: measure shapes | shape NAME SIZE | small-stack NAME | tangles
-       measure size|cold|copies RUNS FILE.spv | optimum RUNS | hard-graphs | hard-graph RUNS NAME";
+       measure size|cold|copies RUNS FILE.spv | optimum RUNS | hard-graphs | hard-graph RUNS NAME
+       measure packing RUNS FILE.spv... | packing-generated RUNS";
 const SMALL_PROGRAMS: usize = 2000;
 
 fn main() -> Result<()> {
@@ -29,6 +30,13 @@ fn main() -> Result<()> {
         ["size", _, file] => println!("{}", sizes(load(file)?.functions())),
         ["cold", _, file] => println!("{}", cold(load(file)?)?),
         ["copies", _, file] => println!("{}", copies_in(load(file)?)?),
+        ["packing", runs, ref files @ ..] => {
+            let modules = files.iter().map(load).collect::<Result<_>>()?;
+            println!("{}", packing::measure(runs.parse()?, modules)?)
+        }
+        ["packing-generated", runs] => {
+            println!("{}", packing::measure(runs.parse()?, packing::generated())?)
+        }
         ["optimum", _] => println!("{}", optimum()),
         _ => bail!(USAGE),
     }

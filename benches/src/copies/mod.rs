@@ -137,7 +137,7 @@ impl<'f> Contest<'f> {
     }
 }
 
-fn moves_in(function: &Function) -> usize {
+pub(crate) fn moves_in(function: &Function) -> usize {
     let moves = function.all_insts().filter(|&inst| function.op(inst) == Op::Mov);
     let sources = moves.map(|inst| function.operands(inst)[0].value());
     sources

@@ -9,6 +9,7 @@ mod llvm;
 mod module_shapes;
 mod one_core;
 mod optimise;
+mod packing;
 mod peers;
 mod plot;
 mod programs;
@@ -69,6 +70,8 @@ enum Section {
     Process,
     /// Copies on small programs, beside the exact optimum
     Copies,
+    /// Registers, copies and time of from-ssa-packed, beside from-ssa and the lower bound
+    Packing,
     /// -O beside spirv-opt -O
     Optimise,
     /// The on-the-fly builder and dominators, beside Cranelift and petgraph
@@ -141,6 +144,7 @@ impl Section {
             Self::Ssa => ssa::measure(bench),
             Self::Process => whole_process::measure(bench),
             Self::Copies => copies::measure(bench),
+            Self::Packing => packing::measure(bench),
             Self::Optimise => optimise::measure(bench),
             Self::Peers => peers::measure(bench),
             Self::Wasm => wasm::measure(bench),
