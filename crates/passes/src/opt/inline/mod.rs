@@ -88,7 +88,7 @@ pub fn inline(module: &mut Module, context: &mut Context) -> Result<bool, PassEr
     if changed {
         graph = CallGraph::new(module);
     }
-    Ok(private::make_locals(module, &graph, context) | changed)
+    Ok(private::make_locals(module, &graph, context)? | changed)
 }
 
 /// A function has all its merge annotations or none. So where some function lacks those that it would

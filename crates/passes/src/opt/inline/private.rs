@@ -14,10 +14,11 @@
 
 use super::call_graph::CallGraph;
 use super::debug::DebugInfo;
-use crate::Context;
+use crate::opt::dce;
 use crate::opt::memory::innermost_element;
 use crate::opt::references::{self, Mention};
 use crate::pointers::{PointerTypes, pointee};
+use crate::{Context, PassError};
 use hashbrown::{HashMap, HashSet};
 use index_vec::{IndexVec, index_vec};
 use phiweb_ir::meaning::Allows;
@@ -26,6 +27,7 @@ use phiweb_ir::{
     Arg, Builder, Carried, Cursor, Decoration, Flags, Function, Global, GlobalDef, Globals, Inst,
     Instruction, Module, Op, Operand, StorageClass, Type,
 };
+use std::collections::BTreeSet;
 
 /// A function that uses a variable.
 #[derive(Clone)]
@@ -48,7 +50,36 @@ struct Accesses {
     has_memory_operands: bool,
 }
 
-pub(super) fn make_locals(module: &mut Module, graph: &CallGraph, context: &mut Context) -> bool {
+/// A `Workgroup` variable may be read only to be copied to one that goes. This many links are followed.
+const MOST_ROUNDS: usize = 4;
+
+pub(super) fn make_locals(
+    module: &mut Module,
+    graph: &CallGraph,
+    context: &mut Context,
+) -> Result<bool, PassError> {
+    let mut changed = false;
+    for _ in 0..MOST_ROUNDS {
+        let mut with_dead_stores = BTreeSet::new();
+        changed |= run_round(module, graph, context, &mut with_dead_stores);
+        if with_dead_stores.is_empty() {
+            break;
+        }
+        let (globals, functions) = module.parts_mut();
+        for position in with_dead_stores {
+            dce(&mut functions[position], globals, context)?;
+        }
+    }
+    Ok(changed)
+}
+
+/// Notes the functions that wrote a `Workgroup` variable which is now local.
+fn run_round(
+    module: &mut Module,
+    graph: &CallGraph,
+    context: &mut Context,
+    with_dead_stores: &mut BTreeSet<usize>,
+) -> bool {
     let globals = module.globals();
     let all = globals.iter().map(|(global, _)| global);
     let candidates: Vec<Global> = all.filter(|&global| is_candidate(globals, global)).collect();
@@ -102,6 +133,8 @@ pub(super) fn make_locals(module: &mut Module, graph: &CallGraph, context: &mut 
         }
         if is_private {
             globals.remove(global);
+        } else {
+            with_dead_stores.extend(users.iter().map(|user| user.function));
         }
         changed = true;
     }
