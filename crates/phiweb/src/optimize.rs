@@ -16,7 +16,7 @@ const ORDER: &[Step] = &[
     Step::Once(&["strip-debug?", "strip-nonsemantic?"]),
     Step::Once(&["set-spec-constants?", "freeze-spec-constants?", "fold-spec-constants?"]),
     Step::Once(&["inline", "regs-to-ssa"]),
-    Step::Repeat(&["vars-to-ssa", "simplify", "fast-math?", "remove-phis", "share-reads?", "dead-stores?", "dce", "dead-loops", "dead-cf", "sink-stores?", "peephole-select", "unroll?"]),
+    Step::Repeat(&["vars-to-ssa", "simplify", "fast-math?", "remove-phis", "share-reads?", "dead-stores?", "dce", "dead-loops", "dead-cf", "sink-stores?", "peephole-select", "unroll?", "unroll-plain?"]),
     Step::Once(&["constant-tables", "read-in-place"]),
     // `simplify` has left only moves of handles.
     Step::Once(&["copy-prop", "skip-jumps", "join-steps?", "webgl-loops", "strip-value-names?"]),

@@ -38,6 +38,7 @@ impl Options {
     pub fn like_spirv_opt() -> Self {
         Self::new()
             .run("try-legalize-hlsl", true)
+            .run("unroll-plain", true)
             .compact(true)
             .fast_math(true)
             .fold_spec_constants(true)
@@ -90,7 +91,7 @@ impl Options {
 
     /// Whether to unroll the loops that have the hint and a known trip count.
     pub fn unroll_loops(self, unrolls: bool) -> Self {
-        self.run("unroll", unrolls)
+        self.run("unroll-plain", false).run("unroll", unrolls)
     }
 
     /// Whether to make the inexact float folds that Vulkan allows.

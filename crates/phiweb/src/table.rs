@@ -44,6 +44,7 @@ pub(crate) static PASSES: &[Pass] = &[
     function("peephole-ffma", passes::opt::peephole_ffma, "Fuse multiplications into additions where that is allowed"),
     function("webgl-loops", passes::opt::webgl_loops, "Keep the counted loops of ESSL shaders in the form that WebGL 1 allows"),
     function("unroll", passes::opt::unroll, "Unroll loops that have the hint and a known trip count"),
+    function("unroll-plain", passes::opt::unroll_plain, "Unroll only the innermost of those loops that have no early exit"),
     module("inline", passes::opt::inline, "Inline calls, remove dead functions, and make private variables local"),
     module("constant-tables", passes::opt::constant_tables, "Initialize once the locals that only ever hold one constant"),
     module("read-in-place", passes::opt::read_in_place, "Read a part straight from its buffer, instead of from a copy of the whole"),

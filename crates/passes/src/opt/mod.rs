@@ -63,5 +63,5 @@ pub use skip_jumps::skip_jumps;
 pub use specialize::{fold_spec_constants, freeze_spec_constants, set_spec_constants};
 pub use strip::{strip_debug, strip_nonsemantic, strip_value_names};
 pub(crate) use unroll::unroll_loops;
-pub use unroll::{UNROLL_SIZE_LIMIT, unroll};
+pub use unroll::{UNROLL_SIZE_LIMIT, unroll, unroll_plain};
 pub use webgl_loops::webgl_loops;

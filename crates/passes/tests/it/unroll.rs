@@ -1,7 +1,8 @@
-use crate::structured;
 use crate::support::{checked, run};
+use crate::{structured, webgl_loops};
+use phiweb_check::{Interpreter, verify};
 use phiweb_ir::{Function, Merge, Module, parse};
-use phiweb_passes::opt::{UNROLL_SIZE_LIMIT, unroll};
+use phiweb_passes::opt::{UNROLL_SIZE_LIMIT, unroll, unroll_plain};
 use phiweb_passes::ssa::{regs_to_ssa, vars_to_ssa};
 use phiweb_testkit::{Check, programs};
 
@@ -39,6 +40,28 @@ fn preserves_behaviour_in_ssa_form() {
 #[test]
 fn preserves_behaviour_among_registers() {
     check(hint_every_loop, 0.02);
+}
+
+/// The testkit's loops all share one counter, so none of them is plain.
+#[test]
+fn unroll_plain_preserves_behaviour() {
+    let observe = |module: &Module| {
+        verify(module).unwrap();
+        Interpreter::new(module).run(&module.functions()[0], &[]).to_string()
+    };
+    let (mut changed, mut with_loops) = (0, 0);
+    for text in (0..100).map(webgl_loops::shader) {
+        let mut module = parse(&text).unwrap();
+        hint_every_loop(&mut module);
+        let before = (observe(&module), loops_left(&module.functions()[0]));
+        run(&mut module, unroll_plain);
+        assert_eq!(observe(&module), before.0, "{text}\n{module}");
+        assert!(structured::holds(&module), "{module}");
+        let left = loops_left(&module.functions()[0]);
+        changed += usize::from(left < before.1);
+        with_loops += usize::from(left > 0);
+    }
+    assert!(changed > 20 && with_loops > 20, "{changed} changed, {with_loops} kept a loop");
 }
 
 /// `depth` hinted loops inside each other, of `trips` trips each, around `emits` instructions.

@@ -82,7 +82,7 @@ impl Writer {
     }
 }
 
-fn shader(seed: u64) -> String {
+pub fn shader(seed: u64) -> String {
     let (mut writer, mut values) = (Writer { seed, names: 0 }, vec!["one".into(), "three".into()]);
     let loops = writer.counted_loop(&mut values, 2) + &writer.counted_loop(&mut values, 0);
     format!(

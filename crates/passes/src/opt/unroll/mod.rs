@@ -8,6 +8,7 @@
 //! - examining the loops after it and inside it has used up the round's [`Effort`].
 
 mod copies;
+mod plain;
 mod trips;
 
 use super::{const_fold, dead_cf};
@@ -62,6 +63,21 @@ pub fn unroll(
         changed = true;
     }
     Ok(changed)
+}
+
+/// As [`unroll`], but only the loops that spirv-opt would take: innermost ones with no `break`,
+/// `continue` or return, whose counter steps by adding a constant.
+pub fn unroll_plain(
+    function: &mut Function,
+    globals: &Globals,
+    context: &mut Context,
+) -> Result<bool, PassError> {
+    if !function.blocks().any(|block| has_hint(function, block) && heads_loop(function, block)) {
+        return Ok(false);
+    }
+    let (cfg, _, loops) = context.analyses.loops(function);
+    let headers = plain::headers(function, cfg, loops);
+    unroll_loops(function, globals, context, |_, header| headers.contains(&header))
 }
 
 fn has_hint(function: &Function, header: Block) -> bool {

@@ -200,7 +200,9 @@ impl Flag {
             }
             Always(reason) => reason,
             Refused => "Refused",
-            Optimize => "Optimises, with `try-legalize-hlsl`, `fast-math` and `dead-interface`",
+            Optimize => {
+                "Optimises, with `try-legalize-hlsl`, `unroll-plain`, `fast-math` and `dead-interface`"
+            }
             Legalize => "Makes HLSL legal for Vulkan, and optimises it",
             DeadVariables => "Runs `dead-interface` on what no entry point lists",
             SetSpecConstants => "Runs `set-spec-constants` with these values",
