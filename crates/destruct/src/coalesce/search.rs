@@ -104,6 +104,12 @@ impl Search {
             merge(sets, &mut self.latest, choice.affinity.ends);
         }
         let mut best_cost = self.latest_cost();
+        // If all could be merged, any order would have done so. So nothing beats leaving the lightest.
+        let lightest = self.choices.last().map_or(0, |choice| choice.affinity.weight);
+        if best_cost <= (Cost { weight: lightest.into(), count: 1 }) {
+            core::mem::swap(&mut self.best, &mut self.latest);
+            return Ok(());
+        }
         self.accept_latest(I::SMALLEST_GROUP);
 
         for _ in 0..I::ATTEMPTS {
