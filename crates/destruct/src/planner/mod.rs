@@ -249,7 +249,7 @@ impl Planner {
         for (member, &node) in members.iter_enumerated() {
             let nodes::NodeData { class, value, is_tied, .. } = self.nodes[node];
             let is_value = self.nodes.phi_of_inbox(node).is_none();
-            if is_value && !is_tied && request.discards(value, code) {
+            if is_value && !is_tied && request.discards(value, code, &self.nodes) {
                 continue;
             }
             let of_set = &mut self.set_registers[self.coalescer.leader(member)];
@@ -299,7 +299,7 @@ impl Planner {
         let (plan, ranges) = (&mut self.plan, &mut self.register_ranges);
         let first = ranges.len();
         for value in code.defined_values() {
-            if plan.register(value).is_some() || request.discards(value, code) {
+            if plan.register(value).is_some() || request.discards(value, code, &self.nodes) {
                 continue;
             }
             let (class, birth) = (request.constraints.class(value), code.definition(value).point);
@@ -344,20 +344,27 @@ struct Request<'a> {
 impl Request<'_> {
     /// Whether `value` gets no register, unless a tie demands one.
     #[inline]
-    fn discards(self, value: Value, code: &Code) -> bool {
+    fn discards(self, value: Value, code: &Code, nodes: &nodes::Nodes) -> bool {
         self.scope == Scope::Packed
-            && !code.is_read(value)
+            && !is_used(value, code, nodes)
             && self.constraints.can_discard(value)
             && !(code.definition(value).block == code.arrival()
                 && self.constraints.is_pinned(value))
     }
 
     /// Whether `value` takes up a register when it is defined. Packing knows that a phi which
-    /// nothing reads does not: it needs a register only to be rid of, and no move writes it.
+    /// nothing needs does not: it needs a register only to be rid of, and no move writes it.
     #[inline]
     fn is_written(self, value: Value, code: &Code, nodes: &nodes::Nodes) -> bool {
         self.scope != Scope::Packed
-            || code.is_read(value)
-            || nodes.phi_defining(value).is_none() && !self.discards(value, code)
+            || is_used(value, code, nodes)
+            || nodes.phi_defining(value).is_none() && !self.discards(value, code, nodes)
     }
+}
+
+/// Whether anything reads `value`, or a move may write it. A needed phi goes unread if it is passed
+/// only on a repeated edge, where the copy of an equal value serves for it.
+#[inline]
+fn is_used(value: Value, code: &Code, nodes: &nodes::Nodes) -> bool {
+    code.is_read(value) || nodes.phi_defining(value).is_some_and(|phi| nodes.is_needed(phi))
 }

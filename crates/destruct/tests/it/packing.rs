@@ -237,6 +237,20 @@ fn only_what_nothing_reads_is_discarded() {
     assert_eq!(check(&function, &function, &plan), Err(CheckError::NoRegister(dead)));
 }
 
+#[test]
+fn a_discardable_phi_may_be_passed_beside_its_equal_on_a_repeated_edge() {
+    let mut function = Function::with_blocks(3);
+    let value = function.compute(0, &[]);
+    let (equal, joined) = (function.phi(1), function.phi(2));
+    function.edge(0, 1, &[value]);
+    function.edge(1, 2, &[value]);
+    function.edge(1, 2, &[equal]);
+    function.blocks[2].terminator.reads.push(joined);
+    function.discardable = vec![equal];
+    let plan = packed(&function);
+    assert_eq!((plan.registers().len(), plan.sequences().count()), (1, 0));
+}
+
 /// A sum that starts at constant 0, in a loop with two more values. Before the loop, `busy` values
 /// are live together. Returns the sum's phi, and the first of those values.
 fn sum_after(busy: usize) -> (Function, Value, Value) {
