@@ -83,16 +83,15 @@ impl Frontiers {
     /// the one that strictly dominates `target`.
     #[inline]
     fn list_edge(&mut self, dominators: &Dominators, source: Block, target: Block) {
-        let stop = dominators.idom(target);
-        let mut runner = Some(source);
-        while let Some(block) = runner.filter(|_| runner != stop) {
+        let mut block = source;
+        for _ in dominators.depth(target)..dominators.depth(source) + 1 {
             let frontier = &mut self.nodes[block].frontier;
             // An earlier edge into `target` has been here, and so above here too.
             if self.lists.first(*frontier) == Some(target) {
                 return;
             }
             self.lists.push(frontier, target);
-            runner = dominators.idom(block);
+            block = dominators.idom(block).unwrap_or(block);
         }
     }
 

@@ -14,8 +14,6 @@
 //! a step at a time, which is quadratic on some graphs. Here a long climb goes on by skew-binary
 //! jump pointers (Myers, 1983), which are made only when one is needed.
 
-use alloc::vec::Vec;
-
 use phiweb_core::tables::{IndexVec, Span};
 
 use crate::Cfg;
@@ -29,12 +27,11 @@ pub(crate) struct SemiNca {
     /// First the semidominators, then the immediate dominators. The entry is its own.
     pub idoms: IndexVec<Number, Number>,
     forest: IndexVec<Number, Link>,
-    path: Vec<Number>,
     /// Made so far for the first `jumps.len()` numbers.
     jumps: IndexVec<Number, Jump>,
 }
 
-/// A way up the depth-first tree, which path compression makes longer.
+/// A way up the depth-first tree, which each climb along it makes longer.
 #[derive(Clone, Copy, Debug)]
 struct Link {
     ancestor: Number,
@@ -71,17 +68,17 @@ impl SemiNca {
     }
 
     /// The least semidominator among `start` and its ancestors that are later than `limit`.
+    ///
+    /// Each link on the way is joined to the one above it, which halves the way for the next time.
     #[inline]
     fn least_above(&mut self, start: Number, limit: Number) -> Number {
-        let (forest, mut top) = (self.forest.as_mut_slice(), start);
-        while forest[top].ancestor > limit {
-            self.path.push(top);
-            top = forest[top].ancestor;
-        }
-        let Link { ancestor, mut least } = forest[top];
-        while let Some(number) = self.path.pop() {
-            least = least.min(forest[number].least);
-            forest[number] = Link { ancestor, least };
+        let (forest, mut number) = (self.forest.as_mut_slice(), start);
+        let mut link = forest[number];
+        let mut least = link.least;
+        while link.ancestor > limit {
+            let above = forest[link.ancestor];
+            forest[number] = Link { ancestor: above.ancestor, least: link.least.min(above.least) };
+            (number, link, least) = (link.ancestor, above, least.min(above.least));
         }
         least
     }
