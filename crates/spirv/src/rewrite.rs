@@ -44,6 +44,7 @@ pub fn rewrite<E: Editor>(
     let mut module = batches.first(batch_words).map_err(|it| RewriteError::Read(it.error))?;
     editor.first(&mut module).map_err(RewriteError::Edit)?;
 
+    let mut batches = batches.resume(module.globals());
     let (first_unread, mut edited) = (batches.upcoming(), Vec::new().into_iter());
     let next_body = || {
         if edited.len() == 0 {

@@ -5,7 +5,8 @@ use super::body::Scratch;
 use super::outline::Outline;
 use super::raw::Result;
 use crate::Warning;
-use phiweb_ir::{Function, Global, Module};
+use phiweb_ir::{Function, Global, Globals, Module};
+use std::borrow::Cow;
 
 pub struct Batches<'a> {
     pub(super) reader: Reader<'a>,
@@ -40,11 +41,17 @@ impl<'a> Batches<'a> {
         }
         let mut module = Module::new();
         *module.parts_mut().1 = bodies;
-        *module.globals_mut() = match self.upcoming() {
-            Some(_) => self.reader.globals.clone(),
-            None => self.close().map(|()| std::mem::take(&mut self.reader.globals))?,
-        };
+        if self.upcoming().is_none() {
+            self.close()?;
+        }
+        *module.globals_mut() = std::mem::take(&mut self.reader.globals).into_owned();
         Ok(module)
+    }
+
+    /// Gives back the declarations that [`first`](Self::first) took, to read the rest by.
+    pub fn resume(mut self, globals: &'a Globals) -> Self {
+        self.reader.globals = Cow::Borrowed(globals);
+        self
     }
 
     /// The bodies in the next `words` words. They fit the declarations that [`first`](Self::first)

@@ -54,7 +54,7 @@ impl<'a> Reader<'a> {
                 let (global, words) = (extent.global, self.words[extent.words.clone()].to_vec());
                 self.pass_through(*fault, &format!("function %{}", words[2]));
                 let def = GlobalDef::OpaqueFunction(self.signature_of(global).clone(), words);
-                self.globals.set(global, def);
+                self.globals.to_mut().set(global, def);
                 local_ids(self.words, extent).for_each(|id| self.ids.set(id, Def::Opaque));
                 Ok(None)
             }

@@ -38,7 +38,7 @@ pub enum Declared {
 
 impl Reader<'_> {
     pub(super) fn declare_all(&mut self, outline: &Outline) -> Result<()> {
-        self.globals.reserve(outline.declarations.len());
+        self.globals.to_mut().reserve(outline.declarations.len());
         for declaration in &outline.declarations {
             let raw = Raw::at(self.words, declaration.offset);
             let layout = raw.layout()?;
@@ -69,10 +69,10 @@ impl Reader<'_> {
                     (GlobalDef::Carried(None, wrapped), Declared::Hidden)
                 }
             };
-            let global = self.globals.add(def);
+            let global = self.globals.to_mut().add(def);
             self.declared[global] = declared;
             if let Some(id) = layout.and_then(|layout| raw.result(layout)) {
-                self.globals.set_spirv_id(global, id);
+                self.globals.to_mut().set_spirv_id(global, id);
             }
         }
         // These may name any global.
@@ -86,7 +86,7 @@ impl Reader<'_> {
                 let args =
                     vec![Arg::Global(at.file()), Arg::Word(at.line()), Arg::Word(at.column())];
                 let decoration = Decoration::new(Decoration::SOURCE_LINE, None, args);
-                self.globals.decorations_mut(global).push(decoration);
+                self.globals.to_mut().decorations_mut(global).push(decoration);
             }
         }
         outline.directives.iter().try_for_each(|&at| self.directive(Raw::at(self.words, at)))
@@ -118,7 +118,7 @@ impl Reader<'_> {
                 Def::Group => {
                     let group =
                         Carried::new(op::DECORATION_GROUP, Effects::empty(), vec![Arg::Word(id)]);
-                    self.globals.directives_mut().push(group);
+                    self.globals.to_mut().directives_mut().push(group);
                 }
                 _ => {}
             }
@@ -151,7 +151,11 @@ impl Reader<'_> {
         {
             return Err(raw.invalid(format!("%{id} is not a function")));
         }
-        self.globals.directives_mut().push(Carried::new(raw.opcode, Effects::empty(), args));
+        self.globals.to_mut().directives_mut().push(Carried::new(
+            raw.opcode,
+            Effects::empty(),
+            args,
+        ));
         Ok(())
     }
 

@@ -6,7 +6,9 @@
 //! and nothing has to be cleared between functions.
 
 use super::raw::{Fault, Raw, Result};
+use crate::grammar::{Layout, op};
 use phiweb_ir::{Block, Global, Inst, Value};
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -162,6 +164,28 @@ impl Ids {
         }
         self.set(id, def);
         Ok(())
+    }
+
+    /// Defines the result of an instruction in a function, if it has one: a label as `next_block`, and
+    /// any other as pending.
+    ///
+    /// Which of the three it is cannot be predicted, so no branch asks. Without a result, the entry
+    /// of id 0 is given the zero that it has.
+    #[inline(always)]
+    pub fn announce(&mut self, raw: Raw<'_>, layout: &Layout, next_block: Block) -> Result<()> {
+        let Some(&word) = raw.operands.get(usize::from(layout.has_type)) else { return Ok(()) };
+        let (label, pending) =
+            (self.local_entry(BLOCK, next_block.raw()), PENDING | raw.offset as u32);
+        let entry = select_unpredictable(raw.opcode == op::LABEL, label, pending);
+        let id = select_unpredictable(layout.has_result, word, 0);
+        let is_allowed = select_unpredictable(layout.has_result, word, 1) != 0;
+        match self.entries.get_mut(id as usize) {
+            Some(place @ 0) if is_allowed => {
+                *place = select_unpredictable(layout.has_result, entry, 0);
+                Ok(())
+            }
+            _ => Err(self.refusal(raw, id)),
+        }
     }
 
     #[cold]

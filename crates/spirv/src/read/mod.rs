@@ -124,7 +124,8 @@ fn check_start(first: Option<u32>, length: usize) -> Result<()> {
 struct Reader<'a> {
     words: &'a [u32],
     ids: Ids,
-    globals: Globals,
+    /// Borrowed back from the module, once that has them.
+    globals: Cow<'a, Globals>,
     declared: IndexVec<Global, Declared>,
     notes: Notes,
     warnings: Vec<Warning>,
@@ -162,7 +163,7 @@ impl<'a> Reader<'a> {
         let mut reader = Self {
             words,
             ids: Ids::new(bound, words.len()),
-            globals: Globals::default(),
+            globals: Cow::default(),
             declared: IndexVec::new(),
             notes: Notes::default(),
             warnings: Vec::new(),
@@ -172,7 +173,7 @@ impl<'a> Reader<'a> {
             names_by_id: false,
             search: None,
         };
-        reader.globals.set_spirv_header((major, minor), words[2]);
+        reader.globals.to_mut().set_spirv_header((major, minor), words[2]);
         Ok(reader)
     }
 
@@ -194,6 +195,6 @@ impl<'a> Reader<'a> {
     fn pass_through(&mut self, fault: Fault, what: &str) {
         let cause = format!("{}; {what} passes through untouched", fault.error.cause);
         self.warnings.push(Warning(ReadError { cause, ..fault.error }));
-        self.globals.set_hidden_id_bound(self.words[3]);
+        self.globals.to_mut().set_hidden_id_bound(self.words[3]);
     }
 }

@@ -162,12 +162,15 @@ impl Reader<'_> {
         for position in self.notes.positions(id) {
             let note = self.notes.sorted[position];
             match (self.content(note), parameter.or(note.member)) {
-                (Ok(Content::Name(name)), None) => self.globals.set_name(global, &name),
+                (Ok(Content::Name(name)), None) => self.globals.to_mut().set_name(global, &name),
                 (Ok(Content::Name(name)), Some(member)) => {
-                    self.globals.add_member_name(global, member, &name);
+                    self.globals.to_mut().add_member_name(global, member, &name);
                 }
                 (Ok(Content::Decoration(kind, args)), member) => {
-                    self.globals.decorations_mut(global).push(Decoration::new(kind, member, args));
+                    self.globals
+                        .to_mut()
+                        .decorations_mut(global)
+                        .push(Decoration::new(kind, member, args));
                 }
                 (Err(fault), _) if fault.is_unknown && parameter.is_none() => {
                     self.pass_through(*fault, "it");
@@ -237,6 +240,6 @@ impl Reader<'_> {
         };
         let place = [note.target].into_iter().chain(note.member).map(Arg::Word);
         let args = place.chain(as_words(payload(raw))).collect();
-        self.globals.directives_mut().push(Carried::new(opcode, Effects::empty(), args));
+        self.globals.to_mut().directives_mut().push(Carried::new(opcode, Effects::empty(), args));
     }
 }

@@ -151,19 +151,15 @@ impl Extent {
                 continue;
             };
             operands += raw.operands.len() - layout.prefix();
-            match (raw.result(layout), raw.opcode) {
-                (Some(_), op::FUNCTION) => break,
-                (Some(id), op::LABEL) => {
-                    ids.define(raw, id, Def::Block(Block::from_raw(blocks)))?;
-                    blocks += 1;
-                }
-                (Some(id), _) => ids.define(raw, id, Def::Pending(raw.offset))?,
-                (None, op::FUNCTION_END) => {
+            match raw.opcode {
+                op::FUNCTION => break,
+                op::FUNCTION_END => {
                     let (words, blocks) = (start.offset..offset, blocks as usize);
                     return Ok(Self { global, words, blocks, instructions, operands, unknown });
                 }
-                (None, _) => {}
+                _ => ids.announce(raw, layout, Block::from_raw(blocks))?,
             }
+            blocks += u32::from(raw.opcode == op::LABEL);
         }
         Err(start.invalid("it has no OpFunctionEnd"))
     }

@@ -80,29 +80,18 @@ pub(in crate::ssa) struct Scan {
     /// Whether any access is debug information.
     pub(super) has_descriptions: bool,
     accesses_by_block: IndexVec<Block, Run>,
+    /// It ends with a blank, which serves all later values.
     variable_by_address: IndexVec<Value, Packed<Variable>>,
-    candidates: Vec<Inst>,
 }
 
-/// The instructions that may declare a variable or read its address, in order.
-///
-/// Which ones those are is as good as random, and a mispredicted branch costs more than visiting an
-/// instruction. So each is written down, and stays only if it is a candidate.
-fn candidates<'a>(function: &Function, list: &'a mut Vec<Inst>) -> &'a [Inst] {
-    list.resize(list.len().max(function.inst_bound()), Inst::new(0));
-    let (list, mut count) = (list.as_mut_slice(), 0);
-    for block in function.blocks() {
-        for inst in function.insts(block) {
-            let op = function.op(inst);
-            let reads_only_numbers = matches!(op.form(), Form::LaneWise(..))
-                | (op == Op::Const)
-                | (op == Op::Jump)
-                | (op == Op::Branch);
-            list[count] = inst;
-            count += usize::from(!reads_only_numbers);
-        }
-    }
-    &list[..count]
+/// How many instructions are sifted out before they are visited.
+const BATCH: usize = 128;
+
+/// False for the many operations that can neither declare a variable nor read its address.
+#[inline(always)]
+fn may_involve_address(op: Op) -> bool {
+    let is_arithmetic = matches!(op.form(), Form::LaneWise(..));
+    !(is_arithmetic | (op == Op::Const) | (op == Op::Jump) | (op == Op::Branch))
 }
 
 impl Scan {
@@ -114,14 +103,28 @@ impl Scan {
             return;
         }
         self.accesses.reserve(function.inst_bound() / 2);
-        refill(&mut self.variable_by_address, function.inst_bound(), Packed::NONE);
+        refill(&mut self.variable_by_address, 1, Packed::NONE);
         refill(&mut self.accesses_by_block, function.block_bound(), Run::default());
-        let mut list = std::mem::take(&mut self.candidates);
+        // Which instructions matter is as good as random, and a mispredicted branch costs more than a
+        // visit. So each is written down, and stays only if it may matter.
+        let (mut batch, mut count) = ([Inst::new(0); BATCH], 0);
         // The entry comes first, so every variable is known before its uses.
-        for &inst in candidates(function, &mut list) {
-            self.visit(function, globals, inst);
+        for block in function.blocks() {
+            for inst in function.insts(block) {
+                if count >= BATCH {
+                    self.visit_all(function, globals, &batch);
+                    count = 0;
+                }
+                batch[count] = inst;
+                count += usize::from(may_involve_address(function.op(inst)));
+            }
         }
-        self.candidates = list;
+        self.visit_all(function, globals, &batch[..count]);
+    }
+
+    #[inline(never)]
+    fn visit_all(&mut self, function: &Function, globals: &Globals, insts: &[Inst]) {
+        insts.iter().for_each(|&inst| self.visit(function, globals, inst));
     }
 
     /// Marks the accesses of the variables that are not whole, and says whether any variable is.
@@ -149,7 +152,12 @@ impl Scan {
 
     #[inline]
     fn variable_at(&self, address: Operand) -> Option<Variable> {
-        self.variable_by_address.get(address.value()?)?.get()
+        self.variable_of(address.value()?).get()
+    }
+
+    #[inline]
+    fn variable_of(&self, value: Value) -> Packed<Variable> {
+        self.variable_by_address[value.index().min(self.variable_by_address.len() - 1)]
     }
 
     #[inline(always)]
@@ -170,8 +178,7 @@ impl Scan {
             && function.destination(inst).is_none()
             && !function.flags(inst).contains(Flags::NON_UNIFORM)
             && let Some(last) = operands[operands.len() - 1].whole_value()
-            && let stored = self.variable_by_address[last]
-            && select_unpredictable(is_load, Packed::NONE, stored).is_none()
+            && select_unpredictable(is_load, Packed::NONE, self.variable_of(last)).is_none()
         {
             if let Some(variable) = self.variable_at(operands[0]) {
                 let action = select_unpredictable(is_load, Action::Load, Action::Store);
@@ -233,6 +240,9 @@ impl Scan {
             has_initializer,
             held: None,
         });
+        if self.variable_by_address.len() < address.index() + 2 {
+            self.variable_by_address.resize(2 * address.index() + 32, Packed::NONE);
+        }
         self.variable_by_address[address] = variable.into();
         Some(variable)
     }
