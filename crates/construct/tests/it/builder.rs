@@ -85,6 +85,20 @@ fn the_result_is_right_and_as_small_as_with_the_whole_function_in_view() {
     });
 }
 
+/// A block's bindings are found in one way while they are few, and in another after that.
+#[test]
+fn a_block_knows_every_variable_however_many_it_has() {
+    let mut builder = SsaBuilder::default();
+    let (block, mut variables) = (builder.declare_block(), Vec::new());
+    for count in 0..80 {
+        variables.push(builder.declare_variable(None));
+        builder.write(variables[count], block, Value::new(count));
+        for &variable in &variables {
+            assert_eq!(builder.read(variable, block, || unreachable!()), variable.index());
+        }
+    }
+}
+
 /// Walking back from each read to its write would take hundreds of millions of steps.
 #[test]
 fn many_variables_live_through_many_joins() {

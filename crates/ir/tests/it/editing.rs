@@ -224,3 +224,17 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn swizzles_compose_lane_by_lane() {
+    let lanes = |count: usize, bits: usize| (0..count).map(move |at| bits >> (2 * at) & 3);
+    let of_length = |count| (0..1 << (2 * count)).map(move |bits| Swizzle::new(lanes(count, bits)));
+    let all = Vec::from_iter((1..=4).flat_map(of_length));
+    for &inner in &all {
+        assert!((1..=4).all(|count| inner.is_identity(count) == inner.lanes().eq(0..count)));
+        assert_eq!([inner.then(Swizzle::WHOLE), Swizzle::WHOLE.then(inner)], [inner; 2]);
+        for &outer in &all {
+            assert_eq!(inner.then(outer), Swizzle::new(outer.lanes().map(|lane| inner.lane(lane))));
+        }
+    }
+}

@@ -11,6 +11,19 @@ fn one_call_does_what_the_command_does() {
 }
 
 #[test]
+fn a_pipeline_that_has_run_gives_what_a_new_one_gives() {
+    let used = Pipeline::optimize();
+    for (path, text) in file_tests().into_iter().step_by(4) {
+        let Ok(module) = parse(&text) else { continue };
+        let [again, fresh] = [&used, &Pipeline::optimize()].map(|pipeline| {
+            let mut module = module.clone();
+            pipeline.run(&mut module).ok().map(|_| module.to_string())
+        });
+        assert_eq!(again, fresh, "{}", path.display());
+    }
+}
+
+#[test]
 fn errors_say_what_the_command_says() {
     let desk = Desk::new();
     desk.write("cut.spv", &GCD[..24]);
