@@ -228,7 +228,8 @@ proptest! {
 #[test]
 fn swizzles_compose_lane_by_lane() {
     let lanes = |count: usize, bits: usize| (0..count).map(move |at| bits >> (2 * at) & 3);
-    let of_length = |count| (0..1 << (2 * count)).map(move |bits| Swizzle::new(lanes(count, bits)));
+    let of_length =
+        |count: usize| (0..1usize << (2 * count)).map(move |bits| Swizzle::new(lanes(count, bits)));
     let all = Vec::from_iter((1..=4).flat_map(of_length));
     for &inner in &all {
         assert!((1..=4).all(|count| inner.is_identity(count) == inner.lanes().eq(0..count)));

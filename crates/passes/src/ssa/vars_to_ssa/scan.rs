@@ -4,6 +4,7 @@ use phiweb_core::Variable;
 use phiweb_core::tables::{IndexVec, Packed, refill};
 use phiweb_ir::{Block, Effects, Flags, Form, Function, Globals, Inst, Op, Operand, Type, Value};
 use std::hint::select_unpredictable;
+use std::sync::LazyLock;
 
 /// How a variable is used. A later kind overrides an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -87,12 +88,13 @@ pub(in crate::ssa) struct Scan {
 /// How many instructions are sifted out before they are visited.
 const BATCH: usize = 128;
 
-/// False for the many operations that can neither declare a variable nor read its address.
-#[inline(always)]
-fn may_involve_address(op: Op) -> bool {
-    let is_arithmetic = matches!(op.form(), Form::LaneWise(..));
-    !(is_arithmetic | (op == Op::Const) | (op == Op::Jump) | (op == Op::Branch))
-}
+/// By operation: false for the many that can neither declare a variable nor read its address.
+static MAY_INVOLVE_ADDRESS: LazyLock<[bool; 256]> = LazyLock::new(|| {
+    let is_plain = |op: &Op| {
+        matches!(op.form(), Form::LaneWise(..)) || matches!(op, Op::Const | Op::Jump | Op::Branch)
+    };
+    std::array::from_fn(|number| !Op::ALL.get(number).is_some_and(is_plain))
+});
 
 impl Scan {
     pub(super) fn run(&mut self, function: &Function, globals: &Globals) {
@@ -107,6 +109,7 @@ impl Scan {
         refill(&mut self.accesses_by_block, function.block_bound(), Run::default());
         // Which instructions matter is as good as random, and a mispredicted branch costs more than a
         // visit. So each is written down, and stays only if it may matter.
+        let may_involve_address = &*MAY_INVOLVE_ADDRESS;
         let (mut batch, mut count) = ([Inst::new(0); BATCH], 0);
         // The entry comes first, so every variable is known before its uses.
         for block in function.blocks() {
@@ -116,7 +119,7 @@ impl Scan {
                     count = 0;
                 }
                 batch[count] = inst;
-                count += usize::from(may_involve_address(function.op(inst)));
+                count += usize::from(may_involve_address[function.op(inst) as usize]);
             }
         }
         self.visit_all(function, globals, &batch[..count]);
