@@ -39,7 +39,7 @@ pub(super) fn find(
 
 /// Whether `inst` may read what another invocation writes meanwhile. To do so in a buffer that is not
 /// coherent would be a data race.
-fn sees_others(function: &Function, globals: &Globals, inst: Inst) -> bool {
+pub(super) fn sees_others(function: &Function, globals: &Globals, inst: Inst) -> bool {
     if function.op(inst) == Op::Load {
         let place = Place::of(function, function.operands(inst)[0]);
         return place.is_none_or(|it| {

@@ -126,7 +126,7 @@ impl<'a> Needs<'a> {
             && let Some(inst) = self.pending.pop()
         {
             if !std::mem::replace(&mut self.insts[inst], true) {
-                self.keep_loop(self.loop_that_computes(inst));
+                self.keep_loop(self.loop_that_computes(globals, inst));
                 let reads = function.reads(inst).filter_map(|(_, operand)| operand.value());
                 self.pending.extend(reads.map(Inst::defining).filter(|&it| !self.insts[it]));
             }
@@ -134,11 +134,15 @@ impl<'a> Needs<'a> {
     }
 
     /// A constant can move. What a header computes without its phis is the same on the first trip as
-    /// on the last, since a dead loop writes nothing.
-    fn loop_that_computes(&self, inst: Inst) -> Option<Loop> {
+    /// on the last, since a dead loop writes nothing. That is not so if it depends on other invocations,
+    /// some of which have left the loop by then.
+    fn loop_that_computes(&self, globals: &Globals, inst: Inst) -> Option<Loop> {
         let (op, block) = (self.function.op(inst), self.function.block_of(inst)?);
         let id = self.loops.innermost(block).filter(|_| !op.is_leaf())?;
-        if self.loops.header(id) == block && op != Op::Phi {
+        let is_invariant = op != Op::Phi
+            && !self.function.effects(inst).contains(Effects::CONVERGENT)
+            && !ending::sees_others(self.function, globals, inst);
+        if self.loops.header(id) == block && is_invariant {
             self.loops.parent(id)
         } else {
             Some(id)
