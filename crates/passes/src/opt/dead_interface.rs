@@ -31,12 +31,13 @@ pub fn dead_interface(module: &mut Module, context: &mut Context) -> Result<bool
     let may_go = |globals: &Globals, global: Global| {
         are_uses_known && !preserved.contains(&global) && is_optional(globals, global, settings)
     };
+    let released = release_counters(module, may_go);
     let removed = remove_unneeded(module, |globals, global, def| {
         is_internal(globals, global, def, has_entry_point) || may_go(globals, global)
     });
     // What is left is used by some entry point, so only one of several can list too much.
     let has_several = module.globals().entry_points().nth(1).is_some();
-    Ok((has_several && unlist_unused(module, may_go)) | removed)
+    Ok((has_several && unlist_unused(module, may_go)) | removed | released)
 }
 
 /// Takes every variable that an entry point does not use off its list, outputs too. The variables
@@ -45,6 +46,29 @@ pub fn trim_entry_points(module: &mut Module, context: &mut Context) -> Result<b
     Ok(!context.settings.preserves_interface
         && !has_intrinsics(module)
         && unlist_unused(module, |_, _| true))
+}
+
+/// DXC gives every writable structured buffer a counter. Unless code uses that, the decoration that
+/// ties the two must not keep it bound.
+fn release_counters(module: &mut Module, may_go: impl Fn(&Globals, Global) -> bool) -> bool {
+    let globals = module.globals();
+    let counter_of = |buffer: Global| {
+        globals.decoration(buffer, decoration::COUNTER_BUFFER)?.args().first()?.global()
+    };
+    let mut pairs: Vec<(Global, Global)> =
+        globals.iter().filter_map(|(buffer, _)| Some((buffer, counter_of(buffer)?))).collect();
+    if pairs.is_empty() || globals.hidden_id_bound().is_some() {
+        return false;
+    }
+    let bodies = module.functions().iter();
+    let used: HashSet<Global> =
+        bodies.flat_map(|body| body.all_insts().filter_map(|it| body.global_of(it))).collect();
+    pairs.retain(|&(_, counter)| !used.contains(&counter) && may_go(globals, counter));
+    for &(buffer, _) in &pairs {
+        let decorations = module.globals_mut().decorations_mut(buffer);
+        decorations.retain(|it| it.kind() != decoration::COUNTER_BUFFER);
+    }
+    !pairs.is_empty()
 }
 
 /// An intrinsic uses a variable without naming it, by a number that may count the variables before.
