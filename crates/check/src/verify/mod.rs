@@ -104,8 +104,8 @@ impl Verifier {
         Self { allows_broken_dominance, ..self }
     }
 
-    /// Whether to accept a pointer argument of another storage class than its parameter, as HLSL
-    /// legalisation does.
+    /// Whether to accept a pointer argument of another storage class or layout than its parameter,
+    /// as HLSL legalisation does.
     #[doc(hidden)] // For the `phiweb` crate alone: it may change in any release.
     #[must_use]
     pub fn allow_any_storage_class(self, allows: bool) -> Self {

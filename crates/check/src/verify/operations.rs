@@ -1,7 +1,7 @@
 //! What each operation asks of its operands, words and result. Each operand is already well formed.
 
 use super::control::fits;
-use super::references::{check_args, check_global, check_same, check_type};
+use super::references::{are_alike, check_args, check_global, check_same, check_type};
 use super::{Arguments, Body, Rule};
 use crate::names;
 use phiweb_ir::{Global, Inst, Op, Type};
@@ -188,7 +188,7 @@ impl Body<'_> {
                 [Some((_, found)), Some((_, expected))]
                     if arguments == Arguments::AnyStorageClass =>
                 {
-                    [found, expected]
+                    [if are_alike(globals, found, expected) { expected } else { found }, expected]
                 }
                 _ => types,
             };

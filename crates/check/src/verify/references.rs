@@ -74,3 +74,24 @@ pub(super) fn check_decorations(
     }
     Ok(())
 }
+
+/// Whether two types differ in layout at most. Types too large to compare quickly do not count.
+pub(super) fn are_alike(globals: &Globals, first: Type, second: Type) -> bool {
+    const MOST_PAIRS: usize = 1024;
+    let (mut pairs, mut next) = (vec![(first, second)], 0);
+    while let Some(&(a, b)) = pairs.get(next).filter(|_| pairs.len() <= MOST_PAIRS) {
+        let same_count = globals.part_count(a).is_some_and(|it| globals.part_count(b) == Some(it));
+        match (globals.type_def(a), globals.type_def(b)) {
+            _ if a == b => {}
+            (Some(TypeDef::Array(a, _)), Some(TypeDef::Array(b, _))) if same_count => {
+                pairs.push((*a, *b));
+            }
+            (Some(TypeDef::Struct(a)), Some(TypeDef::Struct(b))) if same_count => {
+                pairs.extend(a.iter().copied().zip(b.iter().copied()));
+            }
+            _ => return false,
+        }
+        next += 1;
+    }
+    next == pairs.len()
+}

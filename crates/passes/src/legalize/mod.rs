@@ -6,8 +6,10 @@
 //! back to its binding, and fetched from there. Loops are unrolled only if that is not enough.
 
 mod aggregates;
+mod arguments;
 mod faults;
 mod flatten;
+mod interlock;
 mod operands;
 mod origins;
 mod resources;
@@ -25,15 +27,18 @@ use resources::Resources;
 const MOST_ROUNDS: usize = 64;
 
 /// Takes resources out of structs, arrays, local and `Private` variables, parameters and results, makes
-/// texel offsets constant, and gives interpolation its inputs by address. A legal module is left as
-/// it is. A texel offset that stays variable gives a warning, as some devices allow it.
+/// texel offsets constant, gives interpolation its inputs by address, and leaves one interlocked section
+/// in a fragment shader. A legal module is left as it is. A texel offset that stays variable gives a warning, as some devices allow it.
 ///
 /// # Errors
 /// If the module stays illegal, as when a texture is chosen at run time. The error names the resource
 /// and the place, and the module is unchanged.
 pub fn legalize_hlsl(module: &mut Module, context: &mut Context) -> Result<bool, PassError> {
     let resources = Resources::of(module.globals());
-    if !resources.is_any_misdeclared() && first_faults(module, &resources).next().is_none() {
+    if !resources.is_any_misdeclared()
+        && first_faults(module, &resources).next().is_none()
+        && !interlock::is_misplaced(module, context)
+    {
         return Ok(false);
     }
     // Halfway, the module has phis of images, which are worse than what it came with.
@@ -87,7 +92,7 @@ fn rewrite(
     let (globals, functions) = module.parts_mut();
     let mut pointers = PointerTypes::new(globals);
     for function in functions {
-        changed |= operands::follow_storage_classes(function, globals, &mut pointers, context);
+        changed |= arguments::follow_types(function, globals, &mut pointers, context)?;
         for _ in 0..MOST_ROUNDS {
             if !round(function, globals, resources, &mut pointers, context)? {
                 break;
@@ -96,7 +101,8 @@ fn rewrite(
         }
     }
     globals.set_resources_are_values(false);
-    Ok(dead_globals(module, context)? | changed)
+    changed |= dead_globals(module, context)?;
+    Ok(interlock::place(module, context) | changed)
 }
 
 /// Says whether another round may get further.

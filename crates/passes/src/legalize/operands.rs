@@ -1,7 +1,6 @@
 //! Operands that an HLSL compiler leaves in the wrong form: texel offsets that are not marked constant,
-//! values in place of addresses, and addresses of another storage class than their type says.
+//! and values in place of addresses.
 
-use crate::Context;
 use crate::opt::glsl_number;
 use crate::pointers::PointerTypes;
 use phiweb_ir::numbers::{glsl, image_operands, op};
@@ -179,27 +178,4 @@ fn pass_address(
         function.rewrite_uses(result, Operand::from(result).with_swizzle(value.swizzle()));
     }
     Some(())
-}
-
-/// DXC passes any variable to a parameter that says `Function`. Once the callee is inlined, each
-/// pointer can take the storage class of the one that it is made from.
-pub(super) fn follow_storage_classes(
-    function: &mut Function,
-    globals: &mut Globals,
-    pointers: &mut PointerTypes,
-    context: &mut Context,
-) -> bool {
-    let before = function.revision();
-    for block in context.analyses.cfg(function).reverse_postorder() {
-        let is_derived = |&inst: &Inst| matches!(function.op(inst), Op::AccessChain | Op::Mov);
-        for inst in function.insts(block).filter(is_derived).collect::<Vec<Inst>>() {
-            if let Some((class, _)) = globals.pointer(function.type_of(function.operands(inst)[0]))
-                && let Some((declared, held)) = globals.pointer(function.result_type(inst))
-                && declared != class
-            {
-                function.set_result_type(inst, pointers.get(globals, class, held));
-            }
-        }
-    }
-    function.revision() != before
 }

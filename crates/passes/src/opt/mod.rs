@@ -50,6 +50,7 @@ pub use dead_interface::{dead_interface, trim_entry_points};
 pub use dead_loops::dead_loops;
 pub use dead_stores::dead_stores;
 pub use fast_math::fast_math;
+pub(crate) use in_place::Conversion;
 pub use in_place::{constant_tables, read_in_place};
 pub use inline::{INLINE_SIZE_LIMIT, inline};
 pub use join_steps::join_steps;

@@ -12,6 +12,8 @@ mod parts;
 mod shapes;
 mod tables;
 
+pub(crate) use shapes::Conversion;
+
 use super::{dce, simplify};
 use crate::pointers::PointerTypes;
 use crate::ssa::vars_to_ssa;

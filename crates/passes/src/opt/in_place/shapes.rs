@@ -62,7 +62,7 @@ pub(super) fn check_alike(globals: &Globals, a: Type, b: Type, fuel: &mut Fuel) 
 }
 
 /// How to make a value from one of an alike type, part by part. `OpCopyLogical` needs SPIR-V 1.4.
-pub(super) struct Conversion {
+pub(crate) struct Conversion {
     pub from: Type,
     pub to: Type,
     /// None if the types are the same.
@@ -75,7 +75,8 @@ impl Conversion {
         Self::within(globals, from, to, &mut { MOST_PARTS_CONVERTED })
     }
 
-    fn within(globals: &Globals, from: Type, to: Type, budget: &mut usize) -> Option<Self> {
+    /// Takes one from `budget` for each part.
+    pub fn within(globals: &Globals, from: Type, to: Type, budget: &mut usize) -> Option<Self> {
         if from == to {
             return Some(Self { from, to, parts: None });
         }

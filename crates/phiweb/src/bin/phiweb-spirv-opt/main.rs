@@ -13,6 +13,7 @@ mod shared;
 
 use arguments::Argument;
 use flags::{Action, FLAGS};
+use phiweb::{Pipeline, Report};
 use request::Request;
 use shared::encoded::Encoded;
 use shared::failure::{self, Failure, Outcome, is_standard_stream, shown, tell};
@@ -85,6 +86,17 @@ fn transform(path: &Path, request: &Request) -> Outcome<Encoded> {
             input.refusal(format!("SPIR-V {major}.{minor} is too new for {}", environment.name))
         );
     }
+    let warn = |report: &Report| {
+        for warning in &report.warnings {
+            tell(format_args!("warning: {}: {warning}", shown(path)));
+        }
+    };
+    // Other flags may stand before `--legalize-hlsl`, but their passes take only well-typed code.
+    if request.legalizes && phiweb::check::verify(&input.module).is_err() {
+        let first: Pipeline = "legalize-hlsl".parse().expect("it is a pass of the table");
+        let outcome = first.run(&mut input.module);
+        warn(&outcome.map_err(|error| input.failure(error, &first))?);
+    }
     let outcome = if request.prints_all {
         tell(format_args!("// {} as it was read\n{}", shown(path), input.module));
         request.pipeline.run_observed(&mut input.module, |pass, module| {
@@ -94,9 +106,7 @@ fn transform(path: &Path, request: &Request) -> Outcome<Encoded> {
         request.pipeline.run(&mut input.module)
     };
     let report = outcome.map_err(|error| input.failure(error, &request.pipeline))?;
-    for warning in &report.warnings {
-        tell(format_args!("warning: {}: {warning}", shown(path)));
-    }
+    warn(&report);
     if request.reports_time {
         tell(stats::summary(&report));
     }
