@@ -19,7 +19,7 @@ const ORDER: &[Step] = &[
     Step::Repeat(&["vars-to-ssa", "simplify", "fast-math?", "remove-phis", "share-reads?", "dead-stores?", "dce", "dead-loops", "dead-cf", "sink-stores?", "peephole-select", "unroll?", "unroll-plain?"]),
     Step::Once(&["constant-tables", "read-in-place"]),
     // `simplify` has left only moves of handles.
-    Step::Once(&["copy-prop", "skip-jumps", "join-steps?", "webgl-loops", "strip-value-names?"]),
+    Step::Once(&["copy-prop", "skip-jumps", "join-steps?", "webgl-loops", "reload-handles", "strip-value-names?"]),
     Step::Once(&["trim-entry-points?", "dead-globals", "dead-interface?", "flatten-resource-arrays?", "dead-capabilities?"]),
 ];
 

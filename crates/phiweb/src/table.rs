@@ -43,6 +43,7 @@ pub(crate) static PASSES: &[Pass] = &[
     function("peephole-select", passes::opt::peephole_select, "Turn small branches into selects"),
     function("peephole-ffma", passes::opt::peephole_ffma, "Fuse multiplications into additions where that is allowed"),
     function("webgl-loops", passes::opt::webgl_loops, "Keep the counted loops of ESSL shaders in the form that WebGL 1 allows"),
+    function("reload-handles", passes::flow::reload_handles, "Make pointers and images again outside the construct that defines them"),
     function("unroll", passes::opt::unroll, "Unroll loops that have the hint and a known trip count"),
     function("unroll-plain", passes::opt::unroll_plain, "Unroll only the innermost of those loops that have no early exit"),
     module("inline", passes::opt::inline, "Inline calls, remove dead functions, and make private variables local"),
