@@ -148,7 +148,8 @@ impl Planner {
         self.isolation.build(&Code { scan, cfg }, &self.nodes, constraints);
         self.isolation.add_reads(scan);
         let code = &Code { scan, cfg };
-        self.webs.build(code, &mut self.nodes, &self.isolation, constraints, scope)?;
+        let request = Request { constraints, scope };
+        self.webs.build(code, &mut self.nodes, &self.isolation, request)?;
 
         self.liveness.reset(code);
         self.affinities.reset();
@@ -157,7 +158,6 @@ impl Planner {
         refill(&mut self.registers, self.nodes.count(), Packed::NONE);
         self.pinned.clear();
         self.pinned.extend(code.parameters.iter().filter(|&&value| constraints.is_pinned(value)));
-        let request = Request { constraints, scope };
         for web in indices(self.webs.count()) {
             self.find_ranges(web, code, request)?;
             self.coalesce(web, code, constraints)?;

@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 use phiweb_core::tables::{Groups, IndexSlice, IndexVec, Packed, UnionFind, indices, refill};
 use phiweb_core::{Argument, Block, Value};
 
+use super::Request;
 use super::isolate::{Isolation, Room};
 use super::nodes::Nodes;
 use super::scan::Code;
@@ -72,15 +73,14 @@ impl Webs {
         code: &Code,
         nodes: &mut Nodes,
         isolation: &Isolation,
-        constraints: &dyn Constraints,
-        scope: Scope,
+        request: Request,
     ) -> Result<(), Error> {
-        self.collect_ties(code, nodes, isolation, constraints)?;
+        self.collect_ties(code, nodes, isolation, request.constraints)?;
         self.collect_other_links(code, nodes, isolation);
         self.connect(code, nodes, isolation);
-        self.number_webs(nodes, scope);
+        self.number_webs(nodes, request.scope);
         self.group_by_web();
-        self.add_barriers(code, nodes, constraints)
+        self.add_barriers(code, nodes, request)
     }
 
     pub fn count(&self) -> usize {
@@ -237,21 +237,21 @@ impl Webs {
         self.ties.sort(self.sizes.len());
     }
 
-    fn add_barriers(
-        &mut self,
-        code: &Code,
-        nodes: &Nodes,
-        constraints: &dyn Constraints,
-    ) -> Result<(), Error> {
+    fn add_barriers(&mut self, code: &Code, nodes: &Nodes, request: Request) -> Result<(), Error> {
         self.pairs.clear();
         self.barriers.clear();
-        constraints.never_share(&mut |a, b| self.pairs.push((a, b)));
+        request.constraints.never_share(&mut |a, b| self.pairs.push((a, b)));
+        // A value that gets no register shares none.
+        let is_kept =
+            |&node: &Node| nodes[node].is_tied || !request.discards(nodes[node].value, code, nodes);
         for (index, &(a, b)) in self.pairs.iter().enumerate() {
             require_value(a.max(b), code.value_bound(), "Constraints::never_share");
             if a == b {
                 return Err(Error::CannotSeparate(a));
             }
-            let (Some(a), Some(b)) = (nodes.find(a), nodes.find(b)) else { continue };
+            let [Some(a), Some(b)] = [a, b].map(|value| nodes.find(value).filter(is_kept)) else {
+                continue;
+            };
             if let Some(web) = self.web_of[a].get().filter(|_| self.web_of[a] == self.web_of[b]) {
                 let start = code.point_bound + index;
                 for node in [a, b] {

@@ -251,6 +251,25 @@ fn a_discardable_phi_may_be_passed_beside_its_equal_on_a_repeated_edge() {
     assert_eq!((plan.registers().len(), plan.sequences().count()), (1, 0));
 }
 
+#[test]
+fn a_discarded_value_keeps_nothing_apart() {
+    let mut function = Function::with_blocks(2);
+    let (parameter, phi, dead) = (function.value(), function.phi(0), function.value());
+    function.parameters = vec![parameter];
+    function.entry_arguments = vec![Argument::Value(parameter)];
+    let copy = Instruction {
+        reads: vec![phi],
+        results: vec![dead],
+        is_copy: true,
+        ..Instruction::default()
+    };
+    function.blocks[0].body.push(copy);
+    function.edge(0, 0, &[phi]);
+    function.never_share = vec![(dead, parameter)];
+    function.discardable = vec![dead];
+    assert_eq!(copies(&packed(&function)), 0);
+}
+
 /// A sum that starts at constant 0, in a loop with two more values. Before the loop, `busy` values
 /// are live together. Returns the sum's phi, and the first of those values.
 fn sum_after(busy: usize) -> (Function, Value, Value) {
