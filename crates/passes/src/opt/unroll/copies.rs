@@ -23,6 +23,7 @@ use crate::phi_rules::may_pass_through_phi;
 use crate::ssa::phis_to_regs_in_block;
 use hashbrown::{HashMap, HashSet};
 use phiweb_cfg::Cfg;
+use phiweb_ir::meaning::Allows;
 use phiweb_ir::{
     Block, Builder, Constant, Cursor, Flags, Function, Globals, Inst, Instruction, Merge, Op,
     Operand, Register, Type, Use,
@@ -128,7 +129,7 @@ impl LoopToCopy {
             let is_last = trip == self.trips.count;
             // The last copy leaves at its test, so it never takes the way to a next one.
             let next = if is_last { self.after } else { function.add_block() };
-            self.add_copy(function, &blocks, start, next, is_last);
+            self.add_copy(function, &blocks, start, next, trip);
             start = next;
         }
         blocks[1..].iter().for_each(|&block| function.remove_block(block));
@@ -148,13 +149,20 @@ impl LoopToCopy {
         blocks: &[Block],
         start: Block,
         next: Block,
-        is_last: bool,
+        trip: u64,
     ) {
+        let is_last = trip == self.trips.count;
         let mut copies: HashMap<Block, Block> =
             blocks.iter().map(|&block| (block, function.add_block())).collect();
         let end = if self.has_continue { function.add_block() } else { self.after };
         copies.insert(self.after, end);
-        copy_blocks(function, blocks, &copies);
+        let copy_of = copy_blocks(function, blocks, &copies);
+        // Folding could not find these where a `break` and a `continue` meet at the end of a copy.
+        for (counter, &value) in &self.trips.counters[trip as usize] {
+            if function.allows(*counter, Allows::REWRITE) {
+                function.replace_with_constant(copy_of[counter], value);
+            }
+        }
         let [header, test, latch] =
             [self.header, self.trips.test, self.trips.latch].map(|it| copies[&it]);
         end_with_jump(function, start, header);
@@ -219,8 +227,13 @@ fn escaping_values(function: &Function, blocks: &[Block]) -> Vec<(Inst, Vec<Use>
     with_uses.collect()
 }
 
-/// Fills the `copies` of `blocks`. `copies` has every block that those name.
-fn copy_blocks(function: &mut Function, blocks: &[Block], copies: &HashMap<Block, Block>) {
+/// Fills the `copies` of `blocks`. `copies` has every block that those name. Returns each
+/// instruction's copy.
+fn copy_blocks(
+    function: &mut Function,
+    blocks: &[Block],
+    copies: &HashMap<Block, Block>,
+) -> HashMap<Inst, Inst> {
     let mut pairs: Vec<(Inst, Inst)> = Vec::new();
     for &block in blocks {
         let merge = function.merge(block).map(|merge| merge.map_blocks(|named| copies[&named]));
@@ -257,6 +270,7 @@ fn copy_blocks(function: &mut Function, blocks: &[Block], copies: &HashMap<Block
             }
         }
     }
+    copy_of
 }
 
 /// Makes `latch` always go to `end`, with `goes_on` set if it would have gone back to `header`.

@@ -10,12 +10,13 @@ use phiweb_cfg::{Cfg, Dominators, Loops};
 use phiweb_ir::meaning::Allows;
 use phiweb_ir::{Block, Constant, Function, Globals, Inst, Op, Operand};
 use smallvec::SmallVec;
+use std::collections::BTreeMap;
 
 /// How many instructions a test or a step may take. This bounds the recursion too.
 const FUEL: u32 = 32;
 
 /// The test that ends a loop. Other exits may be taken sooner.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Trips {
     /// The block that the test ends.
     pub test: Block,
@@ -25,6 +26,8 @@ pub(super) struct Trips {
     pub count: u64,
     /// The block with the back edge.
     pub latch: Block,
+    /// By trip, the counters that are known on it.
+    pub counters: Vec<BTreeMap<Inst, Constant>>,
 }
 
 pub(super) fn count(
@@ -50,6 +53,7 @@ pub(super) fn count(
 
     let mut counters = Counters { function, globals, now: HashMap::new() };
     counters.start(header, latch, cfg);
+    let mut known = Vec::new();
     for count in 0..=MOST_TRIPS {
         effort.spend((tests.len() + counters.now.len()) as u64)?;
         // A test that is unknown on one trip cannot be replaced by a constant on all of them.
@@ -58,8 +62,9 @@ pub(super) fn count(
             counters.value(condition) == Some(leaves_on.into())
         };
         tests.first()?;
+        known.push(counters.now.iter().map(|(&phi, counter)| (phi, counter.value)).collect());
         if let Some(&(test, _, leaves_on)) = tests.iter().rev().find(leaves) {
-            return Some(Trips { test, leaves_on, count, latch });
+            return Some(Trips { test, leaves_on, count, latch, counters: known });
         }
         counters.step();
     }
