@@ -48,7 +48,8 @@ pub struct Move {
 /// 1. Declare the [`registers`](Self::registers).
 /// 2. Delete the phis, or the block parameters and edge arguments.
 /// 3. Replace each value that has a [`register`](Self::register), where it is defined and where it
-///    is read. Copies from a register to itself can then go.
+///    is read. Copies from a register to itself can then go. In a packed plan, a value with no
+///    register is [discarded](crate::Constraints::can_discard): drop it where it is defined.
 /// 4. Insert the [`sequences`](Self::sequences) of moves.
 /// 5. Mark the [`lost_debug_reads`](Self::lost_debug_reads) as unavailable.
 ///

@@ -58,6 +58,8 @@ pub enum Subject {
 /// A plan may need two integer variables: the *selector* chooses among the entries of an
 /// irreducible loop, and the *flag* says how far a jump through several levels goes. Every path sets
 /// them before it tests them, with no `Code` in between, so they need no first value.
+///
+/// An emitter must handle every step, so this enum, [`Condition`] and [`Subject`] are exhaustive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Step {
     /// A block's instructions, without its terminator. If it has no successor, two, or more, then

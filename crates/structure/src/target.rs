@@ -17,7 +17,8 @@ pub enum Style {
     InnermostWithContinuing,
 }
 
-/// What the caller knows beyond the graph. `()` knows nothing, which is always safe for the result.
+/// What the caller knows beyond the graph. `()` says that every edge may have moves, and that no
+/// block is convergent, so it will not do for a shader with barriers or derivatives.
 pub trait Hints {
     /// Whether `edge` needs a place of its own, for the moves of an out-of-SSA plan. Only such
     /// edges get a [`Step::Edge`](crate::Step::Edge). Others that lead from one switch to one block
