@@ -28,6 +28,7 @@ pub enum Action {
     Refused,
     Optimize,
     Legalize,
+    BeforeLegalization,
     DeadVariables,
     SetSpecConstants,
     SwitchDescriptorSet,
@@ -64,7 +65,6 @@ const fn with(name: &'static str, value: Value, action: Action) -> Flag {
 
 const PROMOTE: Action = Passes("vars-to-ssa");
 const NO_LAYOUT_CHECK: Action = Always("Layouts are never checked");
-const NO_POINTER_CHECK: Action = Always("The rules for logical pointers are never checked");
 
 #[rustfmt::skip]
 pub static FLAGS: &[Flag] = &[
@@ -76,7 +76,7 @@ pub static FLAGS: &[Flag] = &[
     flag("--help", Help),
     flag("--version", Version),
     flag("--amd-ext-to-khr", Refused),
-    flag("--before-hlsl-legalization", NO_POINTER_CHECK),
+    flag("--before-hlsl-legalization", BeforeLegalization),
     flag("--canonicalize-ids", Always("Ids are always numbered in the module's order, but not by hash")),
     flag("--ccp", Passes("simplify")),
     flag("--cfg-cleanup", Passes("dead-cf")),
@@ -138,7 +138,7 @@ pub static FLAGS: &[Flag] = &[
     flag("--redundancy-elimination", Passes("cse")),
     flag("--relax-block-layout", NO_LAYOUT_CHECK),
     flag("--relax-float-ops", Refused),
-    flag("--relax-logical-pointer", NO_POINTER_CHECK),
+    flag("--relax-logical-pointer", Always("The rules for logical pointers are never checked")),
     flag("--relax-struct-store", Always("Accepted, but a store between different struct types is still refused")),
     flag("--remove-dont-inline", RemoveDontInline),
     flag("--remove-duplicates", Nearest("dead-globals")),
@@ -204,6 +204,9 @@ impl Flag {
                 "Optimises, with `try-legalize-hlsl`, `unroll-plain`, `fast-math` and `dead-interface`"
             }
             Legalize => "Makes HLSL legal for Vulkan, and optimises it",
+            BeforeLegalization => {
+                "Takes pointer arguments of the wrong type, and then runs `legalize-hlsl` first"
+            }
             DeadVariables => "Runs `dead-interface` on what no entry point lists",
             SetSpecConstants => "Runs `set-spec-constants` with these values",
             SwitchDescriptorSet => "Moves what is in one descriptor set to another",

@@ -92,7 +92,7 @@ fn transform(path: &Path, request: &Request) -> Outcome<Encoded> {
         }
     };
     // Other flags may stand before `--legalize-hlsl`, but their passes take only well-typed code.
-    if request.legalizes && phiweb::check::verify(&input.module).is_err() {
+    if request.may_be_illegal && phiweb::check::verify(&input.module).is_err() {
         let first: Pipeline = "legalize-hlsl".parse().expect("it is a pass of the table");
         let outcome = first.run(&mut input.module);
         warn(&outcome.map_err(|error| input.failure(error, &first))?);

@@ -19,8 +19,8 @@ pub struct Request {
     pub pipeline: Pipeline,
     pub environment: Option<&'static Environment>,
     pub max_id_bound: Option<u32>,
-    /// Whether some flag legalises HLSL, so that the input may break the rules of types.
-    pub legalizes: bool,
+    /// Whether the input may be HLSL that breaks the rules of types.
+    pub may_be_illegal: bool,
     pub skips_validation: bool,
     pub prints_all: bool,
     pub reports_time: bool,
@@ -101,7 +101,7 @@ impl Request {
         };
         match flag.action {
             Action::MaxIdBound => self.max_id_bound = Some(value.parse().ok()?),
-            Action::Legalize => self.legalizes = true,
+            Action::Legalize | Action::BeforeLegalization => self.may_be_illegal = true,
             Action::SkipValidation => self.skips_validation = true,
             Action::PrintAll => self.prints_all = true,
             Action::TimeReport => self.reports_time = true,
