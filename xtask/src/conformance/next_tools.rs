@@ -26,6 +26,9 @@ enum Tool {
 const EXCEPTIONS: &[(Tool, &str, &str)] = &[
     // Its reader panics in `get_expr_handle`.
     (Tool::Naga, "ggml/rms_norm_mul_add_partials", "emitter.rs"),
+    // It finds no type for a selector that is a specialization operation.
+    (Tool::SpirvCross, "ggml/multi_add_rms_f32", "undeclared variable on a switch"),
+    (Tool::SpirvCross, "debug/ggml/multi_add_rms_f32", "undeclared variable on a switch"),
 ];
 
 pub struct NextTools {
