@@ -41,12 +41,15 @@ use self::turns::Turns;
 use crate::files;
 use crate::process::{Run, binary, cargo};
 
+/// With fewer, the slow contestants take too few turns for an unsteady run to show.
+const RUNS: u32 = 9;
+
 #[derive(clap::Args)]
 pub struct Options {
     /// Run only these sections
     sections: Vec<Section>,
     /// How many turns the contestants take; slow ones take fewer
-    #[arg(long, default_value_t = 9, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = RUNS, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
     /// Use only workloads and shapes whose name contains this, such as `sqlite` or `ladder`
     #[arg(long, default_value = "", hide_default_value = true)]
@@ -98,6 +101,10 @@ struct Bench<'a> {
 }
 
 pub fn run(options: &Options) -> Result<()> {
+    ensure!(
+        !options.write_docs || options.runs >= RUNS,
+        "--write-docs needs --runs of at least {RUNS}"
+    );
     let bench = Bench { options, work: files::target().join("bench"), missing: RefCell::default() };
     files::fresh_folder(&bench.work)?;
     let mut sections = options.sections.clone();

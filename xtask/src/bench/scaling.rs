@@ -181,7 +181,9 @@ fn growth(
     usage: impl Fn(&Path) -> Result<Usage>,
 ) -> Result<Growth> {
     let mut large_memory = None;
-    let [small_cpu, large_cpu] = Turns::play(bench.turns().div_ceil(3), || {
+    // One unsteady figure among a hundred would keep them all out of the docs, so it gets a third batch.
+    let batches = [1, 2, 6].map(|factor| factor * bench.turns().div_ceil(3));
+    let [small_cpu, large_cpu] = Turns::play_in_batches(&batches, || {
         let (small, large) = (usage(small)?, usage(large)?);
         large_memory = Some(large.memory);
         Ok([Some(small.cpu), Some(large.cpu)])

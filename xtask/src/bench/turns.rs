@@ -14,10 +14,18 @@ impl Turns {
     /// missing. If their ratios to the first disagree, it plays twice as many more; all count.
     pub fn play<const N: usize>(
         count: u32,
+        turn: impl FnMut() -> Result<[Option<f64>; N]>,
+    ) -> Result<[Self; N]> {
+        Self::play_in_batches(&[count, 2 * count], turn)
+    }
+
+    /// Plays one batch of turns after another, until all the turns so far agree.
+    pub fn play_in_batches<const N: usize>(
+        counts: &[u32],
         mut turn: impl FnMut() -> Result<[Option<f64>; N]>,
     ) -> Result<[Self; N]> {
         let mut all: [Self; N] = std::array::from_fn(|_| Self::default());
-        for count in [count, 2 * count] {
+        for &count in counts {
             for _ in 0..count {
                 all.iter_mut().zip(turn()?).for_each(|(turns, figure)| turns.0.extend(figure));
             }
@@ -26,6 +34,13 @@ impl Turns {
             }
         }
         Ok(all)
+    }
+
+    /// Adds up the parts turn by turn. One with fewer turns than the rest repeats its own.
+    pub fn summed<'a>(parts: impl Iterator<Item = &'a Self> + Clone) -> Self {
+        let count = parts.clone().map(|part| part.0.len()).max().unwrap_or(0);
+        let sum = |turn| parts.clone().map(|part| part.0.iter().cycle().nth(turn)).sum();
+        (0..count).map_while(sum).collect()
     }
 
     /// The ratio within each turn.
@@ -75,6 +90,20 @@ mod tests {
         assert!(ratio.agree());
         assert_eq!(Turns(vec![4.0, 1.0, 2.0, 9.0]).median(), Some(3.0));
         assert!(!Turns(vec![3.0, 4.0, 5.0]).agree());
+    }
+
+    #[test]
+    fn a_sum_keeps_the_turns_apart() {
+        let (long, short) = (Turns(vec![10.0, 20.0, 30.0]), Turns(vec![1.0, 2.0]));
+        assert_eq!(Turns::summed([&long, &short].into_iter()), Turns(vec![11.0, 22.0, 31.0]));
+        assert_eq!(Turns::summed([&long, &Turns::default()].into_iter()).median(), None);
+    }
+
+    #[test]
+    fn batches_stop_once_the_turns_agree() {
+        let mut figures = [1.0, 2.0, 4.0].into_iter().chain(std::iter::repeat(2.0));
+        let turn = || Ok([Some(1.0), figures.next()]);
+        assert_eq!(Turns::play_in_batches(&[2, 1, 3, 9], turn).unwrap()[1].0.len(), 6);
     }
 
     #[test]

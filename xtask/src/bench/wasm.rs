@@ -86,8 +86,8 @@ fn measure_one(
         ["ours", "theirs", "restructured"].map(|name| bench.work.join(format!("{name}.wasm")));
     let run_peer = |peer| {
         let mut command = Command::new(peer);
-        command.env("BINARYEN_CORES", "1").arg("--all-features").args(PEER_PASSES);
-        Usage::of(command.arg(input).arg("-o").arg(&theirs))
+        command.env("BINARYEN_CORES", "1").args(["--all-features", "--no-validation"]);
+        Usage::of(command.args(PEER_PASSES).arg(input).arg("-o").arg(&theirs))
     };
     // One turn on all three programs takes wasm-opt some twenty seconds.
     let [our_cpu, their_cpu] = Turns::play(bench.turns().div_ceil(4), || {
@@ -110,14 +110,11 @@ fn measure_one(
     })
 }
 
-/// Its times are the sums of the medians.
 fn total(all: &[Measured]) -> Measured {
     let sizes = |of: fn(&Measured) -> Sizes| {
         std::array::from_fn(|index| all.iter().map(|m| of(m)[index]).sum())
     };
-    let time = |of: fn(&Measured) -> &Turns| {
-        Turns::from_iter(all.iter().map(|m| of(m).median()).sum::<Figure>())
-    };
+    let time = |of: fn(&Measured) -> &Turns| Turns::summed(all.iter().map(of));
     Measured {
         name: ALL,
         input: sizes(|m| m.input),
