@@ -10,6 +10,7 @@ mod idle_code;
 mod in_place;
 mod inline;
 mod into_ssa;
+mod legalize;
 mod local_register_tools;
 mod locals_to_regs;
 mod loose_annotations;
