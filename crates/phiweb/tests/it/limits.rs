@@ -213,6 +213,22 @@ fn a_file_that_memory_cannot_hold_fails_alone() {
     assert!(desk.path("out/small.pw").exists());
 }
 
+#[test]
+fn small_files_with_many_phis_do_not_exhaust_memory_together() {
+    const COUNT: usize = 1000;
+    let text = format!(
+        "fn @f(%n: i32, %c: bool) {{\n{}entry:\n{}jump b0\n{}b{COUNT}:\njump end\nend:\n{}ret\n}}",
+        each(COUNT, |k| format!("reg $r{k}: i32")),
+        each(COUNT, |k| format!("$r{k} = mov %n")),
+        each(COUNT, |k| format!("b{k}:\n$r{k} = ineg %n\nbr %c, end, b{}", k + 1)),
+        each(COUNT, |k| format!("emit $r{k}")),
+    );
+    let desk = Desk::new();
+    (0..8).for_each(|k| _ = desk.write(&format!("in/{k}.pw"), &text));
+    desk.shell("ulimit -v 300000; phiweb opt in --passes regs-to-ssa --jobs 8 -o out").bytes();
+    assert!((0..8).all(|k| desk.path(&format!("out/{k}.pw")).exists()));
+}
+
 /// A loop that `count` branches return from, with `values` made in it and `after` it.
 fn loop_of_returns(count: usize, value: fn(usize) -> String, after: fn(usize) -> String) -> String {
     let step = |k| {

@@ -13,6 +13,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use walkdir::WalkDir;
 
+const MAX_THREADS: usize = 256;
+
 /// A file to read.
 pub struct Member {
     pub path: PathBuf,
@@ -192,9 +194,25 @@ pub fn is_folder(path: &Path) -> bool {
     !is_standard_stream(path) && path.is_dir()
 }
 
+/// Fewer `jobs`, if memory cannot hold so many files at once. Even a small file may use the passes'
+/// whole allowance of phis, and to run out would end the batch.
+pub fn jobs_that_fit(jobs: Option<NonZeroUsize>) -> Option<NonZeroUsize> {
+    /// Four million phi sources, with `--verify`.
+    const FOR_A_FILE: usize = 1_800_000_000;
+    let wanted = jobs.or_else(|| std::thread::available_parallelism().ok())?.get().min(MAX_THREADS);
+    if wanted == 1 {
+        return jobs;
+    }
+    let reserve = |_| {
+        let mut room = Vec::<u8>::new();
+        std::hint::black_box(&mut room).try_reserve_exact(FOR_A_FILE).ok().map(|()| room)
+    };
+    let rooms: Vec<Vec<u8>> = (0..wanted).map_while(reserve).collect();
+    if rooms.len() < wanted { NonZeroUsize::new(rooms.len().max(1)) } else { jobs }
+}
+
 /// Returns whether work should be shared. With no `--jobs`, rayon starts its threads on first use.
 pub fn start_threads(jobs: Option<NonZeroUsize>) -> Outcome<bool> {
-    const MAX_THREADS: usize = 256;
     match jobs.map(NonZeroUsize::get) {
         None => Ok(true),
         Some(1) => Ok(false),

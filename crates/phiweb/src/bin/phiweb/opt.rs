@@ -1,6 +1,6 @@
 //! `phiweb opt`
 
-use crate::batch::{Batch, Member, is_folder, start_threads};
+use crate::batch::{Batch, Member, is_folder, jobs_that_fit, start_threads};
 use crate::encoded::Encoded;
 use crate::failure::{Failure, Outcome, is_standard_stream, shown, tell, warn};
 use crate::input::{Format, Input, Source};
@@ -64,18 +64,20 @@ pub fn execute(options: &Options) -> Outcome {
     let output = options.output.as_deref();
     let names_folder =
         |path: &Path| is_folder(path) || path.to_string_lossy().ends_with(std::path::is_separator);
-    let is_parallel = start_threads(options.jobs)?;
 
     let mut job = Job { options, pipeline, printed };
     match &options.inputs[..] {
         [input] if !is_folder(input) && !output.is_some_and(names_folder) => {
-            job.pipeline = job.pipeline.parallel(is_parallel);
+            job.pipeline = job.pipeline.parallel(start_threads(options.jobs)?);
             job.one_file(input, output)
         }
         inputs => {
             let folder = output.filter(|output| !is_standard_stream(output));
             let batch = Batch::find(inputs, folder);
-            job.pipeline = job.pipeline.parallel(is_parallel && batch.members.len() == 1);
+            let is_alone = batch.members.len() == 1;
+            let jobs = if is_alone { options.jobs } else { jobs_that_fit(options.jobs) };
+            let is_parallel = start_threads(jobs)?;
+            job.pipeline = job.pipeline.parallel(is_parallel && is_alone);
             job.many_files(batch, folder, is_parallel)
         }
     }
