@@ -224,7 +224,7 @@ fn small_files_with_many_phis_do_not_exhaust_memory_together() {
         each(COUNT, |k| format!("emit $r{k}")),
     );
     let desk = Desk::new();
-    (0..8).for_each(|k| _ = desk.write(&format!("in/{k}.pw"), &text));
+    (0..8).for_each(|k| desk.write(&format!("in/{k}.pw"), &text));
     desk.shell("ulimit -v 300000; phiweb opt in --passes regs-to-ssa --jobs 8 -o out").bytes();
     assert!((0..8).all(|k| desk.path(&format!("out/{k}.pw")).exists()));
 }
