@@ -17,6 +17,7 @@ struct GlobalVariable {
     is_read_only: bool,
     /// Unless its initializer cannot be computed and no input replaces it.
     is_known: bool,
+    start: Data,
 }
 
 #[derive(Default)]
@@ -37,8 +38,15 @@ impl Memory {
                 let initial = initializer.map(|initializer| shapes.constant(initializer));
                 let is_known = !matches!(initial, Some(None));
                 let is_read_only = is_read_only(globals, class, pointee);
-                memory.variables.push(GlobalVariable { global, class, is_read_only, is_known });
-                memory.allocate(initial.flatten().unwrap_or_else(|| shapes.undefined(pointee)));
+                let start = initial.flatten().unwrap_or_else(|| shapes.undefined(pointee));
+                memory.allocate(start.clone());
+                memory.variables.push(GlobalVariable {
+                    global,
+                    class,
+                    is_read_only,
+                    is_known,
+                    start,
+                });
             }
         }
         memory
@@ -50,6 +58,7 @@ impl Memory {
 
     pub(super) fn supply(&mut self, global: Global, data: Data) {
         if let Some(object) = self.object_of(global) {
+            self.variables[object].start = data.clone();
             (self.objects[object].data, self.variables[object].is_known) = (data, true);
         }
     }
@@ -119,6 +128,7 @@ impl Memory {
         let finish = |(object, variable): (usize, &GlobalVariable)| FinalVariable {
             global: variable.global,
             data: self.objects[object].data.clone(),
+            start: variable.start.clone(),
             is_output: self.is_output(object),
         };
         self.variables.iter().enumerate().map(finish).collect()

@@ -30,6 +30,7 @@ pub(super) enum Ending {
 pub(super) struct FinalVariable {
     pub(super) global: Global,
     pub(super) data: Data,
+    pub(super) start: Data,
     /// Written, and visible outside the invocation.
     pub(super) is_output: bool,
 }
@@ -133,8 +134,12 @@ impl Outcome {
 
     /// What a global variable held at the end.
     pub fn variable(&self, global: Global) -> Option<&Data> {
+        self.find(global).map(|variable| &variable.data)
+    }
+
+    fn find(&self, global: Global) -> Option<&FinalVariable> {
         let position = self.variables.binary_search_by_key(&global, |found| found.global).ok()?;
-        Some(&self.variables[position].data)
+        Some(&self.variables[position])
     }
 
     /// The global variables that were written and are not private, with what they held at the end.
@@ -168,8 +173,11 @@ impl Outcome {
             _ => false,
         };
         let outputs_alike = original.outputs().chain(self.outputs()).all(|(global, _)| {
-            let versions = self.variable(global).zip(original.variable(global));
-            versions.is_some_and(|(new, old)| new.refines(old))
+            // Memory that the new program does not declare keeps what it started with.
+            let refines = |old: &FinalVariable| {
+                self.variable(global).unwrap_or(&old.start).refines(&old.data)
+            };
+            original.find(global).is_some_and(refines)
         });
         starts_alike
             && new.len() == old.len()

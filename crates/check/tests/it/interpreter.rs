@@ -251,6 +251,22 @@ fn wrong_arguments_are_refused() {
 }
 
 #[test]
+fn a_buffer_may_go_only_if_it_ends_as_it_may_have_started() {
+    let storing = |value: &str| {
+        let text = format!(
+            "@to = type pointer StorageBuffer, i32\n@buffer: @to = variable\n\
+             fn @f(%n: i32) {{\nb:\n%p: @to = global @buffer\n%u: i32 = undef\nstore %p, {value}\nret\n}}"
+        );
+        let module = load(&text);
+        let interpreter = Interpreter::new(&module).input(global(&module, "buffer"), 5);
+        [5, 6].map(|n: i32| interpreter.run(&module.functions()[0], &[n.into()]))
+    };
+    let without = run("fn @f(%n: i32) {\nb:\nret\n}", 0);
+    assert_eq!(storing("%u").map(|old| without.refines(&old)), [true, true]);
+    assert_eq!(storing("%n").map(|old| without.refines(&old)), [true, false]);
+}
+
+#[test]
 fn refinement_runs_one_way() {
     let refines = |new: &str, old: &str| run(&program(new), 0).refines(&run(&program(old), 0));
     assert!(refines("emit %one", "emit %u"));
