@@ -67,7 +67,8 @@ fn better_merge(
             let merges_at = |header: Option<Block>| {
                 header.and_then(|it| function.merge(it)).is_some_and(|it| it.block() == target)
             };
-            let leaves = structure.continue_of(target).is_some()
+            // A loop that is its own continue target may also be entered here.
+            let leaves = structure.continue_of(target).is_some_and(|header| header != target)
                 || merges_at(structure.scope(head).breakable);
             arms.find(has_code).filter(|_| leaves)
         }

@@ -19,8 +19,8 @@ use phiweb_cfg::Cfg;
 use phiweb_ir::numbers::selection_control;
 use phiweb_ir::{Block, Cursor, Function, Globals, Inst, Op};
 
-/// Removes the arms of branches and switches that only jump, and the merge blocks of one arm. Run it late: other passes like to put
-/// code in them.
+/// Removes the arms of branches and switches that only jump, and the merge blocks of one arm. Run it
+/// late: other passes like to put code in them.
 pub fn skip_jumps(
     function: &mut Function,
     globals: &Globals,
