@@ -45,7 +45,7 @@ pub fn set_spec_constants(module: &mut Module, context: &mut Context) -> Result<
 
 /// Turns each scalar specialization constant into a constant with its default value.
 pub fn freeze_spec_constants(module: &mut Module, _: &mut Context) -> Result<bool, PassError> {
-    redefine(module, |_, def| match (default_value(def), def) {
+    redefine(module, |_, _, def| match (default_value(def), def) {
         (Some(value), _) => Some(GlobalDef::Constant(value)),
         // A number of a type that the IR only carries.
         (None, GlobalDef::Carried(Some(ty), it))
@@ -59,29 +59,44 @@ pub fn freeze_spec_constants(module: &mut Module, _: &mut Context) -> Result<boo
 
 /// Computes the composites and operations on specialization constants whose operands are all final.
 /// What is undefined, such as a division by zero, stays. So do operations on aggregates, once
-/// their results have about a million parts.
-pub fn fold_spec_constants(module: &mut Module, _: &mut Context) -> Result<bool, PassError> {
+/// their results have about a million parts, and with a warning those that would empty an array.
+pub fn fold_spec_constants(module: &mut Module, context: &mut Context) -> Result<bool, PassError> {
+    let length_of = |(_, def): (Global, &GlobalDef)| match *def {
+        GlobalDef::Type(TypeDef::Array(_, length)) => Some(length),
+        _ => None,
+    };
+    let lengths: HashSet<Global> = module.globals().iter().filter_map(length_of).collect();
     // Each insert or extract repeats a whole aggregate, so a long row of them would be quadratic.
     let mut parts_left = (1 << 20) + 8 * module.globals().bound();
-    redefine(module, |globals, def| {
+    redefine(module, |globals, global, def| {
         let copies_parts = matches!(def, GlobalDef::Carried(Some(ty), it) if it.opcode() == op::SPEC_CONSTANT_OP && !ty.is_numeric());
         if copies_parts {
             let parts = globals.part_count(def.value_type()?).unwrap_or(0);
             parts_left = parts_left.checked_sub(parts.try_into().ok()?)?;
         }
-        fold::fold(globals, def)
+        let folded = fold::fold(globals, def)?;
+        // Such an array is often for a variant that these values turn off.
+        if let GlobalDef::Constant(length) = folded
+            && lengths.contains(&global)
+            && length.signed(0) < 1
+        {
+            let cause = "it is an array's length, but is not positive, and so is not folded";
+            context.warn(PassError::at_global(global, globals, cause));
+            return None;
+        }
+        Some(folded)
     })
 }
 
 /// Gives globals their final definitions, in order, so that each sees those before it.
 fn redefine(
     module: &mut Module,
-    mut final_def: impl FnMut(&Globals, &GlobalDef) -> Option<GlobalDef>,
+    mut final_def: impl FnMut(&Globals, Global, &GlobalDef) -> Option<GlobalDef>,
 ) -> Result<bool, PassError> {
     let globals = module.globals_mut();
     let mut changed = HashSet::new();
     for global in (0..globals.bound()).map(Global::new) {
-        if let Some(def) = globals.get(global).and_then(|def| final_def(globals, def)) {
+        if let Some(def) = globals.get(global).and_then(|def| final_def(globals, global, def)) {
             globals.set(global, def);
             changed.insert(global);
         }
