@@ -16,7 +16,8 @@ use serde_json::{Value, json};
 use crate::harness::{in_turns, on_small_stack, run_passes, seconds};
 
 const SIZES: [usize; 2] = [10_000, 100_000];
-/// For the pass, the shapes that nest stay within SPIR-V's limit.
+/// For the pass, the shapes stay within SPIR-V's limits on cases and on nesting.
+const FLAT_SIZES: [usize; 2] = [1_600, 16_000];
 const DEEP_SIZES: [usize; 2] = [100, 1_000];
 
 /// The names of the shapes.
@@ -35,7 +36,8 @@ pub fn measure(runs: usize, name: &str) -> Result<Value> {
     let plan = |graph: &Lists| Structurizer::new().plan(graph, Style::Labelled).steps().len();
     let plan_seconds = in_turns(runs, || graphs.each_ref().map(|graph| seconds(|| plan(graph))));
 
-    let [small, large] = if is_deep { DEEP_SIZES } else { SIZES }.map(|size| in_ssa(size, targets));
+    let [small, large] =
+        if is_deep { DEEP_SIZES } else { FLAT_SIZES }.map(|size| in_ssa(size, targets));
     let mut modules = [small?, large?];
     let pass_seconds = in_turns(runs, || {
         modules.clone().map(|mut module| seconds(|| run_passes(&mut module, &[structurize])))
