@@ -33,7 +33,10 @@ pub fn measure(runs: usize, name: &str) -> Result<Value> {
     let is_deep = DEEP.iter().any(|shape| shape.0 == name);
 
     let graphs = SIZES.map(|last| Lists::of(Shape { last, targets }));
-    let plan = |graph: &Lists| Structurizer::new().plan(graph, Style::Labelled).steps().len();
+    // One context, as a compiler has. With fresh ones, only the larger graph pays for new pages.
+    let mut structurizer = Structurizer::new();
+    let mut plan = |graph: &Lists| structurizer.plan(graph, Style::Labelled).steps().len();
+    let steps = graphs.each_ref().map(&mut plan);
     let plan_seconds = in_turns(runs, || graphs.each_ref().map(|graph| seconds(|| plan(graph))));
 
     let [small, large] =
@@ -50,7 +53,7 @@ pub fn measure(runs: usize, name: &str) -> Result<Value> {
         Ok(check(&million, Style::Labelled, structurizer.plan(&million, Style::Labelled))?)
     })?;
     Ok(json!({
-        "plan": growth(plan_seconds, graphs.each_ref().map(plan)),
+        "plan": growth(plan_seconds, steps),
         "pass": growth(pass_seconds, modules.each_ref().map(words)),
         "small_stack": small_stack,
     }))
