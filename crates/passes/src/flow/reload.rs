@@ -8,25 +8,26 @@ use hashbrown::HashMap;
 use phiweb_cfg::Dominators;
 use phiweb_ir::{Block, Builder, Cursor, Function, Globals, Inst, Kind, Op, Type, Use, Value};
 
-/// Says whether other uses are left that their definitions do not dominate.
+/// Gives the other uses that their definitions do not dominate.
 pub(crate) fn mend_what_allows_no_phi(
     function: &mut Function,
     globals: &Globals,
     context: &mut Context,
-) -> Result<bool, PassError> {
+) -> Result<Vec<BrokenUse>, PassError> {
     let (_, dominators) = context.analyses.dominators(function);
     let mut pending = broken_uses(function, dominators);
-    let is_damaged = !pending.is_empty();
+    let mut others = Vec::new();
     // The first use in a block is mended first, so that its copy can serve the others.
     pending.sort_by_key(|broken| function.op(broken.user) == Op::Phi);
     pending.reverse();
     let (mut copies, mut is_stuck) = (HashMap::new(), HashMap::new());
-    while let Some(BrokenUse { user, site, block, value }) = pending.pop() {
-        // SSA repair moves constants and globals to the entry.
+    while let Some(broken @ BrokenUse { user, site, block, value }) = pending.pop() {
+        // Constants and globals can move to the entry.
         if !*is_stuck.entry(value).or_insert_with(|| {
             !matches!(function.defining_op(value), Op::Const | Op::Undef | Op::Global)
                 && !may_pass_through_phi(function, globals, value)
         }) {
+            others.push(broken);
             continue;
         }
         let copy = match copies.get(&(block, value)) {
@@ -43,11 +44,12 @@ pub(crate) fn mend_what_allows_no_phi(
         };
         function.rewrite_use(site, copy);
     }
-    Ok(is_damaged)
+    Ok(others)
 }
 
 /// A use that its definition does not dominate.
-pub(super) struct BrokenUse {
+#[derive(Clone, Copy)]
+pub(crate) struct BrokenUse {
     pub user: Inst,
     pub site: Use,
     /// For a phi's source, the predecessor.

@@ -28,4 +28,5 @@ pub(crate) use register_writes::give_phis_values;
 pub use regs_to_ssa::regs_to_ssa;
 pub(crate) use repair_ssa::repair_in_proportion;
 pub use repair_ssa::{repair_ssa, repair_ssa_with_clones};
+pub(crate) use reroute::free_indexed_phis;
 pub use vars_to_ssa::vars_to_ssa;

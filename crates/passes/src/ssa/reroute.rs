@@ -61,14 +61,15 @@ pub(super) fn reroute_reads(
             function.place(inst, Cursor::Start(function.entry()));
         }
     }
-    if function.register_bound() > 0 {
-        free_indexed_phis(function);
-    }
+    free_indexed_phis(function);
     function.revision() != before
 }
 
 /// Phis take effect together, so one that writes the element that another now names must wait for it.
-fn free_indexed_phis(function: &mut Function) {
+pub(crate) fn free_indexed_phis(function: &mut Function) {
+    if function.register_bound() == 0 {
+        return;
+    }
     for block in function.blocks().collect::<Vec<_>>() {
         let is_indexed_here = |phi: Inst| {
             let index =

@@ -1,11 +1,17 @@
 //! `structurize`.
 
+#[path = "../../../structure/tests/it/hard_graphs.rs"]
+mod hard_graphs;
+
 use crate::structured;
 use crate::support::{checked, count_insts, run};
+use hard_graphs::{DEEP, FLAT, Shape, Targets};
 use phiweb_check::{Interpreter, verify};
 use phiweb_ir::{Block, Module, Op, parse};
 use phiweb_passes::Context;
 use phiweb_passes::flow::structurize;
+use phiweb_passes::ssa::regs_to_ssa;
+use phiweb_structure::Graph;
 use phiweb_testkit::{Check, Features, programs};
 
 fn drop_merges(module: &mut Module) {
@@ -269,4 +275,50 @@ fn the_entries_of_a_loop_are_limited_as_the_cases_of_spirv() {
         count + 1
     ));
     assert!(error.unwrap_err().ends_with("SPIR-V allows 16383 cases"));
+}
+
+/// Every block changes one variable, and goes where its new value says.
+fn hard_graph_in_ssa(last: usize, targets: Targets) -> Module {
+    let blocks = (0..last).map(|at| {
+        let targets = Vec::from_iter(Shape { last, targets }.successors(Block::new(at)));
+        let cases = (1..targets.len()).map(|n| format!(", [{n}: at{}]", targets[n].index()));
+        format!(
+            "at{at}:\n  $x = imul $x, %factor\n  $x = iadd $x, %seed\n  emit $x
+               %count{at}: u32 = const {}\n  %high{at}: u32 = ushr $x, %shift
+               %way{at}: u32 = umod %high{at}, %count{at}\n  switch %way{at}, at{}{}\n",
+            targets.len(),
+            targets[0].index(),
+            String::from_iter(cases)
+        )
+    });
+    let text = format!(
+        "fn @f(%seed: u32) -> u32 {{\n  reg $x: u32
+         entry:\n  %factor: u32 = const 1664525\n  %shift: u32 = const 16\n  $x = mov %seed\n  jump at0
+         {}at{last}:\n  ret $x\n}}",
+        String::from_iter(blocks)
+    );
+    let mut module = parse(&text).unwrap();
+    run(&mut module, regs_to_ssa);
+    module
+}
+
+#[test]
+fn hard_graphs_behave_the_same_and_grow_in_proportion() {
+    for (name, targets) in FLAT.into_iter().chain(DEEP) {
+        let [small, large] = [12, 120].map(|last| {
+            let before = hard_graph_in_ssa(last, targets);
+            let mut after = before.clone();
+            run(&mut after, structurize);
+            for seed in 1..10_u32 {
+                let outcome = |module: &Module, fuel| {
+                    Interpreter::new(module).fuel(fuel).run(&module.functions()[0], &[seed.into()])
+                };
+                let is_same = outcome(&after, 20_000).refines(&outcome(&before, 2_000));
+                assert!(is_same, "{name}, with {last} blocks and the seed {seed}");
+            }
+            let function = &after.functions()[0];
+            function.all_insts().map(|inst| 1 + function.operands(inst).len()).sum::<usize>()
+        });
+        assert!(large < 15 * small, "{name}: {small} words became {large}");
+    }
 }

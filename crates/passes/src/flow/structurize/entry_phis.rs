@@ -1,22 +1,23 @@
 //! Lets values that lose their dominance share carriers, as the sources of phis do.
 //!
 //! Take a loop with a thousand exits that each use a value of their own. All the exits now pass one
-//! junction, where SSA repair would make a thousand phis with a thousand sources each. So each exit
+//! junction, which would need a thousand bridges with a thousand sources each. So each exit
 //! first gets a phi of its value, and `carriers` takes all of those through the junction in one.
 //!
 //! Such a phi holds the right value for each use that its block dominates. The definition dominates
 //! the block's old predecessors, so it runs before the block. Had it run again between the block and
 //! the use, there would be a path to the use that avoids the block.
 
+use super::bridges::phi_like;
 use super::reload::{BrokenUse, broken_uses};
 use super::wiring::Wiring;
 use crate::phi_rules::may_pass_through_phi;
 use hashbrown::HashMap;
 use phiweb_cfg::{Cfg, Dominators};
 use phiweb_core::tables::{IndexVec, refill};
-use phiweb_ir::{Block, Cursor, Flags, Function, Globals, Inst, Instruction, Op, Value};
+use phiweb_ir::{Block, Cursor, Function, Globals, Inst, Op, Value};
 
-/// With no more ways than this into any junction, SSA repair alone stays small, and is faster.
+/// With no more ways than this into any junction, bridges alone stay small, and are faster.
 const NARROW: usize = 32;
 
 pub(super) fn has_wide_junction(function: &Function, wiring: &Wiring) -> bool {
@@ -33,7 +34,7 @@ struct Gate {
 }
 
 /// The graph must be the new one, and the phis' sources still those of `old`. Uses that this cannot
-/// mend are left to SSA repair.
+/// mend are left to the bridges.
 pub(super) fn add_entry_phis(
     function: &mut Function,
     globals: &Globals,
@@ -77,10 +78,7 @@ fn nearest_gates(
 }
 
 fn add_phi(function: &mut Function, old: &Cfg, block: Block, value: Value) -> Value {
-    let original = Inst::defining(value);
-    let marks = function.flags(original) & (Flags::RELAXED | Flags::NON_UNIFORM);
-    let empty = Instruction::new(Op::Phi, function.result_type(original), &[]).flags(marks);
-    let phi = function.insert(Cursor::Start(block), empty);
+    let phi = function.insert(Cursor::Start(block), phi_like(function, Inst::defining(value)));
     let sources = old.predecessor_groups(block).map(|edges| (edges[0].from(), value.into()));
     function.set_phi_sources(phi, sources);
     phi.value()

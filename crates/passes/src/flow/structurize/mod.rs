@@ -2,8 +2,9 @@
 //!
 //! `phiweb-structure` plans it. Then `wiring` makes the blocks and edges that the plan calls for,
 //! `carriers` takes the phis' sources, the flag and the selector along the new edges, and
-//! `entry_phis`, `reload` and SSA repair mend the uses that their definitions no longer dominate.
+//! `entry_phis`, `reload` and `bridges` mend the uses that their definitions no longer dominate.
 
+mod bridges;
 mod carriers;
 mod entry_phis;
 mod wiring;
@@ -12,8 +13,8 @@ use super::prune::prune;
 use super::reload;
 use super::reload_handles::reload_out_of_scope;
 use super::surgery::end_with_jump;
-use crate::ssa::repair_ssa;
 use crate::{Context, PassError};
+use bridges::Bridges;
 use carriers::Carriers;
 use entry_phis::{add_entry_phis, has_wide_junction};
 use phiweb_core::Edge;
@@ -35,6 +36,7 @@ pub(crate) struct Scratch {
     structurizer: Structurizer,
     wiring: Wiring,
     carriers: Carriers,
+    bridges: Bridges,
 }
 
 /// Turns any control flow into loops and selections with merge annotations, and deletes unreachable
@@ -60,7 +62,7 @@ pub fn structurize(
         prune(function, &mut context.analyses);
     }
 
-    let Scratch { structurizer, wiring, carriers } = &mut context.structurize;
+    let Scratch { structurizer, wiring, carriers, .. } = &mut context.structurize;
     let hints = FunctionHints(function);
     let plan = structurizer.plan_with(function, STYLE, &hints);
     if context.checks_plans {
@@ -95,8 +97,10 @@ pub fn structurize(
         add_entry_phis(function, globals, old, context.analyses.dominators(function).1);
     }
     carriers.mend_phis(function, wiring);
-    if old.is_some() && reload::mend_what_allows_no_phi(function, globals, context)? {
-        repair_ssa(function, globals, context)?;
+    if old.is_some() {
+        let uses = reload::mend_what_allows_no_phi(function, globals, context)?;
+        let analyses = context.analyses.dominators(function);
+        context.structurize.bridges.mend(function, uses, analyses);
     }
     reload_out_of_scope(function, globals, context);
     Ok(true)
