@@ -1,4 +1,5 @@
-//! The pass `structurize` beside SPIR-T's structurizing step. Neither's time includes reading or writing.
+//! The pass `structurize` beside SPIR-T's structurizing step. Each reads the module afresh in every turn,
+//! and neither's time includes reading or writing.
 
 use std::fs;
 use std::path::Path;
@@ -16,14 +17,14 @@ fn lower(bytes: &[u8]) -> Result<spirt::Module> {
 
 /// Also writes SPIR-T's result to `output`.
 pub fn race(runs: usize, input: &Path, output: &Path) -> Result<Value> {
-    let (bytes, module) = (fs::read(input)?, load(input)?);
+    let bytes = fs::read(input)?;
     let mut result = lower(&bytes)?;
     structurize_func_cfgs(&mut result);
     result.lift_to_spv_file(output)?;
-    run_passes(&mut module.clone(), &[structurize])?;
+    run_passes(&mut load(input)?, &[structurize])?;
 
     let [ours, spirt] = in_turns(runs, || {
-        let mut ours = module.clone();
+        let mut ours = load(input).expect("it has been read before");
         let ours = seconds(|| run_passes(&mut ours, &[structurize]));
         let mut theirs = lower(&bytes).expect("it has been read before");
         [ours, seconds(|| structurize_func_cfgs(&mut theirs))]

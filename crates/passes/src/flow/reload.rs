@@ -67,17 +67,18 @@ pub(super) fn broken_uses(function: &Function, dominators: &Dominators) -> Vec<B
     found
 }
 
-#[inline]
+#[inline(always)]
 fn push_broken_uses(
     function: &Function,
     dominators: &Dominators,
     user: Inst,
     found: &mut Vec<BrokenUse>,
 ) {
+    let (is_phi, own) = (function.op(user) == Op::Phi, function.block_of(user));
     for (site, operand) in function.reads(user) {
         if let Some(value) = operand.value()
             && let Some(home) = function.block_of(Inst::defining(value))
-            && let Some(block) = function.block_of_use(user, site)
+            && let Some(block) = if is_phi { function.block_of_use(user, site) } else { own }
             && !dominators.dominates(home, block)
         {
             found.push(BrokenUse { user, site, block, value });

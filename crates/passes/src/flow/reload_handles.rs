@@ -36,8 +36,9 @@ pub(super) fn reload_out_of_scope(
     context: &mut Context,
 ) -> bool {
     // What the entry defines is in scope everywhere.
-    let has_handle = |block| function.insts(block).any(|inst| is_handle(function, globals, inst));
-    if !function.blocks().filter(|&block| block != function.entry()).any(has_handle) {
+    let is_past_entry = |inst| function.block_of(inst).is_some_and(|at| at != function.entry());
+    let mut insts = (0..function.inst_bound()).map(Inst::new);
+    if !insts.any(|inst| is_handle(function, globals, inst) && is_past_entry(inst)) {
         return false;
     }
     let scopes = Dominators::new(&Cfg::new(&WithConstructsSkipped(function)));

@@ -13,8 +13,8 @@ use super::reload::{BrokenUse, broken_uses};
 use super::wiring::Wiring;
 use crate::phi_rules::may_pass_through_phi;
 use hashbrown::HashMap;
-use phiweb_cfg::{Cfg, Dominators};
-use phiweb_core::tables::{IndexVec, refill};
+use phiweb_cfg::Dominators;
+use phiweb_core::tables::{Groups, IndexVec, refill};
 use phiweb_ir::{Block, Cursor, Function, Globals, Inst, Op, Value};
 
 /// With no more ways than this into any junction, bridges alone stay small, and are faster.
@@ -33,14 +33,15 @@ struct Gate {
     behind: Block,
 }
 
-/// The graph must be the new one, and the phis' sources still those of `old`. Uses that this cannot
+/// The graph must be the new one, and the phis' sources still the old ones. Uses that this cannot
 /// mend are left to the bridges.
 pub(super) fn add_entry_phis(
     function: &mut Function,
     globals: &Globals,
-    old: &Cfg,
+    wiring: &Wiring,
     dominators: &Dominators,
 ) {
+    let old = &wiring.old_predecessors(function);
     let (gates, mut phis) = (nearest_gates(function, old, dominators), HashMap::new());
     for BrokenUse { user, site, block, value } in broken_uses(function, dominators) {
         let home = function.block_of(Inst::defining(value));
@@ -61,14 +62,13 @@ pub(super) fn add_entry_phis(
 /// For each block, the nearest gate that dominates it.
 fn nearest_gates(
     function: &Function,
-    old: &Cfg,
+    old: &Groups<Block, Block>,
     dominators: &Dominators,
 ) -> IndexVec<Block, Option<Gate>> {
     let mut gates = IndexVec::new();
     refill(&mut gates, function.block_bound(), None);
     for &block in dominators.preorder() {
-        let edges = if block < old.block_bound() { old.predecessors(block) } else { &[] };
-        let sources = edges.iter().map(|edge| edge.from());
+        let sources = old.get(block).iter().copied();
         let behind = sources.reduce(|a, b| dominators.common_dominator(a, b).unwrap_or(a));
         let behind = behind.filter(|&behind| !dominators.dominates(behind, block));
         let above = dominators.idom(block).and_then(|idom| gates[idom]);
@@ -77,9 +77,14 @@ fn nearest_gates(
     gates
 }
 
-fn add_phi(function: &mut Function, old: &Cfg, block: Block, value: Value) -> Value {
+fn add_phi(
+    function: &mut Function,
+    old: &Groups<Block, Block>,
+    block: Block,
+    value: Value,
+) -> Value {
     let phi = function.insert(Cursor::Start(block), phi_like(function, Inst::defining(value)));
-    let sources = old.predecessor_groups(block).map(|edges| (edges[0].from(), value.into()));
+    let sources = old.get(block).iter().map(|&from| (from, value.into()));
     function.set_phi_sources(phi, sources);
     phi.value()
 }

@@ -96,6 +96,8 @@ pub(super) struct Wiring {
     pub first_junction: usize,
     loose: Vec<LooseEnd>,
     frames: Vec<Frame>,
+    /// Empty lists from closed frames, for their memory.
+    spare: Vec<Vec<LooseEnd>>,
     /// By label: its position in `frames`.
     frame_of: Vec<usize>,
     /// By block: the target that was set last.
@@ -117,24 +119,21 @@ impl Wiring {
         walk.give_merge_a_block();
         self.arrivals.sort(function.block_bound());
     }
-}
 
-/// How deeply the constructs of SPIR-V will nest.
-pub(super) fn nesting_depth(steps: &[Step]) -> usize {
-    let (mut open, mut deepest) = (Vec::new(), 0);
-    for (at, &step) in steps.iter().enumerate() {
-        match step {
-            Step::Once(_) | Step::Loop(_) | Step::If(_) | Step::Switch(..) => {
-                let is_unmerged = matches!(step, Step::If(_))
-                    && unmerged_jump(open.last().copied(), &steps[at + 1..]).is_some();
-                deepest = deepest.max(open.len() + usize::from(!is_unmerged));
-                open.push(step);
-            }
-            Step::End => _ = open.pop(),
-            _ => {}
-        }
+    /// The predecessors that each block had before, each once.
+    pub fn old_predecessors(&self, function: &Function) -> Groups<Block, Block> {
+        let old_edge = |arrival: &Arrival| match arrival.cargo.origin {
+            Origin::Edge { from, to } => Some((to, from)),
+            Origin::Junction(_) => None,
+        };
+        let mut edges = Vec::from_iter(self.arrivals.items().iter().filter_map(old_edge));
+        edges.sort_unstable();
+        edges.dedup();
+        let mut predecessors = Groups::default();
+        predecessors.extend(edges);
+        predecessors.sort(function.block_bound());
+        predecessors
     }
-    deepest
 }
 
 /// Whether code directly inside the construct `around` is a case. naga takes a case only if its last
@@ -144,7 +143,7 @@ fn is_case(around: Option<Step>) -> bool {
 }
 
 /// The jump, if that is all that an `If` with these steps `inside` does, and it can do without a merge.
-fn unmerged_jump(around: Option<Step>, inside: &[Step]) -> Option<Step> {
+pub(super) fn unmerged_jump(around: Option<Step>, inside: &[Step]) -> Option<Step> {
     if is_case(around) {
         return None;
     }
@@ -167,8 +166,8 @@ fn next_code(rest: &[Step]) -> Option<Block> {
 struct Walk<'a> {
     tables: &'a mut Wiring,
     function: &'a mut Function,
-    /// The construct that has just closed, and waits for its merge block.
-    unmerged: Option<Frame>,
+    /// The header and continue target of the construct that has just closed, and waits for its merge block.
+    unmerged: Option<(Block, Option<Block>)>,
     /// The block that has taken the loose ends and waits for its terminator, and what it passes on.
     open: Option<(Block, Cargo)>,
     /// A block of the function that has taken the loose ends, and its terminator, until that is used.
@@ -249,7 +248,7 @@ impl Walk<'_> {
             }
             self.connect(end, block);
         }
-        if let Some(Frame { header, continue_target, .. }) = self.unmerged.take() {
+        if let Some((header, continue_target)) = self.unmerged.take() {
             self.function.set_merge(header, Some(Merge::new(block, continue_target, vec![0])));
         }
     }
@@ -357,11 +356,11 @@ impl Walk<'_> {
     }
 
     fn push_frame(&mut self, opening: Step, header: Block, fork: Fork) -> &mut Frame {
-        let Wiring { frames, frame_of, .. } = &mut self.tables;
+        let Wiring { frames, frame_of, spare, .. } = &mut self.tables;
         if let Step::Once(label) | Step::Loop(label) | Step::Switch(label, _) = opening {
             frame_of.resize(label.index() + 1, frames.len());
         }
-        let (breaks, continues) = (Vec::new(), Vec::new());
+        let (breaks, continues) = (spare.pop().unwrap_or_default(), Vec::new());
         let (has_merge, continue_target) = (true, None);
         frames.push_mut(Frame {
             opening,
@@ -496,7 +495,8 @@ impl Walk<'_> {
             let_continues_pass(self.function, frame.header);
         }
         self.note_continue(frame.is_continued_from && !matches!(frame.opening, Step::Loop(_)));
-        self.unmerged = frame.has_merge.then_some(frame);
+        self.unmerged = frame.has_merge.then_some((frame.header, frame.continue_target));
+        self.tables.spare.push(frame.breaks);
     }
 }
 
