@@ -135,6 +135,7 @@ impl Writer<'_> {
         }
     }
 
+    #[inline(always)]
     fn write(&mut self, item: Item) {
         if let Item::Jump(Way::Break(construct)) | Item::Forward(Way::Break(construct)) = item {
             self.draft.outlines[construct].is_used = true;
@@ -240,13 +241,12 @@ impl Writer<'_> {
 
     /// Where it can, the larger arm goes after the `If`, so that a chain of tests does not nest.
     fn fork(&mut self, node: Block, arms: [Arm; 2], next: Option<Block>) {
-        let mut by_size = arms;
-        by_size.sort_by_key(|&arm| {
+        let [one, other] = arms.map(|arm| {
             let target = self.flow.route(arm).target;
             let is_break = matches!(self.ways[target], Some(Way::Break(_)));
             (self.nodes_in(arm).len(), next == Some(target), is_break)
         });
-        let [small, large] = by_size;
+        let [small, large] = if one <= other { arms } else { [arms[1], arms[0]] };
         let test = |arm| step(Step::If(self.condition(node, arm)));
         let (end, arm) = (step(Step::End), |arm| Task::Arm(arm, next));
         let Some(next) = next.filter(|&next| self.leads_to(small, next)) else {
@@ -275,6 +275,7 @@ impl Writer<'_> {
     }
 
     /// The nodes that stand in `arm`, and any that were hoisted out of it.
+    #[inline]
     fn nodes_in(&self, arm: Arm) -> &[Block] {
         let target = self.flow.route(arm).target;
         if self.ways[target].is_some() {

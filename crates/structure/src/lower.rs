@@ -73,6 +73,7 @@ impl Writer<'_> {
         }
     }
 
+    #[inline(always)]
     fn step(&mut self, step: Step) {
         let ifs = &mut self.tables.ifs;
         match step {

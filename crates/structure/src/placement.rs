@@ -17,7 +17,7 @@
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
-use phiweb_cfg::{Dominators, Loops};
+use phiweb_cfg::{Cfg, Dominators, Loops};
 use phiweb_core::tables::{Groups, IndexVec, Packed, refill};
 use phiweb_core::{Block, Graph};
 
@@ -57,18 +57,20 @@ pub(crate) struct Placement {
 }
 
 impl Placement {
+    /// `loops` is only memory: most functions have no loop, and need no forest.
     pub fn compute(
         &mut self,
         flow: &Flow,
-        dominators: &Dominators,
-        loops: &Loops,
+        (cfg, dominators): (&Cfg, &Dominators),
+        loops: &mut Loops,
         hints: &impl Hints,
     ) {
         refill(&mut self.nodes, flow.block_bound(), Node::default());
         self.summarise(flow, dominators, hints);
-        self.find_exits(dominators, loops);
-        for header in loops.iter().map(|id| loops.header(id)) {
-            self.hoist_exits(dominators, header);
+        if self.nodes[flow.entry()].has_loop {
+            loops.compute(cfg);
+            self.find_exits(dominators, loops);
+            loops.iter().for_each(|id| self.hoist_exits(dominators, loops.header(id)));
         }
         self.hoisted.clear();
         self.followers.clear();

@@ -48,8 +48,7 @@ impl Structurizer {
             cfg.compute(flow);
             dominators.compute(cfg);
         }
-        loops.compute(cfg);
-        placement.compute(flow, dominators, loops, hints);
+        placement.compute(flow, (cfg, dominators), loops, hints);
         let draft = layout.compute(flow, dominators, placement, style);
         crossings.compute(draft, style);
         self.lowering.write(draft, crossings, style, &mut self.plan);

@@ -3,6 +3,7 @@
 use super::{Function, NONE, linked};
 use crate::{Block, Inst, Op};
 use phiweb_core::{Graph, Program};
+use smallvec::SmallVec;
 
 #[derive(Clone, Debug)]
 pub(super) struct BlockRecord {
@@ -40,14 +41,15 @@ impl Targets {
 pub struct Merge {
     block: Block,
     continue_target: Option<Block>,
-    control: Vec<u32>,
+    control: SmallVec<[u32; 4]>,
 }
 
 impl Merge {
     /// A selection that merges at `block`, or with a continue target a loop. `control` is SPIR-V's
     /// selection or loop control mask, then its parameters.
+    #[inline]
     pub fn new(block: Block, continue_target: Option<Block>, control: Vec<u32>) -> Self {
-        Self { block, continue_target, control }
+        Self { block, continue_target, control: SmallVec::from_slice(&control) }
     }
 
     /// The merge block.
@@ -68,7 +70,8 @@ impl Merge {
     /// The same annotation with each block that it names mapped.
     #[must_use]
     pub fn map_blocks(&self, mut map: impl FnMut(Block) -> Block) -> Self {
-        Self::new(map(self.block), self.continue_target.map(map), self.control.clone())
+        let (block, control) = (map(self.block), self.control.clone());
+        Self { block, continue_target: self.continue_target.map(map), control }
     }
 }
 

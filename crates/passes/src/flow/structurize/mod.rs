@@ -7,7 +7,7 @@
 mod bridges;
 mod carriers;
 mod entry_phis;
-mod extent;
+mod limits;
 mod prepare;
 mod wiring;
 
@@ -18,9 +18,9 @@ use crate::{Context, PassError};
 use bridges::Bridges;
 use carriers::Carriers;
 use entry_phis::{add_entry_phis, has_wide_junction};
-use extent::Extent;
+use limits::check_limits;
 use phiweb_ir::{Function, Globals, Op};
-use phiweb_structure::{Structurizer, Style, check_with};
+use phiweb_structure::{Step, Structurizer, Style, check_with};
 use prepare::{FunctionHints, prepare};
 use wiring::Wiring;
 
@@ -59,19 +59,20 @@ pub fn structurize(
             PassError::new(function, globals, cause)
         })?;
     }
-    let extent = Extent::of(plan.steps());
-    extent.check_limits().map_err(|cause| PassError::new(function, globals, cause))?;
-    if extent.blocks < function.blocks().count() {
+    check_limits(plan.steps()).map_err(|cause| PassError::new(function, globals, cause))?;
+    let reachable = plan.steps().iter().filter(|step| matches!(step, Step::Code(_))).count();
+    if reachable < function.blocks().count() {
         prune(function, &mut context.analyses);
     }
     wiring.build(function, plan.steps());
     // Only a test of the flag joins paths that the old graph kept apart and that lead to blocks
     // below their common dominator. A dispatcher's entries were siblings in the tree already.
-    if extent.uses_flag && has_wide_junction(function, wiring) {
+    let uses_flag = plan.uses_flag();
+    if uses_flag && has_wide_junction(function, wiring) {
         add_entry_phis(function, globals, wiring, context.analyses.dominators(function).1);
     }
     carriers.mend_phis(function, wiring);
-    if extent.uses_flag {
+    if uses_flag {
         let uses = reload::mend_what_allows_no_phi(function, globals, context)?;
         let analyses = context.analyses.dominators(function);
         context.structurize.bridges.mend(function, uses, analyses);

@@ -254,7 +254,10 @@ impl Walk<'_> {
     }
 
     fn connect(&mut self, end: LooseEnd, target: Block) {
-        self.function.set_successor(end.arrival.from, end.slot, target);
+        // Most edges lead there already.
+        if self.function.successors(end.arrival.from).nth(end.slot) != Some(target) {
+            self.function.set_successor(end.arrival.from, end.slot, target);
+        }
         self.tables.arrivals.push(target, end.arrival);
     }
 
@@ -347,8 +350,7 @@ impl Walk<'_> {
         let cargo = match fork {
             Fork::Added(cargo) => cargo,
             Fork::Own(home) => {
-                let terminator = self.function.last_inst(from).expect("the block has been ended");
-                let to = Block::from_raw(self.function.words(terminator)[slot]);
+                let to = self.function.successors(from).nth(slot).expect("it has that slot");
                 Origin::Edge { from: home, to }.into()
             }
         };
