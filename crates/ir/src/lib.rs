@@ -42,6 +42,8 @@ mod op;
 mod operand;
 #[doc(hidden)]
 pub mod reach;
+#[doc(hidden)]
+pub mod room;
 mod spirv_names;
 mod swizzle;
 mod text;

@@ -56,6 +56,8 @@ const LONGEST_INHERITED: u32 = 256;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Annotations {
     name_pool: String,
+    /// The length of all inherited names. They share the pool, but are written out one by one.
+    pub(super) inherited_bytes: usize,
     /// For values, registers and blocks; each only as long as its last name.
     names: [Vec<Span>; 3],
     locations: Vec<Option<Location>>,
@@ -124,6 +126,7 @@ impl Function {
             && self.annotations.span(to) == UNNAMED
             && !matches!(to, Local::Value(value) if self.defining_op(value) == Op::Undef)
         {
+            self.annotations.inherited_bytes += (span.1 - span.0) as usize;
             self.annotations.set_span(to, span);
         }
     }

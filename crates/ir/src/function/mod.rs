@@ -119,6 +119,18 @@ impl Function {
         self.slots.reserve(operands);
     }
 
+    /// About how many bytes the body takes, with what has been removed from it.
+    #[doc(hidden)]
+    #[inline]
+    pub fn footprint(&self) -> usize {
+        size_of_val(&self.insts.raw[..])
+            + size_of_val(&self.slots[..])
+            + size_of_val(&self.words[..])
+            + size_of_val(&self.blocks.raw[..])
+            + size_of_val(&self.registers.raw[..])
+            + self.annotations.inherited_bytes
+    }
+
     /// The global that declares this function, and holds its name and decorations.
     #[inline]
     pub fn global(&self) -> Global {

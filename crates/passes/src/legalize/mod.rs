@@ -115,6 +115,7 @@ fn round(
 ) -> Result<bool, PassError> {
     let mut changed = false;
     for pass in [vars_to_ssa, simplify, remove_phis, dead_cf] {
+        context.check_room_for_pass(function, globals)?;
         changed |= pass(function, globals, context)?;
     }
     changed |= origins::fetch_directly(function, globals, resources, pointers, context);

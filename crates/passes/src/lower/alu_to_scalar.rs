@@ -18,7 +18,7 @@ type Operands = SmallVec<[Operand; 4]>;
 pub fn alu_to_scalar(
     function: &mut Function,
     globals: &Globals,
-    _: &mut Context,
+    context: &mut Context,
 ) -> Result<bool, PassError> {
     let before = function.revision();
     for inst in function.all_insts().collect::<Vec<_>>() {
@@ -28,8 +28,9 @@ pub fn alu_to_scalar(
             Op::All => reduce(function, inst, Op::IAnd),
             Op::Any => reduce(function, inst, Op::IOr),
             _ if can_split(function, globals, inst) => split(function, inst),
-            _ => {}
+            _ => continue,
         }
+        context.check_room(function, globals)?;
     }
     Ok(function.revision() != before)
 }

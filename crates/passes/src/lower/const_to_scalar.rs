@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 pub fn const_to_scalar(
     function: &mut Function,
     globals: &Globals,
-    _: &mut Context,
+    context: &mut Context,
 ) -> Result<bool, PassError> {
     let before = function.revision();
     let constants =
@@ -49,6 +49,7 @@ pub fn const_to_scalar(
         let destination = function.destination(inst);
         function
             .replace(inst, Instruction::new(Op::Vec, constant.ty(), &scalars).writing(destination));
+        context.check_room(function, globals)?;
     }
     Ok(function.revision() != before)
 }

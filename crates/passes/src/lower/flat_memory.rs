@@ -146,13 +146,14 @@ pub(super) struct Target<P> {
 }
 
 /// Computes the target of `address` and of each pointer derived from it, where that pointer stands.
-pub(super) fn locate<M: Layout>(
+pub(super) fn locate<M: Layout, E>(
     function: &mut Function,
     globals: &Globals,
     memory: &mut M,
     (address, place): (Value, M::Place),
     uses: &PointerUses,
-) -> HashMap<Value, Target<M::Place>> {
+    mut check_room: impl FnMut(&Function, &Globals) -> Result<(), E>,
+) -> Result<HashMap<Value, Target<M::Place>>, E> {
     let ty = pointee(function, globals, address).unwrap_or(Type::VOID);
     let mut targets = HashMap::from([(address, Target { place, ty, lane: None })]);
     for &pointer in &uses.derived {
@@ -178,21 +179,23 @@ pub(super) fn locate<M: Layout>(
             }
         }
         targets.insert(pointer.value(), target);
+        check_room(function, globals)?;
     }
-    targets
+    Ok(targets)
 }
 
 /// Rewrites every access through `address`, which is at `place`, and removes it with its pointers. The
-/// uses must have passed [`can_flatten`].
-pub(super) fn flatten<M: FlatMemory>(
+/// uses must have passed [`can_flatten`]. `check_room` may stop it after each access.
+pub(super) fn flatten<M: FlatMemory, E>(
     function: &mut Function,
     globals: &Globals,
     memory: &mut M,
     address: Value,
     place: M::Place,
-) {
+    mut check_room: impl FnMut(&Function, &Globals) -> Result<(), E>,
+) -> Result<(), E> {
     let uses = PointerUses::without_copies(function, globals, address);
-    let targets = locate(function, globals, memory, (address, place), &uses);
+    let targets = locate(function, globals, memory, (address, place), &uses, &mut check_room)?;
     let definition = Inst::defining(address);
     if let Some(&initializer) = function.operands(definition).first() {
         store(
@@ -213,8 +216,10 @@ pub(super) fn flatten<M: FlatMemory>(
             let loaded = load(&mut build, globals, memory, targets[&pointer]);
             function.replace_with_copy(access, loaded);
         }
+        check_room(function, globals)?;
     }
     uses.remove_pointers(function, address);
+    check_room(function, globals)
 }
 
 /// The types of an aggregate's parts; none for anything else.

@@ -22,7 +22,7 @@ const MOST_PARTS: u64 = 1 << 16;
 pub fn locals_to_regs(
     function: &mut Function,
     globals: &Globals,
-    _: &mut Context,
+    context: &mut Context,
 ) -> Result<bool, PassError> {
     let (before, mut growth) = (function.revision(), Growth::of(function, globals));
     let variables =
@@ -31,7 +31,14 @@ pub fn locals_to_regs(
         if can_lower(function, globals, variable, &mut growth) {
             let mut memory =
                 Registers { globals, variable, paths: HashMap::new(), registers: HashMap::new() };
-            flatten(function, globals, &mut memory, variable.value(), Place::default());
+            flatten(
+                function,
+                globals,
+                &mut memory,
+                variable.value(),
+                Place::default(),
+                |function, globals| context.check_room(function, globals),
+            )?;
         }
     }
     Ok(function.revision() != before)

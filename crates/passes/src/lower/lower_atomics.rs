@@ -18,7 +18,7 @@ const COUNTER_BYTES: u32 = 4;
 const MOST_COUNTERS: u64 = 1 << 20;
 
 /// Replaces every atomic operation on a counter with `atomic_counter`.
-pub fn lower_atomics(module: &mut Module, _: &mut Context) -> Result<bool, PassError> {
+pub fn lower_atomics(module: &mut Module, context: &mut Context) -> Result<bool, PassError> {
     let globals = module.globals();
     let addresses = lowerable_addresses(
         module,
@@ -38,8 +38,15 @@ pub fn lower_atomics(module: &mut Module, _: &mut Context) -> Result<bool, PassE
         };
         let uses = PointerUses::of(function, globals, address.value);
         let start = Offset::default().plus(decorated(Decoration::OFFSET));
-        let targets =
-            locate(function, globals, &mut Counters { globals }, (address.value, start), &uses);
+        let check_room = |function: &_, globals: &_| context.check_room(function, globals);
+        let targets = locate(
+            function,
+            globals,
+            &mut Counters { globals },
+            (address.value, start),
+            &uses,
+            check_room,
+        )?;
         for &(atomic, pointer) in &uses.escapes {
             let Some((opcode, data_count)) = atomic_operation(function, globals, atomic, pointer)
             else {

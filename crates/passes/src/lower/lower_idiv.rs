@@ -14,8 +14,8 @@ const NEWTON_STEPS: usize = 5;
 /// Replaces 32-bit `idiv`, `udiv`, `irem`, `imod` and `umod`, scalar or vector.
 pub fn lower_idiv(
     function: &mut Function,
-    _: &Globals,
-    _: &mut Context,
+    globals: &Globals,
+    context: &mut Context,
 ) -> Result<bool, PassError> {
     let is_division = |&inst: &Inst| {
         matches!(function.op(inst), Op::IDiv | Op::UDiv | Op::IRem | Op::IMod | Op::UMod)
@@ -34,6 +34,7 @@ pub fn lower_idiv(
         };
         let result = math.cast(result, ty);
         function.replace_with_copy(inst, result);
+        context.check_room(function, globals)?;
     }
     Ok(!divisions.is_empty())
 }

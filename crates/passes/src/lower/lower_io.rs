@@ -13,6 +13,7 @@ use phiweb_ir::{
     Builder, Decoration, Function, Global, Globals, Instruction, Module, Op, Operand, StorageClass,
     Type, TypeDef,
 };
+use std::convert::Infallible;
 
 const MOST_PARTS: u64 = 1 << 20;
 
@@ -20,13 +21,22 @@ const MOST_PARTS: u64 = 1 << 20;
 pub type SizeOf<'a> = &'a dyn Fn(&Globals, Type) -> u32;
 
 /// [`lower_io_with`], in [`vec4_slots`].
-pub fn lower_io(module: &mut Module, _: &mut Context) -> Result<bool, PassError> {
-    Ok(lower_io_with(module, &vec4_slots))
+pub fn lower_io(module: &mut Module, context: &mut Context) -> Result<bool, PassError> {
+    lower(module, &vec4_slots, |function, globals| context.check_room(function, globals))
 }
 
 /// Replaces accesses with `load_input`, `load_output`, `store_output` and `load_uniform`, and returns
 /// whether there were any. Members follow one another, and an array's stride is its element's size.
 pub fn lower_io_with(module: &mut Module, size_of: SizeOf<'_>) -> bool {
+    let Ok(changed) = lower::<Infallible>(module, size_of, |_, _| Ok(()));
+    changed
+}
+
+fn lower<E>(
+    module: &mut Module,
+    size_of: SizeOf<'_>,
+    mut check_room: impl FnMut(&Function, &Globals) -> Result<(), E>,
+) -> Result<bool, E> {
     let globals = module.globals();
     let bases: HashMap<Global, u32> = io_bases(globals, size_of).into_iter().collect();
     let addresses = lowerable_addresses(
@@ -49,9 +59,10 @@ pub fn lower_io_with(module: &mut Module, size_of: SizeOf<'_>) -> bool {
             &mut memory,
             address.value,
             Offset::default(),
-        );
+            &mut check_room,
+        )?;
     }
-    !addresses.is_empty()
+    Ok(!addresses.is_empty())
 }
 
 /// The base that [`lower_io_with`] gives each variable. Inputs, outputs and uniforms are each packed

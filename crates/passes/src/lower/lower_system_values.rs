@@ -14,7 +14,7 @@ use phiweb_ir::{
 };
 
 /// Replaces each load of a built-in input.
-pub fn lower_system_values(module: &mut Module, _: &mut Context) -> Result<bool, PassError> {
+pub fn lower_system_values(module: &mut Module, context: &mut Context) -> Result<bool, PassError> {
     let globals = module.globals();
     let addresses = lowerable_addresses(
         module,
@@ -30,7 +30,14 @@ pub fn lower_system_values(module: &mut Module, _: &mut Context) -> Result<bool,
     for address in &addresses {
         let Some(built_in) = system_value(globals, address.variable) else { continue };
         let mut memory = SystemValue { built_in, workgroup_size };
-        flatten(&mut functions[address.function], globals, &mut memory, address.value, None);
+        flatten(
+            &mut functions[address.function],
+            globals,
+            &mut memory,
+            address.value,
+            None,
+            |function, globals| context.check_room(function, globals),
+        )?;
     }
     Ok(!addresses.is_empty())
 }

@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 /// Splits every vector phi. The new phis read single lanes of the old sources.
 pub fn phis_to_scalar(
     function: &mut Function,
-    _: &Globals,
-    _: &mut Context,
+    globals: &Globals,
+    context: &mut Context,
 ) -> Result<bool, PassError> {
     let before = function.revision();
     for block in (0..function.block_bound()).map(Block::new) {
@@ -23,6 +23,7 @@ pub fn phis_to_scalar(
         for phi in vectors {
             split(function, phi);
             function.place(phi, after_phis.map_or(Cursor::End(block), Cursor::Before));
+            context.check_room(function, globals)?;
         }
     }
     Ok(function.revision() != before)

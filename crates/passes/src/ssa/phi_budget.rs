@@ -8,7 +8,7 @@
 use crate::opt::dce;
 use crate::{Context, PassError};
 use phiweb_cfg::Cfg;
-use phiweb_ir::{Function, Globals};
+use phiweb_ir::{Function, Globals, room};
 
 /// So many sources for each access and edge are always allowed.
 const SOURCES_PER_ITEM: usize = 32;
@@ -16,8 +16,9 @@ const SOURCES_PER_ITEM: usize = 32;
 /// Or an equal share of this many for each function, so that none waits for another.
 const MODULE_ALLOWANCE: usize = 4_000_000;
 
-/// The memory that a source takes on its way into SSA and out again, and with the plans checked.
-const BYTES_PER_SOURCE: [usize; 2] = [200, 450];
+/// The memory that a source takes on its way into SSA, and with the plans checked. Twice what was
+/// measured, as a table may have just doubled.
+const BYTES_PER_SOURCE: [usize; 2] = [80, 160];
 
 /// How many sources a plan may have.
 pub(super) struct Budget {
@@ -26,16 +27,14 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    /// A budget past the module's allowance can ask for gigabytes. To run out of memory would end
-    /// the process, so the budget shrinks until that much can be reserved.
+    /// A budget can ask for gigabytes. To run out of memory would end the process, so the budget
+    /// shrinks until that much can be reserved.
     fn within_memory(wanted: usize, checks_plans: bool) -> Self {
-        let fits = |sources: usize| {
-            let bytes = sources.saturating_mul(BYTES_PER_SOURCE[usize::from(checks_plans)]);
-            std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).is_ok()
-        };
+        let each = BYTES_PER_SOURCE[usize::from(checks_plans)];
+        let fits = |sources: usize| room::ask(sources.saturating_mul(each)).is_ok();
         let mut sources = wanted;
-        while sources > MODULE_ALLOWANCE && !fits(sources) {
-            sources = MODULE_ALLOWANCE.max(sources / 4 * 3);
+        while !fits(sources) {
+            sources = sources / 4 * 3;
         }
         Self { sources, is_short_of_memory: sources < wanted }
     }

@@ -9,12 +9,16 @@ use hashbrown::HashMap;
 use phiweb_cfg::Cfg;
 use phiweb_ir::{Block, Builder, Cursor, Flags, Function, Globals, Inst};
 
+/// What each source becomes, in arenas that may have just doubled.
+const BYTES_PER_MOVE: usize = 100;
+
 /// Runs [`phis_to_regs_in_block`] on every block.
 pub fn phis_to_regs(
     function: &mut Function,
     globals: &Globals,
     context: &mut Context,
 ) -> Result<bool, PassError> {
+    context.check_room_for_phis(function, globals, [0, BYTES_PER_MOVE])?;
     let mut chains = Chains::default();
     let blocks = (0..function.block_bound()).map(Block::new);
     Ok(blocks.fold(false, |changed, block| {

@@ -72,7 +72,13 @@ impl<'a> Worker<'a> {
         };
         let progress =
             self.measured(place, function, std::slice::from_ref, |function, context| {
-                run(function, globals, context)
+                context.check_room_for_pass(function, globals)?;
+                let progress = run(function, globals, context)?;
+                // Many small functions that each grow in the last pass must be noticed too.
+                if progress {
+                    context.check_room(function, globals)?;
+                }
+                Ok(progress)
             })?;
         if self.pipeline.verifies {
             self.verifier
@@ -88,7 +94,10 @@ impl<'a> Worker<'a> {
         run: &OnModule,
         module: &mut Module,
     ) -> Result<bool, Error> {
-        let progress = self.measured(place, module, Module::functions, run)?;
+        let progress = self.measured(place, module, Module::functions, |module, context| {
+            context.check_room_for_module(module)?;
+            run(module, context)
+        })?;
         if self.pipeline.verifies {
             let name = self.pipeline.steps[place].name;
             self.verifier.module(module).map_err(|error| Error::BrokenBy(name, error))?;
@@ -110,6 +119,7 @@ impl<'a> Worker<'a> {
         let start = (measure != Measure::Nothing).then(Instant::now);
         let progress =
             run(code, &mut self.context).map_err(|error| Error::Pass(report.name, error))?;
+        self.context.release_room();
         report.time += start.map(|start| start.elapsed()).unwrap_or_default();
         report.progress |= progress;
         for warning in self.context.take_warnings() {

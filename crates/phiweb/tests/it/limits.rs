@@ -213,20 +213,45 @@ fn a_file_that_memory_cannot_hold_fails_alone() {
     assert!(desk.path("out/small.pw").exists());
 }
 
+/// A function that needs `count` phis of `count` sources.
+fn many_phis(name: &str, count: usize) -> String {
+    format!(
+        "fn @{name}(%n: i32, %c: bool) {{\n{}entry:\n{}jump b0\n{}b{count}:\njump end\nend:\n{}ret\n}}",
+        each(count, |k| format!("reg $r{k}: i32")),
+        each(count, |k| format!("$r{k} = mov %n")),
+        each(count, |k| format!("b{k}:\n$r{k} = ineg %n\nbr %c, end, b{}", k + 1)),
+        each(count, |k| format!("emit $r{k}")),
+    )
+}
+
 #[test]
 fn small_files_with_many_phis_do_not_exhaust_memory_together() {
-    const COUNT: usize = 1000;
-    let text = format!(
-        "fn @f(%n: i32, %c: bool) {{\n{}entry:\n{}jump b0\n{}b{COUNT}:\njump end\nend:\n{}ret\n}}",
-        each(COUNT, |k| format!("reg $r{k}: i32")),
-        each(COUNT, |k| format!("$r{k} = mov %n")),
-        each(COUNT, |k| format!("b{k}:\n$r{k} = ineg %n\nbr %c, end, b{}", k + 1)),
-        each(COUNT, |k| format!("emit $r{k}")),
-    );
+    let text = many_phis("f", 1000);
     let desk = Desk::new();
     (0..8).for_each(|k| desk.write(&format!("in/{k}.pw"), &text));
     desk.shell("ulimit -v 300000; phiweb opt in --passes regs-to-ssa --jobs 8 -o out").bytes();
     assert!((0..8).all(|k| desk.path(&format!("out/{k}.pw")).exists()));
+}
+
+#[test]
+fn code_that_grows_past_memory_fails_alone() {
+    let divisions = |functions: usize, count: usize| {
+        let body = each(count, |k| format!("%v{}: i32 = imod %v{k}, %v0", k + 1));
+        each(functions, |k| format!("fn @f{k}(%v0: i32) -> i32 {{\nb:\n{body}ret %v{count}\n}}"))
+    };
+    let phis = each(160, |k| many_phis(&format!("f{k}"), 180));
+    for (text, pass) in [
+        (divisions(1, 40_000), "lower-idiv"),
+        (divisions(400, 100), "lower-idiv"),
+        (phis, "regs-to-ssa"),
+    ] {
+        let desk = Desk::new();
+        desk.write("in/large.pw", text);
+        desk.write("in/small.pw", divisions(1, 1));
+        desk.shell(&format!("ulimit -v 150000; phiweb opt in --passes {pass} --jobs 1 -o out"))
+            .fails(1, &["large.pw", pass, "in @f", "MiB of memory", "1 of 2"]);
+        assert!(desk.path("out/small.pw").exists());
+    }
 }
 
 /// A loop that `count` branches return from, with `values` made in it and `after` it.

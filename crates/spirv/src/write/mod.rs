@@ -26,6 +26,7 @@ use index_vec::IndexVec;
 
 use on_demand::Shared;
 use phiweb_ir::reach::Mentions;
+use phiweb_ir::room::Room;
 use phiweb_ir::{Function, Global, GlobalDef, Globals, Module, Printer};
 use std::convert::Infallible;
 use stream::Stream;
@@ -33,13 +34,17 @@ use stream::Stream;
 /// The first version that can select between any two values, as the IR can.
 const DEFAULT_VERSION: (u8, u8) = (1, 4);
 
+/// Writing a function takes at most this many times its footprint.
+const WORKING_MEMORY: usize = 3;
+
 /// Writes a verified module as SPIR-V words.
 ///
 /// Registers become `Function` variables. A module that did not come from SPIR-V gets a header, and
 /// unless it has an entry point it exports its functions.
 ///
 /// # Errors
-/// If the module holds what SPIR-V cannot express, such as `emit` or a back end's intrinsics.
+/// If the module holds what SPIR-V cannot express, such as `emit` or a back end's intrinsics, or
+/// if memory runs short.
 ///
 /// # Panics
 /// Perhaps, if the module would not pass `phiweb_check::verify`.
@@ -59,7 +64,8 @@ pub(crate) fn write_with_rest<Stop>(
 ) -> Result<Result<Vec<u32>, WriteError>, Stop> {
     let mut writer = Writer::new(module);
     let late = writer.write_declarations();
-    writer.section(Section::Functions).words.reserve(expected_words);
+    // Only a guess. What is needed is asked for function by function.
+    _ = writer.section(Section::Functions).words.try_reserve(expected_words);
     writer.write_functions(module, &late, first_unread, next_body)?;
     writer.write_directives(module);
     Ok(writer.finish())
@@ -166,14 +172,14 @@ impl<'m> Writer<'m> {
         };
         let (imports, others): (Vec<Global>, Vec<Global>) =
             late.iter().copied().partition(is_import);
-        let mut scratch = body::Scratch::default();
+        let (mut scratch, mut room) = (body::Scratch::default(), Room::default());
         for global in imports.into_iter().chain(others) {
             self.current = Some(global);
-            match (globals.get(global), bodies[global]) {
-                (_, Some(function)) => body::write(self, &mut scratch, function),
-                (Some(GlobalDef::Function(_)), None) if is_unread(global) => {
-                    body::write(self, &mut scratch, &next_body()?)
-                }
+            let is_function = matches!(globals.get(global), Some(GlobalDef::Function(_)));
+            let is_next = is_function && bodies[global].is_none() && is_unread(global);
+            let next = is_next.then(&mut next_body).transpose()?;
+            match (globals.get(global), bodies[global].or(next.as_ref())) {
+                (_, Some(function)) => self.write_body(function, &mut scratch, &mut room),
                 (Some(GlobalDef::Function(signature)), None) => {
                     self.write_import(global, signature)
                 }
@@ -183,6 +189,16 @@ impl<'m> Writer<'m> {
         }
         self.current = None;
         Ok(())
+    }
+
+    fn write_body(&mut self, function: &Function, scratch: &mut body::Scratch, room: &mut Room) {
+        // What is written so far may have to double.
+        let written = size_of_val(&self.section(Section::Functions).words[..]);
+        match room.check(function, WORKING_MEMORY, written) {
+            Ok(()) => body::write(self, scratch, function),
+            Err(lack) => self.fail(lack),
+        }
+        room.release();
     }
 
     fn finish(mut self) -> Result<Vec<u32>, WriteError> {
@@ -198,9 +214,10 @@ impl<'m> Writer<'m> {
         let header: [u32; HEADER_WORDS] =
             [MAGIC, version, self.globals.spirv_generator(), self.next_id, 0];
         let [early @ .., functions] = self.sections;
-        let mut front = header.to_vec();
-        early.iter().for_each(|section| front.extend(&section.words));
+        let parts = early.iter().map(|section| &section.words[..]);
+        let front = std::iter::once(&header[..]).chain(parts).collect::<Vec<_>>().concat();
         let mut words = functions.words;
+        words.reserve_exact(front.len());
         words.splice(0..0, front);
         Ok(words)
     }

@@ -75,6 +75,7 @@ fn settle<Edits>(
         }
         for (function, edits) in unsettled.iter_mut().zip(found) {
             apply(function, globals, edits);
+            context.check_room(function, globals)?;
         }
         for function in &mut unsettled {
             tidy(function, globals, context)?;
@@ -90,6 +91,7 @@ fn tidy(
     context: &mut Context,
 ) -> Result<(), PassError> {
     for _ in 0..MOST_ROUNDS {
+        context.check_room_for_pass(function, globals)?;
         simplify(function, globals, context)?;
         dce(function, globals, context)?;
         if !vars_to_ssa(function, globals, context)? {

@@ -45,7 +45,7 @@ const DEEPEST_NESTING: u32 = 1000;
 /// variable through which no value passes from one call to another.
 ///
 /// # Errors
-/// None today. Calls to a function that calls itself, directly or not, stay.
+/// If memory runs short. Calls to a function that calls itself, directly or not, stay.
 pub fn inline(module: &mut Module, context: &mut Context) -> Result<bool, PassError> {
     let mut graph = CallGraph::new(module);
     let is_chosen = graph.choose_callees(module);
@@ -68,9 +68,10 @@ pub fn inline(module: &mut Module, context: &mut Context) -> Result<bool, PassEr
             // Take the body out, so that the others can be read while it is edited.
             let stand_in = Function::new(functions[caller].global(), &[], Type::VOID);
             let mut function = std::mem::replace(&mut functions[caller], stand_in);
-            changed |= inliner.expand(&mut function, functions, &graph);
+            let expanded = inliner.expand(&mut function, functions, &graph);
             graph.callees_of(&function).for_each(|(_, callee)| is_needed[callee] = true);
             functions[caller] = function;
+            changed |= expanded?;
         }
     }
 
@@ -133,12 +134,17 @@ struct Inliner<'a> {
 
 impl Inliner<'_> {
     /// Inlines the calls in `function`, and those that this brings in.
-    fn expand(&mut self, function: &mut Function, bodies: &[Function], graph: &CallGraph) -> bool {
+    fn expand(
+        &mut self,
+        function: &mut Function,
+        bodies: &[Function],
+        graph: &CallGraph,
+    ) -> Result<bool, PassError> {
         if !graph.callees_of(function).any(|(_, callee)| self.is_chosen[callee])
             || !self.globals.may_optimize(function)
             || template::is_partly_annotated(function, self.globals, self.context)
         {
-            return false;
+            return Ok(false);
         }
         let before = function.revision();
         prune(function, &mut self.context.analyses);
@@ -172,11 +178,12 @@ impl Inliner<'_> {
                 self.debug.describe(function, self.globals, &site, &copy);
                 sites.extend(inner);
                 loses_code |= template.exit.is_none();
+                self.context.check_room(function, self.globals)?;
             }
         }
         if loses_code {
             prune(function, &mut self.context.analyses);
         }
-        function.revision() != before
+        Ok(function.revision() != before)
     }
 }

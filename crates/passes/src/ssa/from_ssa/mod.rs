@@ -15,6 +15,12 @@ use phiweb_ir::{Function, Globals, Inst, Value};
 use crate::{Context, PassError};
 pub use view::OutOfSsaView;
 
+/// The memory that was measured for a phi in one long cycle of them.
+const BYTES_PER_PHI: usize = 1300;
+
+/// And for a source that needs a move of its own, without and with the plan checked.
+const BYTES_PER_SOURCE: [usize; 2] = [260, 330];
+
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
     destructor: Destructor,
@@ -26,7 +32,8 @@ pub(crate) struct Scratch {
 /// SPIR-V needs to see as a value, such as images and most pointers.
 ///
 /// # Errors
-/// If a value that a phi or a copy names is not in SSA form, or the checker rejects the plan.
+/// If a value that a phi or a copy names is not in SSA form, the checker rejects the plan, or
+/// memory runs short.
 pub fn from_ssa(
     function: &mut Function,
     globals: &Globals,
@@ -54,7 +61,7 @@ pub fn from_ssa_phi_webs(
 /// copy connects share one only if they agree in type, and in being relaxed or non-uniform.
 ///
 /// # Errors
-/// If a value is not in SSA form, or the checker rejects the plan.
+/// If a value is not in SSA form, the checker rejects the plan, or memory runs short.
 pub fn from_ssa_packed(
     function: &mut Function,
     globals: &Globals,
@@ -69,6 +76,8 @@ fn run(
     context: &mut Context,
     scope: Scope,
 ) -> Result<bool, PassError> {
+    let for_a_source = BYTES_PER_SOURCE[usize::from(context.checks_plans)];
+    context.check_room_for_phis(function, globals, [BYTES_PER_PHI, for_a_source])?;
     let before = function.revision();
     let Scratch { destructor, shown, applier } = &mut context.from_ssa;
     let view = OutOfSsaView::reusing(function, globals, scope, std::mem::take(shown));

@@ -43,12 +43,13 @@ pub fn vars_to_ssa(
     scan.run(function, globals);
     let scopes = if scan.has_descriptions { Scopes::of(function) } else { Scopes::default() };
     let (mut changed, mut growth) = (false, Growth::of(function, globals));
-    for variable in scan.accessed_in_parts() {
-        changed |= split::split_variable(function, globals, &scopes, variable, &mut growth);
+    for variable in scan.accessed_in_parts().collect::<Vec<_>>() {
+        changed |=
+            split::split_variable(function, globals, &scopes, variable, &mut growth, context)?;
     }
     if changed {
         // Splitting turns copies into loads and stores, some of them of other variables.
-        scan.run(function, globals);
+        context.into_ssa.scan.run(function, globals);
     }
     changed |= promote_within_budget(function, globals, context, |function, context, attempt| {
         if attempt == Attempt::Last {

@@ -8,6 +8,7 @@ use super::parts::{Home, PartId, Parts, Place, ROOT};
 use crate::growth::Growth;
 use crate::pointers::expand_copy;
 use crate::precision::is_relaxed_member;
+use crate::{Context, PassError};
 use index_vec::{IndexVec, index_vec};
 use phiweb_ir::{
     Builder, Cursor, Destination, Flags, Function, Globals, Inst, Instruction, Mask, Op, Operand,
@@ -21,10 +22,11 @@ pub(super) fn split_variable(
     scopes: &Scopes,
     variable: Inst,
     growth: &mut Growth,
-) -> bool {
-    let Some(parts) = Parts::of(function, globals, variable) else { return false };
+    context: &mut Context,
+) -> Result<bool, PassError> {
+    let Some(parts) = Parts::of(function, globals, variable) else { return Ok(false) };
     if !growth.grant(parts.accesses.len(), parts.touched()) {
-        return false;
+        return Ok(false);
     }
     let mut expanded_a_copy = false;
     for &(inst, place) in &parts.accesses {
@@ -36,9 +38,10 @@ pub(super) fn split_variable(
     }
     let parts = if expanded_a_copy { Parts::of(function, globals, variable) } else { Some(parts) };
     if let Some(parts) = parts {
-        Splitter::new(function, globals, scopes, &parts, variable).rewrite(function);
+        Splitter::new(function, globals, scopes, &parts, variable)
+            .rewrite(function, globals, context)?;
     }
-    true
+    Ok(true)
 }
 
 struct Splitter<'a> {
@@ -83,7 +86,12 @@ impl<'a> Splitter<'a> {
         Self { parts, scopes, registers, loaded, declaration }
     }
 
-    fn rewrite(mut self, function: &mut Function) {
+    fn rewrite(
+        mut self,
+        function: &mut Function,
+        globals: &Globals,
+        context: &mut Context,
+    ) -> Result<(), PassError> {
         let parts = self.parts;
         for &(inst, place) in &parts.accesses {
             match function.op(inst) {
@@ -91,12 +99,14 @@ impl<'a> Splitter<'a> {
                 Op::Load => self.rewrite_load(function, inst, place),
                 _ => self.rewrite_store(function, inst, place),
             }
+            context.check_room(function, globals)?;
         }
         for &(inst, place) in &parts.pointers {
             if parts.tree[place.part].home == Home::Registers {
                 function.remove(inst);
             }
         }
+        Ok(())
     }
 
     fn rewrite_load(&mut self, function: &mut Function, load: Inst, place: Place) {

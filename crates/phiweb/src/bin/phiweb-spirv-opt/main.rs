@@ -16,7 +16,7 @@ use flags::{Action, FLAGS};
 use phiweb::{Pipeline, Report};
 use request::Request;
 use shared::encoded::Encoded;
-use shared::failure::{self, Failure, Outcome, is_standard_stream, shown, tell};
+use shared::failure::{self, Failure, Outcome, is_standard_stream, shown, tell, tell_module};
 use shared::input::{Format, Input, Source};
 use shared::output::{Output, print};
 use shared::stats;
@@ -98,9 +98,9 @@ fn transform(path: &Path, request: &Request) -> Outcome<Encoded> {
         warn(&outcome.map_err(|error| input.failure(error, &first))?);
     }
     let outcome = if request.prints_all {
-        tell(format_args!("// {} as it was read\n{}", shown(path), input.module));
+        tell_module(format_args!("{} as it was read", shown(path)), &input.module);
         request.pipeline.run_observed(&mut input.module, |pass, module| {
-            tell(format_args!("// {} after {}\n{module}", shown(path), pass.name()));
+            tell_module(format_args!("{} after {}", shown(path), pass.name()), module);
         })
     } else {
         request.pipeline.run(&mut input.module)

@@ -2,7 +2,7 @@
 
 use crate::batch::{Batch, Member, is_folder, jobs_that_fit, start_threads};
 use crate::encoded::Encoded;
-use crate::failure::{Failure, Outcome, is_standard_stream, shown, tell, warn};
+use crate::failure::{Failure, Outcome, is_standard_stream, shown, tell, tell_module, warn};
 use crate::input::{Format, Input, Source};
 use crate::output::{Output, Resolver, has_extension, print, resolved};
 use crate::steps::Steps;
@@ -209,20 +209,27 @@ impl Job<'_> {
             let source = Source::read(&member.path)?;
             let format = folder.map_or(Format::Pw, |_| self.options.emit.unwrap_or(source.format));
             let (encoded, report) = self.transform(source, format, drop)?;
-            if let (None, Encoded::Text(text)) = (folder, &encoded) {
-                return Ok((report, format!("// {}\n{text}\n", shown(&member.path))));
-            }
+            let encoded = match (folder, encoded) {
+                (None, Encoded::Text(text)) => return Ok((report, Some(text))),
+                (_, encoded) => encoded,
+            };
             let output = output_of(member);
             output.parent().filter(|folder| !folder.is_dir()).map_or(Ok(()), create_folder)?;
             Output::open(&output)?.write(encoded.bytes())?;
-            Ok((report, String::new()))
+            Ok((report, None))
         };
         let mut total = Report::default();
-        let outcome =
-            batch.for_each(is_parallel && self.printed.is_empty(), task, |_, (report, text)| {
+        let outcome = batch.for_each(
+            is_parallel && self.printed.is_empty(),
+            task,
+            |member, (report, text)| {
                 total.merge(&report);
-                print(&text)
-            });
+                let Some(text) = text else { return Ok(()) };
+                [&format!("// {}\n", shown(&member.path)), &text, "\n"]
+                    .into_iter()
+                    .try_for_each(print)
+            },
+        );
         self.write_reports(stats, &total).and(outcome)
     }
 
@@ -241,7 +248,7 @@ impl Job<'_> {
             true => self.pipeline.run(&mut input.module),
             false => self.pipeline.run_observed(&mut input.module, |pass, module| {
                 if self.printed.iter().any(|printed| printed.name() == pass.name()) {
-                    tell(format_args!("// {} after {}\n{module}", shown(path), pass.name()));
+                    tell_module(format_args!("{} after {}", shown(path), pass.name()), module);
                 }
             }),
         };

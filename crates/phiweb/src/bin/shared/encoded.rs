@@ -2,6 +2,7 @@
 
 use super::failure::Outcome;
 use super::input::{Format, Input};
+use super::memory::text_of;
 use phiweb::Error;
 
 /// Words stay words: turning them into bytes would copy them.
@@ -13,7 +14,7 @@ pub enum Encoded {
 impl Encoded {
     pub fn new(input: &Input<'_>, format: Format) -> Outcome<Self> {
         if format == Format::Pw {
-            return Ok(Self::Text(input.module.to_string()));
+            return text_of(&input.module).map(Self::Text).map_err(|lack| input.refusal(lack));
         }
         let words = phiweb::spirv::write(&input.module)
             .map_err(|error| input.refusal(Error::Write(error)))?;

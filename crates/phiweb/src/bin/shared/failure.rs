@@ -1,5 +1,7 @@
 //! How a command ends badly.
 
+use super::memory::text_of;
+use phiweb::ir::Module;
 use std::fmt::Display;
 use std::io::Write;
 use std::path::Path;
@@ -35,6 +37,12 @@ impl Failure {
 /// A line on standard error. If that is closed, there is nobody left to tell.
 pub fn tell(message: impl Display) {
     _ = std::io::stderr().write_all(format!("{message}\n").as_bytes());
+}
+
+/// A module on standard error, below a comment.
+pub fn tell_module(comment: impl Display, module: &Module) {
+    let text = text_of(module).unwrap_or_else(|lack| format!("// not shown: {lack}"));
+    _ = writeln!(std::io::stderr().lock(), "// {comment}\n{text}");
 }
 
 pub fn warn(path: &Path, warning: impl Display) {
