@@ -302,6 +302,26 @@ fn phis_that_memory_cannot_hold_are_an_error() {
 }
 
 #[test]
+fn structurize_stops_when_its_phis_outgrow_memory() {
+    const COUNT: usize = 1000;
+    let desk = Desk::new();
+    // Each value must get from the innermost loop past the flag test of every other.
+    let latch = |k| format!("l{}:\nbr %c, h{k}, l{k}", k + 1);
+    desk.write(
+        "nest.pw",
+        format!(
+            "fn @f(%n: i32, %c: bool) {{\nentry:\njump h0\n{}h{COUNT}:\n{}br %c, l0, l{COUNT}\n{}l0:\n{}jump end\nend:\nret\n}}",
+            each(COUNT, |k| format!("h{k}:\nbr %c, end, h{}", k + 1)),
+            each(COUNT, |k| format!("%v{k}: i32 = ineg %n")),
+            each(COUNT, latch),
+            each(COUNT, |k| format!("emit %v{k}")),
+        ),
+    );
+    desk.shell("ulimit -v 200000; phiweb opt nest.pw --passes structurize --jobs 1")
+        .fails(1, &["structurize", "in @f", "MiB of memory"]);
+}
+
+#[test]
 fn a_wide_constant_is_not_repeated_for_each_insert() {
     const COUNT: usize = 20_000;
     let desk = Desk::new();

@@ -15,12 +15,14 @@
 //! such a loop it runs again first. So the search back from a use never goes to a block that comes
 //! before the definition in the dominator tree's preorder, where only back edges lead backwards.
 
+use super::source_count::SourceCount;
 use crate::flow::prune::Undefs;
 use crate::flow::reload::BrokenUse;
 use crate::ssa::free_indexed_phis;
 use hashbrown::HashMap;
 use phiweb_cfg::{Cfg, Dominators};
 use phiweb_core::tables::{IndexVec, Packed};
+use phiweb_ir::room::NoRoom;
 use phiweb_ir::{Block, Cursor, Flags, Function, Inst, Instruction, Op, Operand, Value};
 use std::ops::Range;
 
@@ -62,7 +64,7 @@ impl Bridges {
         function: &mut Function,
         mut uses: Vec<BrokenUse>,
         (cfg, dominators): (&Cfg, &Dominators),
-    ) {
+    ) -> Result<(), NoRoom> {
         self.bridges.clear();
         self.bridge_at.clear();
         self.sources.clear();
@@ -70,18 +72,20 @@ impl Bridges {
         for &BrokenUse { block, value, .. } in &uses {
             self.look_up(function, cfg, dominators, block, value);
         }
-        let mut next = Bridge::new(0);
+        let (mut next, mut count) = (Bridge::new(0), SourceCount::default());
         while let Some(&BridgeInfo { block, value, .. }) = self.bridges.get(next) {
             let start = self.sources.len();
             for from in predecessors(cfg, block) {
                 self.look_up(function, cfg, dominators, from, value);
             }
             self.bridges[next].sources = start..self.sources.len();
+            count.add(self.sources.len() - start)?;
             next += 1;
         }
         self.make_phis(function, dominators);
         self.set_sources(function, cfg, &uses);
         free_indexed_phis(function);
+        Ok(())
     }
 
     /// Adds to `sources` what stands for `value` at the end of `block`.

@@ -11,11 +11,13 @@
 //! y: %q = phi [b: %2], ...           x: %p = phi [junction: %c], ...   y: likewise
 //! ```
 
+use super::source_count::SourceCount;
 use super::wiring::{Arrival, Cargo, Origin, Test, Variable, Wiring};
 use crate::flow::prune::Undefs;
 use crate::replacements::Replacements;
 use hashbrown::HashMap;
 use phiweb_core::tables::IndexVec;
+use phiweb_ir::room::NoRoom;
 use phiweb_ir::{
     Block, Builder, Cursor, Flags, Function, Inst, Instruction, Op, Operand, Type, Value,
 };
@@ -75,10 +77,10 @@ pub(super) struct Carriers {
 }
 
 impl Carriers {
-    pub fn mend_phis(&mut self, function: &mut Function, wiring: &Wiring) {
+    pub fn mend_phis(&mut self, function: &mut Function, wiring: &Wiring) -> Result<(), NoRoom> {
         self.collect_phis(function, wiring);
         if self.phis.is_empty() && wiring.tests.is_empty() {
-            return;
+            return Ok(());
         }
         // The sources of the phis and the operands of the tests stand first, in that order.
         for at in 0..self.phis.len() {
@@ -89,13 +91,15 @@ impl Carriers {
             let load = self.load(cargo, if variable == Variable::Flag { FLAG } else { SELECTOR });
             self.loads.push(load);
         }
-        let mut next = Carrier::new(0);
+        let (mut next, mut count) = (Carrier::new(0), SourceCount::default());
         while let Some(&CarrierInfo { junction, lane, .. }) = self.carriers.get(next) {
+            count.add(wiring.arrivals.get(junction).len())?;
             self.carriers[next].sources = self.demand(wiring.arrivals.get(junction), lane);
             next += 1;
         }
         let made = self.make_carriers(function);
         self.set_sources(function, wiring, &made);
+        Ok(())
     }
 
     fn collect_phis(&mut self, function: &Function, wiring: &Wiring) {

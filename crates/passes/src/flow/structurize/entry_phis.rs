@@ -10,11 +10,13 @@
 
 use super::bridges::phi_like;
 use super::reload::{BrokenUse, broken_uses};
+use super::source_count::SourceCount;
 use super::wiring::Wiring;
 use crate::phi_rules::may_pass_through_phi;
-use hashbrown::HashMap;
+use hashbrown::hash_map::{Entry, HashMap};
 use phiweb_cfg::Dominators;
 use phiweb_core::tables::{Groups, IndexVec, refill};
+use phiweb_ir::room::NoRoom;
 use phiweb_ir::{Block, Cursor, Function, Globals, Inst, Op, Value};
 
 /// With no more ways than this into any junction, bridges alone stay small, and are faster.
@@ -40,8 +42,8 @@ pub(super) fn add_entry_phis(
     globals: &Globals,
     wiring: &Wiring,
     dominators: &Dominators,
-) {
-    let old = &wiring.old_predecessors(function);
+) -> Result<(), NoRoom> {
+    let (old, mut count) = (&wiring.old_predecessors(function), SourceCount::default());
     let (gates, mut phis) = (nearest_gates(function, old, dominators), HashMap::new());
     for BrokenUse { user, site, block, value } in broken_uses(function, dominators) {
         let home = function.block_of(Inst::defining(value));
@@ -49,14 +51,19 @@ pub(super) fn add_entry_phis(
             && home.is_some_and(|home| dominators.dominates(home, gate.behind))
             && !matches!(function.defining_op(value), Op::Const | Op::Undef | Op::Global)
             && function.op(user) != Op::Debug
-            && let Some(phi) = *phis.entry((gate.block, value)).or_insert_with(|| {
-                may_pass_through_phi(function, globals, value)
-                    .then(|| add_phi(function, old, gate.block, value))
-            })
         {
-            function.rewrite_use(site, phi);
+            let phi = match phis.entry((gate.block, value)) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(new) => {
+                    count.add(old.get(gate.block).len())?;
+                    let is_allowed = may_pass_through_phi(function, globals, value);
+                    *new.insert(is_allowed.then(|| add_phi(function, old, gate.block, value)))
+                }
+            };
+            phi.into_iter().for_each(|phi| function.rewrite_use(site, phi));
         }
     }
+    Ok(())
 }
 
 /// For each block, the nearest gate that dominates it.

@@ -9,6 +9,7 @@ mod carriers;
 mod entry_phis;
 mod limits;
 mod prepare;
+mod source_count;
 mod wiring;
 
 use super::prune::prune;
@@ -40,8 +41,8 @@ pub(crate) struct Scratch {
 ///
 /// # Errors
 /// If the constructs would nest more deeply or have more cases than SPIR-V allows, or a value that
-/// can neither pass through a phi nor be computed again would have to leave a loop by a flag. The
-/// function is then not usable.
+/// can neither pass through a phi nor be computed again would have to leave a loop by a flag, or
+/// the phis do not fit in memory. The function is then not usable.
 pub fn structurize(
     function: &mut Function,
     globals: &Globals,
@@ -69,13 +70,15 @@ pub fn structurize(
     // below their common dominator. A dispatcher's entries were siblings in the tree already.
     let uses_flag = plan.uses_flag();
     if uses_flag && has_wide_junction(function, wiring) {
-        add_entry_phis(function, globals, wiring, context.analyses.dominators(function).1);
+        add_entry_phis(function, globals, wiring, context.analyses.dominators(function).1)
+            .map_err(|lack| PassError::new(function, globals, lack))?;
     }
-    carriers.mend_phis(function, wiring);
+    carriers.mend_phis(function, wiring).map_err(|lack| PassError::new(function, globals, lack))?;
     if uses_flag {
         let uses = reload::mend_what_allows_no_phi(function, globals, context)?;
         let analyses = context.analyses.dominators(function);
-        context.structurize.bridges.mend(function, uses, analyses);
+        let outcome = context.structurize.bridges.mend(function, uses, analyses);
+        outcome.map_err(|lack| PassError::new(function, globals, lack))?;
     }
     reload_out_of_scope(function, globals, context);
     Ok(true)
