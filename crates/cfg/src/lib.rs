@@ -45,6 +45,7 @@ mod liveness;
 mod loops;
 mod post_dominators;
 mod semi_nca;
+mod small_graph;
 mod validate;
 mod window;
 
@@ -59,6 +60,8 @@ pub use liveness::{LiveRange, LiveSets, Liveness};
 pub use loops::{Loop, Loops};
 pub use phiweb_core::{Block, Edge, Graph, Program};
 pub use post_dominators::PostDominators;
+#[doc(hidden)]
+pub use small_graph::{BlockSet, SmallGraph};
 #[doc(hidden)]
 pub use validate::Rules;
 pub use validate::{AdapterError, validate_ssa, validate_variables};

@@ -19,11 +19,13 @@
 //! ```
 //!
 //! NIR keeps a state for every block of every variable. Here only the blocks that can stop a climb
-//! are kept, as [landmarks](crate::landmarks), and the climb goes straight to the nearest.
+//! are kept, as [landmarks](crate::landmarks), and the climb goes straight to the nearest. In a
+//! function of up to 64 blocks they are kept as [bit sets](crate::landmark_sets).
 
-use phiweb_cfg::{Cfg, Dominators};
+use phiweb_cfg::{Cfg, Dominators, SmallGraph};
 use phiweb_core::{Block, Edge, Variable};
 
+use crate::landmark_sets::LandmarkSets;
 use crate::landmarks::{LandmarkId, Top};
 use crate::wide_joins::WideJoins;
 use crate::windows::Windows;
@@ -45,13 +47,15 @@ pub enum Reaching<W> {
 /// The memory of a [`Builder`].
 #[derive(Clone, Debug)]
 pub struct BuilderMemory<W> {
+    sets: LandmarkSets<W>,
     windows: Windows<W>,
     wide_joins: WideJoins,
 }
 
 impl<W> Default for BuilderMemory<W> {
     fn default() -> Self {
-        Self { windows: Windows::default(), wide_joins: WideJoins::default() }
+        let (sets, windows, wide_joins) = Default::default();
+        Self { sets, windows, wide_joins }
     }
 }
 
@@ -60,6 +64,9 @@ impl<W> Default for BuilderMemory<W> {
 pub struct Builder<'a, W> {
     cfg: &'a Cfg,
     dominators: &'a Dominators,
+    /// Whether the landmarks are in `sets`, and not in `windows`.
+    is_small: bool,
+    sets: &'a mut LandmarkSets<W>,
     windows: &'a mut Windows<W>,
     wide_joins: &'a mut WideJoins,
     /// The phis made so far.
@@ -75,11 +82,12 @@ impl<'a, W: Copy> Builder<'a, W> {
         memory: &'a mut BuilderMemory<W>,
         phis: &'a mut Phis,
     ) -> Self {
-        let BuilderMemory { windows, wide_joins } = memory;
+        let BuilderMemory { sets, windows, wide_joins } = memory;
+        sets.clear();
         windows.clear();
         wide_joins.clear();
         phis.clear();
-        Self { cfg, dominators, windows, wide_joins, phis }
+        Self { cfg, dominators, is_small: SmallGraph::fits(cfg), sets, windows, wide_joins, phis }
     }
 
     /// Declares the blocks that write `variable`, each with its last write if that is known yet.
@@ -90,7 +98,11 @@ impl<'a, W: Copy> Builder<'a, W> {
         writes: impl Iterator<Item = (Block, Option<W>)>,
     ) {
         let reachable = writes.filter(|&(block, _)| self.dominators.is_reachable(block));
-        self.windows.declare(self.cfg, self.dominators, variable, reachable);
+        if self.is_small {
+            self.sets.declare(self.cfg, self.dominators, variable, reachable);
+        } else {
+            self.windows.declare(self.cfg, self.dominators, variable, reachable);
+        }
     }
 
     /// Makes `write` the last so far in `block`. Gives false if `block` was not declared.
@@ -99,7 +111,11 @@ impl<'a, W: Copy> Builder<'a, W> {
         if !self.dominators.is_reachable(block) {
             return true;
         }
-        let nearest = self.windows.nearest(variable, self.dominators.position(block));
+        let position = self.dominators.position(block);
+        if self.is_small {
+            return self.sets.write(variable, position, write);
+        }
+        let nearest = self.windows.nearest(variable, position);
         let own = nearest.map(|id| &mut self.windows.landmarks[id]).filter(|it| it.block == block);
         own.map(|landmark| landmark.write = Some(write)).is_some()
     }
@@ -121,6 +137,9 @@ impl<'a, W: Copy> Builder<'a, W> {
     fn look_up(&mut self, variable: Variable, block: Block, skipped: Option<Block>) -> Reaching<W> {
         if !self.dominators.is_reachable(block) {
             return Reaching::Unreachable;
+        }
+        if self.is_small {
+            return self.sets.look_up(self.dominators, self.phis, variable, block, skipped);
         }
         let mut stop = self.climb(variable, block, skipped);
         while self.windows.widen_to_cover(self.dominators, variable, stop, block) {
@@ -159,7 +178,8 @@ impl<'a, W: Copy> Builder<'a, W> {
         }
     }
 
-    /// How many landmarks and phi sources there are. Time and memory grow in proportion.
+    /// How many landmarks and phi sources there are. Time and memory grow in proportion. Bit sets
+    /// do not count, as what they take for a variable is bounded.
     #[inline]
     pub fn size(&self) -> usize {
         self.windows.landmarks.count() + self.phis.stored_source_count()
@@ -176,7 +196,9 @@ impl<'a, W: Copy> Builder<'a, W> {
         mut found: impl FnMut(&mut Phis, &[Edge], Reaching<W>),
     ) -> Option<usize> {
         let (block, variable) = (self.phis.block(phi), self.phis.variable(phi));
-        if !WideJoins::is_wide(self.cfg, block, self.windows.stretch_count(variable)) {
+        if self.is_small
+            || !WideJoins::is_wide(self.cfg, block, self.windows.stretch_count(variable))
+        {
             for edges in self.cfg.predecessor_groups(block) {
                 let source = self.at_end(variable, edges[0].from());
                 found(self.phis, edges, source);
@@ -198,7 +220,7 @@ impl<'a, W: Copy> Builder<'a, W> {
     pub fn find_sources(
         &mut self,
         limit: usize,
-        define: impl Fn(Variable, Reaching<W>) -> Definition,
+        mut define: impl FnMut(Variable, Reaching<W>) -> Definition,
     ) -> bool {
         let mut phi = Phi::new(0);
         while phi < self.phis.bound() && self.size() <= limit {

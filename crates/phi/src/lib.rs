@@ -43,6 +43,7 @@ extern crate alloc;
 
 mod builder;
 mod context;
+mod landmark_sets;
 mod landmarks;
 mod phis;
 mod redundant;

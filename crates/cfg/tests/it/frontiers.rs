@@ -1,7 +1,9 @@
-use phiweb_cfg::{Block, Cfg, Dominators, Frontiers, Graph, Program, Window};
+use phiweb_cfg::{Block, BlockSet, Cfg, Dominators, Frontiers, Graph, Program, SmallGraph, Window};
 use proptest::prelude::*;
 
-use crate::graphs::{for_all, frontier, graphs_and_nests, iterated_frontier, ladder, sorted};
+use crate::graphs::{
+    for_all, frontier, graphs, graphs_and_nests, iterated_frontier, ladder, sorted,
+};
 
 #[test]
 fn frontiers_match_their_definition() {
@@ -43,6 +45,33 @@ fn iterated_frontiers_are_complete_within_a_window() {
             let limited = frontiers.iterated_within(&tree, blocks, Window::ALL, 2);
             assert_eq!(limited.is_some(), expected.len() <= 2);
         }
+    });
+}
+
+/// A chain before the entry brings some graphs to the largest size that fits.
+#[test]
+fn a_small_graph_has_the_same_dominators_and_iterated_frontiers() {
+    let mut small = SmallGraph::default();
+    let picks = prop::collection::vec(0..999usize, 0..4);
+    for_all((graphs(), picks, any::<bool>()), |(mut graph, picks, is_full)| {
+        let blocks =
+            Vec::from_iter(picks.iter().map(|pick| Block::new(pick % graph.block_bound())));
+        while is_full && graph.block_bound() < BlockSet::CAPACITY {
+            graph.targets.push(vec![graph.entry]);
+            graph.entry = graph.block_bound() - 1;
+        }
+        let cfg = Cfg::of_program(&graph);
+        let tree = Dominators::new(&cfg);
+        assert!(SmallGraph::fits(&cfg));
+        small.compute(&cfg, &tree);
+        let listed = |set: BlockSet| sorted(set.iter().map(|position| tree.block_at(position)));
+        for block in graph.blocks() {
+            let expected = graph.blocks().filter(|&above| tree.dominates(above, block));
+            assert_eq!(listed(small.dominators(block)), sorted(expected));
+        }
+        let reachable = blocks.iter().filter(|&&block| tree.is_reachable(block));
+        let set = reachable.fold(BlockSet::EMPTY, |set, &b| set | BlockSet::of(tree.position(b)));
+        assert_eq!(listed(small.iterated_frontier(set)), iterated_frontier(&graph, &tree, &blocks));
     });
 }
 

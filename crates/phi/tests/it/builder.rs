@@ -28,11 +28,13 @@ fn phis_and_values_are_those_of_pruned_ssa() {
     let mut context = PhiContext::default();
     let blocks = || prop::collection::vec(0..999usize, 0..4);
     let variables = prop::collection::vec((blocks(), blocks(), any::<bool>()), 3);
-    for_all((graphs_and_nests(), variables), |(graph, variables)| {
+    for_all((graphs_and_nests(), variables, any::<bool>()), |(mut graph, variables, is_large)| {
+        let count = graph.block_bound();
+        // Blocks with no edges keep a function from being small enough for bit sets.
+        graph.targets.extend(vec![Vec::new(); if is_large { 64 } else { 0 }]);
         let cfg = Cfg::of_program(&graph);
         let tree = Dominators::new(&cfg);
-        let place =
-            |picks: Vec<usize>| sorted(picks.iter().map(|p| Block::new(p % cfg.block_bound())));
+        let place = |picks: Vec<usize>| sorted(picks.iter().map(|p| Block::new(p % count)));
         let variables =
             Vec::from_iter(variables.into_iter().enumerate().map(|(id, (w, r, set))| {
                 let initial = if set { written_in(Block::new(999)) } else { Definition::Undefined };
