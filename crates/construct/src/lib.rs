@@ -65,6 +65,7 @@ mod plan;
 mod planner;
 mod repair;
 mod scan;
+mod suspects;
 
 pub use builder::SsaBuilder;
 pub use check::{CheckError, Place, check, check_loop_closed, check_repair};

@@ -5,7 +5,8 @@
 //!    cell, or a new phi.
 //! 3. Copies are followed, which gives every cell a definition.
 //! 4. The builder finds the sources of the phis. Those are cells too, or further phis.
-//! 5. Redundant phis are removed, and each read takes the definition of its cell.
+//! 5. Redundant phis are removed from the [suspect](crate::suspects) variables, and each read takes
+//!    the definition of its cell.
 
 use phiweb_cfg::{Cfg, Dominators};
 use phiweb_core::tables::beyond_bound;
@@ -15,6 +16,7 @@ use phiweb_phi::{Builder, BuilderMemory, Definition, Reaching, Simplifier};
 use crate::cells::{CellId, Cells, follow_copies};
 use crate::plan::Plan;
 use crate::scan::{Scan, Usage};
+use crate::suspects::WrittenValues;
 
 /// Besides its phis, the builder may keep this many landmarks and sources for each cell and edge.
 const WORK_PER_ITEM: usize = 32;
@@ -71,7 +73,7 @@ impl Planner {
     fn place_phis(&mut self, function: &Function<'_>, limit: usize) -> Result<(), OverBudget> {
         let Plan { phis, cells, .. } = &mut self.plan;
         let mut builder = Builder::new(function.cfg, function.dominators, &mut self.builder, phis);
-        for (variable, usage) in self.scan.usages.iter_enumerated() {
+        for (variable, usage) in self.scan.usages.iter_mut_enumerated() {
             if usage.needs_builder() {
                 fill_tops(function, &mut builder, cells, variable, usage);
                 if builder.size() > limit {
@@ -92,8 +94,12 @@ impl Planner {
                 return Err(OverBudget::WhileBuilding);
             }
         }
-        let is_done =
-            builder.find_sources(limit, |variable, it| function.define(cells, variable, it));
+        let is_done = builder.find_sources(limit, |variable, source| {
+            if source == Reaching::Initial {
+                self.scan.usages[variable].is_suspect = true;
+            }
+            function.define(cells, variable, source)
+        });
         if is_done { Ok(()) } else { Err(OverBudget::WhileBuilding) }
     }
 
@@ -101,7 +107,8 @@ impl Planner {
     fn finish(&mut self, function: &Function<'_>, budget: Option<usize>) -> Result<(), OverBudget> {
         let Plan { phis, reads, cells, .. } = &mut self.plan;
         if !phis.is_empty() {
-            if self.simplifier.run(phis, function.dominators, function.origin) {
+            let is_suspect = |variable: Variable| self.scan.usages[variable].is_suspect;
+            if self.simplifier.run_on(phis, is_suspect, function.dominators, function.origin) {
                 cells.iter_mut().for_each(|cell| cell.definition = phis.resolve(cell.definition));
             }
             if budget
@@ -127,10 +134,13 @@ fn fill_tops(
     builder: &mut Builder<'_, CellId>,
     cells: &mut Cells,
     variable: Variable,
-    usage: &Usage,
+    usage: &mut Usage,
 ) {
     let writes = core::iter::successors(usage.last_write.get(), |&id| cells[id].previous.get());
+    let mut values = WrittenValues::default();
+    let writes = writes.inspect(|&id| values.add(&cells[id]));
     builder.declare(variable, writes.map(|id| (cells[id].block, Some(id))));
+    usage.is_suspect = values.may_repeat;
     let mut next = usage.last_top;
     while let Some(top) = next.get() {
         match builder.at_top(variable, cells[top].block) {

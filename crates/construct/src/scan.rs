@@ -31,6 +31,8 @@ pub(crate) struct Usage {
     /// Whether the first block that writes it is known not to serve all its reads: another block
     /// writes it, or a read comes first, or a read at an end is not dominated.
     may_merge: bool,
+    /// Whether it is [suspect](crate::suspects). The planner finds that out.
+    pub is_suspect: bool,
 }
 
 impl Usage {

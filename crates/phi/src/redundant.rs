@@ -19,7 +19,7 @@ use alloc::vec::Vec;
 
 use phiweb_cfg::{Cfg, Dominators};
 use phiweb_core::tables::{Groups, IndexVec, Packed, indices};
-use phiweb_core::{Block, Graph, Origin, Value};
+use phiweb_core::{Block, Graph, Origin, Value, Variable};
 
 use crate::{Definition, Phi, Phis};
 
@@ -39,6 +39,8 @@ const SWEEPS: usize = 2;
 #[derive(Clone, Debug, Default)]
 pub struct Simplifier {
     states: IndexVec<Phi, State>,
+    /// The phis that may be redundant. The others count as needed from the start.
+    suspects: Vec<Phi>,
     /// The phis that the last sweep could not settle.
     unsettled: Vec<Phi>,
     /// What flows into them from elsewhere, with the node that it flows into.
@@ -141,18 +143,50 @@ impl Simplifier {
         dominators: &Dominators,
         origin: &dyn Fn(Value) -> Origin,
     ) -> bool {
+        self.suspects.clear();
+        self.suspects.extend(phis.iter());
+        self.remove_redundant(phis, dominators, origin)
+    }
+
+    /// [`run`](Self::run), for a caller who knows that only the phis of some variables can go.
+    #[doc(hidden)]
+    #[inline]
+    pub fn run_on(
+        &mut self,
+        phis: &mut Phis,
+        is_suspect: impl Fn(Variable) -> bool,
+        dominators: &Dominators,
+        origin: &dyn Fn(Value) -> Origin,
+    ) -> bool {
+        self.suspects.clear();
+        self.suspects.extend(phis.iter().filter(|&phi| is_suspect(phis.variable(phi))));
+        if cfg!(debug_assertions) && self.suspects.len() < phis.len() {
+            let mut plain = phis.clone();
+            Self::new().run(&mut plain, dominators, origin);
+            let stays = |phi| plain.resolve(Definition::Phi(phi)) == Definition::Phi(phi);
+            assert!(phis.iter().all(|phi| is_suspect(phis.variable(phi)) || stays(phi)));
+        }
+        !self.suspects.is_empty() && self.remove_redundant(phis, dominators, origin)
+    }
+
+    fn remove_redundant(
+        &mut self,
+        phis: &mut Phis,
+        dominators: &Dominators,
+        origin: &dyn Fn(Value) -> Origin,
+    ) -> bool {
         self.states.clear();
         self.states.extend(indices(phis.bound()).map(|phi| State {
             replacement: Definition::Phi(phi),
-            needed: false,
+            needed: true,
             inflow: None,
             node: Packed::NONE,
         }));
         let function = Function { phis, dominators, origin };
         let mut progress = false;
         for _ in 0..MAX_ROUNDS {
-            self.unsettled.clear();
-            self.unsettled.extend(function.phis.iter());
+            self.suspects.iter().for_each(|&phi| self.states[phi].needed = false);
+            self.unsettled.clone_from(&self.suspects);
             let mut round = Round::default();
             (0..SWEEPS).for_each(|_| self.sweep(&function, &mut round));
             round.removed |= self.remove_dominated(&function);
@@ -160,7 +194,6 @@ impl Simplifier {
             if !round.removed || !round.met_undefined {
                 break;
             }
-            self.states.iter_mut().for_each(|state| state.needed = false);
         }
         if progress {
             phis.replace_all(|definition| self.resolve(definition));

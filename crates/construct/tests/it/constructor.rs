@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 
 use phiweb_cfg::{Cfg, Dominators};
 use phiweb_construct::*;
+use phiweb_phi::Simplifier;
 
 use crate::graphs::{for_all, iterated_frontier, ladder};
 use crate::run::agrees;
@@ -48,9 +49,29 @@ fn plans_are_right_and_no_larger_than_pruned_ssa() {
             sources.remove(&Definition::Phi(phi));
             assert!(sources.len() > 1, "{phi} is trivial");
         }
+        // The planner shows the simplifier only the phis that it suspects.
+        assert!(!Simplifier::new().run(&mut phis.clone(), &tree, &|value| code.origin(value)));
         phis_seen += phis.len();
     });
     assert!(phis_seen > 1000);
+}
+
+/// Blocks with no edges change nothing, except that a function is no longer small enough for bit sets.
+#[test]
+fn small_and_large_functions_get_the_same_plan() {
+    let mut constructor = Constructor::new();
+    let mut edits = |code: &Code| {
+        let plan = constructor.plan(code);
+        let phis = plan.phis();
+        let describe = |phi| (phi, phis.block(phi), Vec::from_iter(phis.sources(phi)));
+        (plan.reads().to_vec(), Vec::from_iter(phis.iter().map(describe)))
+    };
+    for_all(code(), |mut code| {
+        let small = edits(&code);
+        code.graph.targets.extend(vec![Vec::new(); 64]);
+        code.steps.extend(vec![Vec::new(); 64]);
+        assert_eq!(small, edits(&code));
+    });
 }
 
 #[test]
