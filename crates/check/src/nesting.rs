@@ -39,6 +39,7 @@ pub struct Scope {
 impl Scope {
     /// The scope that the branch of `block` starts from, if this is the scope of `block`.
     #[must_use]
+    #[inline(always)]
     pub fn inside(self, function: &Function, block: Block) -> Self {
         let Some(merge) = function.merge(block) else { return self };
         let (own, inner) =
@@ -59,10 +60,14 @@ impl Scope {
         match function.merge(from) {
             Some(merge) if merge.block() == block => self,
             Some(merge) if merge.continue_target() == Some(block) => {
-                Self { continues: true, within_continue: true, ..self.inside(function, from) }
+                self.inside(function, from).continuing()
             }
             _ => self.inside(function, from),
         }
+    }
+
+    fn continuing(self) -> Self {
+        Self { continues: true, within_continue: true, ..self }
     }
 
     /// The loop whose continue construct the block is in, with no other construct between.
@@ -92,16 +97,18 @@ impl Nesting {
         self.pending.push(function.entry());
         while let Some(from) = self.pending.pop() {
             let scope = self.scope(from);
-            let mut offer = |block: Block| {
-                if self.scopes[block].is_none() {
-                    self.scopes[block] = Some(scope.of_next(function, from, block));
+            let inside = scope.inside(function, from);
+            let mut offer = |block: Block, scope: Scope| {
+                if let place @ None = &mut self.scopes[block] {
+                    *place = Some(scope);
                     self.pending.push(block);
                 }
             };
             if let Some(merge) = function.merge(from) {
-                named_blocks(merge).for_each(&mut offer);
+                offer(merge.block(), scope);
+                merge.continue_target().into_iter().for_each(|it| offer(it, inside.continuing()));
             }
-            function.successors(from).for_each(offer);
+            function.successors(from).for_each(|block| offer(block, inside));
         }
     }
 

@@ -2,6 +2,7 @@
 
 use crate::numbers::decoration;
 use crate::{Effects, Global, Type};
+use smallvec::SmallVec;
 
 /// An argument of a carried instruction or of a decoration.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -103,7 +104,7 @@ impl Carried {
         Some(Self::new(head as u16, Self::effects_in(words), args))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn take_arg(rest: &mut &[u32]) -> Option<Arg> {
         let (&[tag, word], tail) = rest.split_first_chunk()?;
         *rest = tail;
@@ -112,12 +113,14 @@ impl Carried {
             TYPE => Arg::Type(Type::from_word(word)),
             GLOBAL => Arg::Global(Global::from_raw(word)),
             OPERAND => Arg::Operand,
-            TEXT => {
-                let chars = rest.split_off(..word as usize)?;
-                Arg::Text(chars.iter().map(|&code| char::from_u32(code)).collect::<Option<_>>()?)
-            }
+            TEXT => Arg::Text(Self::text(rest.split_off(..word as usize)?)?),
             _ => return None,
         })
+    }
+
+    #[cold]
+    fn text(chars: &[u32]) -> Option<Box<str>> {
+        chars.iter().map(|&code| char::from_u32(code)).collect()
     }
 
     #[inline]
@@ -131,7 +134,8 @@ impl Carried {
 pub struct Decoration {
     kind: u32,
     member: Option<u32>,
-    args: Vec<Arg>,
+    /// Nearly all have one or none.
+    args: SmallVec<[Arg; 1]>,
 }
 
 impl Decoration {
@@ -160,7 +164,14 @@ impl Decoration {
 
     /// A decoration with SPIR-V's number `kind`.
     pub fn new(kind: u32, member: Option<u32>, args: Vec<Arg>) -> Self {
-        Self { kind, member, args }
+        Self::with_args(kind, member, args)
+    }
+
+    /// As [`new`](Self::new), with no vector to allocate.
+    #[doc(hidden)]
+    #[inline]
+    pub fn with_args(kind: u32, member: Option<u32>, args: impl IntoIterator<Item = Arg>) -> Self {
+        Self { kind, member, args: args.into_iter().collect() }
     }
 
     /// SPIR-V's number for the decoration.

@@ -8,6 +8,7 @@ use crate::{Op, Type};
 use half::f16;
 
 /// The number that a lane of type `ty` holds, unless `ty` is no float type.
+#[inline]
 pub fn to_f64(ty: Type, bits: u64) -> Option<f64> {
     ty.is_float().then(|| match ty.bits() {
         16 => f16::from_bits(bits as u16).to_f64(),

@@ -62,6 +62,8 @@ pub(super) struct Annotations {
     names: [Vec<Span>; 3],
     locations: Vec<Option<Location>>,
     decorations: HashMap<Local, Vec<Decoration>>,
+    /// Whether `decorations` has an entry, which spares most searches. Laid out like `names`.
+    is_decorated: [Vec<bool>; 3],
     /// Whether any decoration forbids removal. Made anew by each edit of them, and boxed so that the
     /// compiler may take a `&Function` to be constant.
     any_fixed: Option<Box<OnceLock<bool>>>,
@@ -79,7 +81,7 @@ impl Local {
 }
 
 impl Annotations {
-    /// Out of line, so that the test for a function with no decorations is inlined alone.
+    /// Out of line, so that the test for what has no decorations is inlined alone.
     #[inline(never)]
     fn decorations_of(&self, local: Local) -> &[Decoration] {
         self.decorations.get(&local).map_or(&[], Vec::as_slice)
@@ -140,12 +142,14 @@ impl Function {
 
     /// The decorations that [`Flags`](crate::Flags) do not cover. Any of them may change what an
     /// instruction computes, as a rounding mode does.
-    #[inline]
+    #[inline(always)]
     pub fn decorations(&self, local: impl Into<Local>) -> &[Decoration] {
-        if self.annotations.decorations.is_empty() {
+        let local = local.into();
+        let (table, row) = local.table_and_row();
+        if self.annotations.is_decorated[table].get(row) != Some(&true) {
             return &[];
         }
-        self.annotations.decorations_of(local.into())
+        self.annotations.decorations_of(local)
     }
 
     #[inline]
@@ -164,7 +168,12 @@ impl Function {
     pub fn decorations_mut(&mut self, local: impl Into<Local>) -> &mut Vec<Decoration> {
         self.revisions.edits += 1;
         self.annotations.any_fixed.get_or_insert_default().take();
-        self.annotations.decorations.entry(local.into()).or_default()
+        let local = local.into();
+        let (table, row) = local.table_and_row();
+        let is_decorated = &mut self.annotations.is_decorated[table];
+        is_decorated.resize(is_decorated.len().max(row + 1), false);
+        is_decorated[row] = true;
+        self.annotations.decorations.entry(local).or_default()
     }
 
     /// Removes every name and source location. Returns whether there were any.

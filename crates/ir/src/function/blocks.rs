@@ -180,6 +180,7 @@ impl Function {
         self.blocks[block].targets = targets.unwrap_or_default();
     }
 
+    #[inline]
     fn targets_of(&self, inst: Inst) -> Targets {
         Targets::of(self.op(inst), self.insts[inst].words, self.words(inst).len())
     }

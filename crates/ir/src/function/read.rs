@@ -80,20 +80,20 @@ impl Function {
         self.insts[inst].flags
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn operand_slots(&self, inst: Inst) -> Range<usize> {
         let record = &self.insts[inst];
         record.first_slot as usize..record.first_slot as usize + record.operand_count as usize
     }
 
     /// The operands. [`Function::reads`] also gives the array indices inside them.
-    #[inline]
+    #[inline(always)]
     pub fn operands(&self, inst: Inst) -> &[Operand] {
         &self.slots[self.operand_slots(inst)]
     }
 
     /// The literal words, whose meaning each [`Op`] states.
-    #[inline]
+    #[inline(always)]
     pub fn words(&self, inst: Inst) -> &[u32] {
         match self.insts[inst].words as usize {
             0 => &[],

@@ -24,7 +24,14 @@ impl Node {
 /// Makes `table` long enough for `row`, and by a margin, as more rows will follow.
 #[cold]
 fn grow<T: Clone>(table: &mut Vec<T>, row: usize, blank: T) {
-    table.resize(row + 1 + row / 4, blank);
+    table.resize((row + 1).max(table.capacity().min(row + 256)), blank);
+}
+
+/// Whoever asks for the lists mostly goes on to add code, and the first growth then moves nothing.
+fn with_spare_capacity<T: Clone>(blank: T, rows: usize) -> Vec<T> {
+    let mut table = Vec::with_capacity(rows + rows / 8);
+    table.resize(rows, blank);
+    table
 }
 
 /// A destination's own node, which is no read, links its register's writes.
@@ -50,12 +57,28 @@ impl List {
 impl UseLists {
     fn build(function: &Function) -> Self {
         let mut lists = Self::default();
-        lists.heads[0] = vec![NONE; function.insts.len()];
-        lists.nodes[0] = vec![Node::UNLINKED; function.slots.len()];
-        for inst in function.insts.indices() {
-            function.for_each_node(inst, |list, site| lists.link(list, site, inst));
+        lists.heads[0] = with_spare_capacity(NONE, function.insts.len());
+        lists.nodes[0] = with_spare_capacity(Node::UNLINKED, function.slots.len());
+        for (inst, record) in function.insts.iter_enumerated().filter(|(_, it)| !it.removed) {
+            for slot in function.operand_slots(inst) {
+                match function.slots[slot].value() {
+                    // Apart from the rest, so that the compiler knows which tables these go to.
+                    Some(value) => {
+                        lists.link(List::Reads(value.into()), Use::of_source(slot), inst)
+                    }
+                    None => lists.link_register_read(function, slot, inst),
+                }
+            }
+            if record.writes_register {
+                function.for_each_destination_node(inst, |list, site| lists.link(list, site, inst));
+            }
         }
         lists
+    }
+
+    #[inline(never)]
+    fn link_register_read(&mut self, function: &Function, slot: usize, user: Inst) {
+        function.for_each_operand_node(slot, |list, site| self.link(list, site, user));
     }
 
     #[inline(always)]
@@ -131,12 +154,17 @@ impl Function {
             return;
         }
         for slot in self.operand_slots(inst) {
-            visit(List::Reads(self.slots[slot].source()), Use::of_source(slot));
-            if let Some(index) = self.slots[slot].dynamic_index() {
-                visit(List::Reads(index.source()), Use::of_index(slot));
-            }
+            self.for_each_operand_node(slot, &mut visit);
         }
         self.for_each_destination_node(inst, visit);
+    }
+
+    #[inline(always)]
+    fn for_each_operand_node(&self, slot: usize, mut visit: impl FnMut(List, Use)) {
+        visit(List::Reads(self.slots[slot].source()), Use::of_source(slot));
+        if let Some(index) = self.slots[slot].dynamic_index() {
+            visit(List::Reads(index.source()), Use::of_index(slot));
+        }
     }
 
     #[inline(always)]

@@ -131,7 +131,7 @@ impl Function {
     /// For `REWRITE`, the caller sees to the flags other than `NON_UNIFORM`: it keeps `EXACT`, and
     /// drops the claims that no longer hold.
     #[doc(hidden)]
-    #[inline]
+    #[inline(always)]
     pub fn allows(&self, inst: Inst, wanted: Allows) -> bool {
         // No other flag forbids anything, which a test checks against the table.
         let forbidding = |change: Allows, flag: Flags| {
@@ -139,8 +139,12 @@ impl Function {
         };
         !forbidding(Allows::REWRITE, Flags::NON_UNIFORM)
             && !forbidding(Allows::INLINE, Flags::EXACT)
-            && (!self.has_decorations()
-                || Allows::of_decorations(self.decorations(inst)).contains(wanted))
+            && (self.decorations(inst).is_empty() || self.decorations_allow(inst, wanted))
+    }
+
+    #[inline(never)]
+    fn decorations_allow(&self, inst: Inst, wanted: Allows) -> bool {
+        Allows::of_decorations(self.decorations(inst)).contains(wanted)
     }
 
     /// Takes from `inst` the promises that held only where it stood.

@@ -145,7 +145,7 @@ impl TypeRules {
     pub(super) fn limits(&self, ty: Type) -> Limits {
         match ty.declaration() {
             Some(global) => self.global_limits(global),
-            None if ty.bits() >= 32 => Limits::empty(),
+            None if ty.bits() >= 32 || ty.is_bool() => Limits::empty(),
             None if ty == Type::VOID || self.storage_only.contains(&ty.lane_type()) => VALUE_ONLY,
             None => Limits::empty(),
         }

@@ -28,7 +28,6 @@ pub(crate) fn prune(function: &mut Function, analyses: &mut Analyses) -> bool {
     let before = function.revision();
     let cfg = analyses.cfg(function);
     if !cfg.unreachable().is_empty() {
-        let structure = Structure::of(function);
         let (mut live_merges, mut live_loops) = (HashSet::new(), HashMap::new());
         for &header in cfg.preorder() {
             if let Some(merge) = function.merge(header) {
@@ -36,6 +35,11 @@ pub(crate) fn prune(function: &mut Function, analyses: &mut Analyses) -> bool {
                 live_loops.extend(merge.continue_target().map(|target| (target, header)));
             }
         }
+        let is_merge_stub =
+            |block: &Block| live_merges.contains(block) && !live_loops.contains_key(block);
+        let has_merge_stubs = cfg.unreachable().iter().any(is_merge_stub);
+        let structure =
+            if has_merge_stubs { Structure::of(function) } else { Structure::default() };
         for &block in cfg.unreachable() {
             if let Some(&header) = live_loops.get(&block) {
                 make_stub(function, block, Some(header));

@@ -45,13 +45,14 @@ pub(super) fn reload_out_of_scope(
     let (mut pending, mut copies) = (Vec::new(), HashMap::new());
     for &block in context.analyses.cfg(function).preorder() {
         let push_uses = |function: &Function, user: Inst, pending: &mut Vec<(Inst, Use, Inst)>| {
-            for (site, operand) in function.reads(user) {
+            // An array's index is a number, so the operands are all that can be handles.
+            for (position, operand) in function.operands(user).iter().enumerate() {
                 if let Some(handle) = operand.value().map(Inst::defining)
-                    && function.block_of(handle).is_some_and(|home| !scopes.dominates(home, block))
                     && is_handle(function, globals, handle)
+                    && function.block_of(handle).is_some_and(|home| !scopes.dominates(home, block))
                     && is_repeatable(function, globals, handle)
                 {
-                    pending.push((user, site, handle));
+                    pending.push((user, function.operand_use(user, position), handle));
                 }
             }
         };
@@ -74,7 +75,7 @@ pub(super) fn reload_out_of_scope(
 }
 
 /// Whether `inst` computes something that no variable can hold.
-#[inline]
+#[inline(always)]
 fn is_handle(function: &Function, globals: &Globals, inst: Inst) -> bool {
     let ty = function.result_type(inst);
     !ty.is_numeric()

@@ -46,7 +46,18 @@ pub fn copy_prop(
     Ok(function.revision() != before)
 }
 
+#[inline(always)]
 fn propagate_into(function: &mut Function, cfg: &Cfg, inst: Inst) {
+    let may_be_copy = |(_, read): (Use, Operand)| {
+        read.value().is_some_and(|it| matches!(function.defining_op(it), Op::Mov | Op::Vec))
+    };
+    if function.reads(inst).any(may_be_copy) {
+        read_origins(function, cfg, inst);
+    }
+}
+
+#[inline(never)]
+fn read_origins(function: &mut Function, cfg: &Cfg, inst: Inst) {
     let mut changes: SmallVec<[(Use, Operand); 4]> = SmallVec::new();
     for (site, read) in function.reads(inst) {
         let step = |operand: &Operand| {

@@ -22,18 +22,21 @@ impl<'a> LiveEdges<'a> {
     }
 
     /// Must be offered every terminator.
-    #[inline]
+    #[inline(always)]
     pub(super) fn rewrite(&mut self, function: &Function, inst: Inst) -> Option<Rewrite> {
         match function.op(inst) {
             Op::Phi => return self.settle(function, inst),
-            op if op.is_terminator() => {
-                let block = function.block_of(inst)?;
-                self.targets[block] =
-                    if self.runs(block) { plain_target(function, inst) } else { Known::Never };
-            }
+            op if op.is_terminator() => self.follow(function, inst),
             _ => {}
         }
         None
+    }
+
+    #[inline(never)]
+    fn follow(&mut self, function: &Function, terminator: Inst) {
+        let Some(block) = function.block_of(terminator) else { return };
+        self.targets[block] =
+            if self.runs(block) { plain_target(function, terminator) } else { Known::Never };
     }
 
     fn runs(&self, block: Block) -> bool {
@@ -47,6 +50,7 @@ impl<'a> LiveEdges<'a> {
         self.cfg.is_reachable(from) && self.targets[from].may_be(to)
     }
 
+    #[inline(never)]
     fn settle(&self, function: &Function, phi: Inst) -> Option<Rewrite> {
         let (block, itself) = (function.block_of(phi)?, Operand::from(function.result(phi)?));
         let live = function.phi_sources(phi).filter(|&(from, _)| self.is_live(from, block));

@@ -2,7 +2,7 @@
 
 use phiweb_ir::numbers::{FIRST_EXTENSION, built_in, decoration};
 use phiweb_ir::{
-    Decoration, Function, Global, GlobalDef, Globals, Inst, Op, Operand, StorageClass, Type,
+    Decoration, Form, Function, Global, GlobalDef, Globals, Inst, Op, Operand, StorageClass, Type,
     TypeDef,
 };
 use smallvec::SmallVec;
@@ -131,9 +131,14 @@ pub(super) fn is_accessed(op: Op, position: usize) -> bool {
 /// By instruction, whether it is a local variable that may be reached other than through a [`Place`].
 pub(super) fn escaping_locals(function: &Function, globals: &Globals) -> Vec<bool> {
     let mut escapes = vec![false; function.inst_bound()];
-    for inst in function.all_insts() {
+    let may_take_pointer = |&inst: &Inst| !matches!(function.op(inst).form(), Form::LaneWise(..));
+    for inst in function.all_insts().filter(may_take_pointer) {
         let op = function.op(inst);
         for (position, &operand) in function.operands(inst).iter().enumerate() {
+            let definition = operand.value().map(|value| function.defining_op(value));
+            if !matches!(definition, Some(Op::Variable | Op::AccessChain | Op::Mov)) {
+                continue;
+            }
             let class = globals.pointer(function.type_of(operand)).map(|(class, _)| class);
             if class != Some(StorageClass::FUNCTION) || op == Op::Debug || is_accessed(op, position)
             {

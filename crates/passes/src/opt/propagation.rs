@@ -48,10 +48,10 @@ impl Findings {
             globals,
             must_stay,
             node_of: index_vec![Packed::NONE; function.inst_bound()],
-            nodes: IndexVec::new(),
+            nodes: IndexVec::with_capacity(function.block_bound()),
             blocks: index_vec![unreached; function.block_bound()],
             readers: Lists::default(),
-            pending: Vec::new(),
+            pending: Vec::with_capacity(function.block_bound()),
         };
         let loop_phis = loop_phis(function, cfg);
         solver.follow(cfg, &loop_phis);

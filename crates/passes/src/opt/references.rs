@@ -19,6 +19,7 @@ impl Mention {
     }
 }
 
+#[inline(always)]
 fn in_args(args: &[Arg], visit: &mut impl FnMut(Mention)) {
     for arg in args {
         match *arg {
@@ -29,8 +30,11 @@ fn in_args(args: &[Arg], visit: &mut impl FnMut(Mention)) {
     }
 }
 
+#[inline(always)]
 fn in_decorations(decorations: &[Decoration], visit: &mut impl FnMut(Mention)) {
-    decorations.iter().for_each(|decoration| in_args(decoration.args(), visit));
+    for decoration in decorations {
+        in_args(decoration.args(), visit);
+    }
 }
 
 /// What the declaration and the decorations of `global` name.
@@ -100,14 +104,16 @@ pub(super) fn around_code(function: &Function, visit: &mut impl FnMut(Mention)) 
     function
         .registers()
         .for_each(|register| visit(Mention::Type(function.register_type(register))));
-    for inst in function.all_insts() {
+    function.all_insts().for_each(|inst| {
         visit(Mention::Type(function.result_type(inst)));
         in_decorations(function.decorations(inst), visit);
         if let Some(location) = function.location(inst) {
             visit(Mention::Global(location.file()));
         }
-        function.carried_args(inst).for_each(|arg| in_args(&[arg], visit));
-    }
+        if function.op(inst).is_carried() {
+            function.carried_args(inst).for_each(|arg| in_args(&[arg], visit));
+        }
+    });
 }
 
 /// Whether other modules can name `global`.

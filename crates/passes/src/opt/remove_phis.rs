@@ -47,6 +47,8 @@ fn remove_round(function: &mut Function, dominators: &Dominators) -> bool {
             web.insts.push(inst);
         }
     }
+    web.tokens.reserve(2 * web.insts.len());
+    web.inputs.reserve(2 * web.insts.len());
     for index in 0..web.insts.len() {
         let sources = function.phi_sources(web.insts[index]);
         // The simplifier asks only where an edge comes from.

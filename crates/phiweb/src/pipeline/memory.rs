@@ -6,12 +6,13 @@ use phiweb_passes::Context;
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
-/// What one thread needs. None of it bears on a result.
+/// What one thread needs. None of it bears on a result. The parts are boxed, as they are large
+/// and are moved several times in each run.
 #[derive(Default)]
 pub(super) struct Memory {
-    pub(super) context: Context,
-    pub(super) input_verifier: Verifier,
-    pub(super) verifier: Verifier,
+    pub(super) context: Box<Context>,
+    pub(super) input_verifier: Box<Verifier>,
+    pub(super) verifier: Box<Verifier>,
 }
 
 /// The memory of runs that ended well. One that fails may leave its own in any state, and drops it.

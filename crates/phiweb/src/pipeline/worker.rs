@@ -11,9 +11,9 @@ use std::time::Instant;
 
 pub(super) struct Worker<'a> {
     pipeline: &'a Pipeline,
-    context: Context,
-    input_verifier: Verifier,
-    verifier: Verifier,
+    context: Box<Context>,
+    input_verifier: Box<Verifier>,
+    verifier: Box<Verifier>,
     report: Report,
     /// Each with its place in the pipeline.
     warnings: Vec<(usize, Warning)>,
@@ -26,13 +26,15 @@ impl<'a> Worker<'a> {
             .iter()
             .map(|step| PassReport { name: step.name, ..PassReport::default() });
         let first = pipeline.steps.first().map(|step| step.name);
-        let Memory { context, input_verifier, verifier } = pipeline.spares.take();
+        let Memory { mut context, mut input_verifier, verifier } = pipeline.spares.take();
+        *context = context.check_plans(pipeline.verifies).settings(pipeline.settings.clone());
+        *input_verifier = input_verifier
+            .allow_broken_dominance(first == Some("repair-ssa"))
+            .allow_any_storage_class(first == Some("legalize-hlsl"));
         Self {
             pipeline,
-            context: context.check_plans(pipeline.verifies).settings(pipeline.settings.clone()),
-            input_verifier: input_verifier
-                .allow_broken_dominance(first == Some("repair-ssa"))
-                .allow_any_storage_class(first == Some("legalize-hlsl")),
+            context,
+            input_verifier,
             verifier,
             report: Report { passes: blank.collect(), ..Report::default() },
             warnings: Vec::new(),

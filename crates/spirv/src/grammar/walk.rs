@@ -1,6 +1,7 @@
 //! Tells an instruction's ids from its literals.
 
 use super::{Enumerants, Slot, layout, op};
+use std::borrow::Cow;
 
 /// Some of an instruction's words.
 #[derive(Clone, Copy, Debug)]
@@ -22,11 +23,13 @@ fn parameters(enumerants: Enumerants, number: u32) -> Option<&'static [Slot]> {
 }
 
 /// The bytes of a string, up to its terminator.
-pub fn text_bytes(words: &[u32]) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(size_of_val(words));
-    words.iter().for_each(|word| bytes.extend(word.to_le_bytes()));
-    bytes.truncate(bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len()));
-    bytes
+pub fn text_bytes(words: &[u32]) -> Cow<'_, [u8]> {
+    let is_in_text = |byte: &u8| *byte != 0;
+    if cfg!(target_endian = "big") {
+        return words.iter().flat_map(|word| word.to_le_bytes()).take_while(is_in_text).collect();
+    }
+    let bytes: &[u8] = bytemuck::cast_slice(words);
+    bytes[..bytes.iter().copied().take_while(is_in_text).count()].into()
 }
 
 /// Visits each of `words` once, in order.

@@ -12,24 +12,24 @@ pub fn decode(
     raw: Raw<'_>,
     slots: &[Slot],
     words: &[u32],
-    args: &mut Vec<Arg>,
+    args: &mut impl Extend<Arg>,
     mut resolve: impl FnMut(u32) -> Result<Arg>,
 ) -> Result<()> {
     let mut worst: Option<Box<Fault>> = None;
     grammar::walk(slots, words, &mut |piece| {
         let fault = match piece {
-            Piece::Word(word) => return args.push(Arg::Word(word)),
+            Piece::Word(word) => return args.extend([Arg::Word(word)]),
             Piece::Id(id) => match resolve(id) {
-                Ok(arg) => return args.push(arg),
+                Ok(arg) => return args.extend([arg]),
                 Err(fault) => {
-                    args.push(Arg::Word(id));
+                    args.extend([Arg::Word(id)]);
                     fault
                 }
             },
             // Compilers copy source text in any encoding, and split it in the middle of a character.
             Piece::Text(words) => {
-                return match String::from_utf8(grammar::text_bytes(words)) {
-                    Ok(text) => args.push(Arg::Text(text.into())),
+                return match str::from_utf8(&grammar::text_bytes(words)) {
+                    Ok(text) => args.extend([Arg::Text(text.into())]),
                     Err(_) => args.extend(as_words(words)),
                 };
             }

@@ -7,8 +7,9 @@ use super::raw::{Raw, Result};
 use crate::grammar::{self, DECORATION, Piece, Slot, op};
 use crate::numbers::FLAG_DECORATIONS;
 use phiweb_ir::{Arg, Carried, Decoration, Effects, Function, Global, Inst, Local};
+use smallvec::SmallVec;
+use std::borrow::Cow;
 use std::ops::Range;
-use std::string::FromUtf8Error;
 
 /// How many words of decorations groups may add to a module, beyond as many as it has.
 const MOST_FROM_GROUPS: usize = 1 << 22;
@@ -33,9 +34,9 @@ pub struct Notes {
     pub any_volatile: bool,
 }
 
-enum Content {
-    Name(String),
-    Decoration(u32, Vec<Arg>),
+enum Content<'a> {
+    Name(Cow<'a, str>),
+    Decoration(u32, SmallVec<[Arg; 2]>),
 }
 
 impl Notes {
@@ -70,7 +71,7 @@ fn payload<'a>(raw: Raw<'a>) -> &'a [u32] {
     &raw.operands[1 + usize::from(is_for_member(raw.opcode))..]
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     pub(super) fn index_notes(&mut self, offsets: &[usize]) -> Result<()> {
         let all = offsets.iter().map(|&offset| Raw::at(self.words, offset));
         let applies_group =
@@ -128,20 +129,22 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn content(&self, note: Note) -> Result<Content> {
+    fn content(&self, note: Note) -> Result<Content<'a>> {
         let raw = Raw::at(self.words, note.offset as usize);
         if matches!(raw.opcode, op::NAME | op::MEMBER_NAME) {
             let mut is_whole = true;
             let mut check = |piece| is_whole &= matches!(piece, Piece::Text(_));
             grammar::walk(&[Slot::Text], payload(raw), &mut check);
-            let lossy = |error: FromUtf8Error| String::from_utf8_lossy(error.as_bytes()).into();
-            let name = String::from_utf8(grammar::text_bytes(payload(raw))).unwrap_or_else(lossy);
+            let name = match grammar::text_bytes(payload(raw)) {
+                Cow::Borrowed(bytes) => String::from_utf8_lossy(bytes),
+                Cow::Owned(bytes) => String::from_utf8_lossy(&bytes).into_owned().into(),
+            };
             return match is_whole {
                 true => Ok(Content::Name(name)),
                 false => Err(raw.invalid("the name does not end where the instruction does")),
             };
         }
-        let mut args = Vec::new();
+        let mut args = SmallVec::new();
         let slots = [Slot::ValueEnum(&DECORATION)];
         decode(raw, &slots, payload(raw), &mut args, |id| match self.ids.get(id) {
             Def::Global(_) => self.global_arg(raw, id),
@@ -170,7 +173,7 @@ impl Reader<'_> {
                     self.globals
                         .to_mut()
                         .decorations_mut(global)
-                        .push(Decoration::new(kind, member, args));
+                        .push(Decoration::with_args(kind, member, args));
                 }
                 (Err(fault), _) if fault.is_unknown && parameter.is_none() => {
                     self.pass_through(*fault, "it");
@@ -206,7 +209,9 @@ impl Reader<'_> {
                         let inst = Inst::defining(value);
                         function.set_flags(inst, function.flags(inst) | flag);
                     } else {
-                        function.decorations_mut(local).push(Decoration::new(kind, None, args));
+                        function
+                            .decorations_mut(local)
+                            .push(Decoration::with_args(kind, None, args));
                     }
                 }
             }

@@ -45,7 +45,11 @@ pub struct Declaration {
 impl Outline {
     pub fn scan(reader: &mut Reader<'_>) -> Result<Self> {
         let words = reader.words;
-        let mut outline = Self::default();
+        // A guess that spares a shader's tables their first moves.
+        let expected = (words.len() / 16).min(1024);
+        let (notes, declarations) = (Vec::with_capacity(expected), Vec::with_capacity(expected));
+        let mut outline = Self { notes, declarations, ..Self::default() };
+        reader.declared.reserve(expected);
         let (mut section, mut line, mut memory_models) = (Section::Capabilities, None, 0);
         let mut offset = HEADER_WORDS;
         while offset < words.len() {

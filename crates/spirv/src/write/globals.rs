@@ -51,7 +51,9 @@ impl<'m> Writer<'m> {
             }
         }
         self.shared.reserve(globals);
-        self.section(Section::Declarations).words.reserve(5 * globals.bound());
+        for section in [Section::Names, Section::Annotations, Section::Declarations] {
+            self.section(section).words.reserve(5 * globals.bound());
+        }
         let mut late = Vec::new();
         for (global, def) in globals.iter() {
             self.current = Some(global);

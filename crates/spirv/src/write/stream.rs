@@ -53,7 +53,8 @@ impl Stream {
 
 /// Appends a literal string, which ends at its first NUL.
 pub fn push_text(words: &mut Vec<u32>, text: &str) {
-    let (whole, tail) = text.split('\0').next().unwrap_or_default().as_bytes().as_chunks();
+    let length = text.bytes().position(|byte| byte == 0).unwrap_or(text.len());
+    let (whole, tail) = text.as_bytes()[..length].as_chunks();
     words.extend(whole.iter().copied().map(u32::from_le_bytes));
     words.push(tail.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte)));
 }

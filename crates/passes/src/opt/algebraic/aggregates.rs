@@ -12,6 +12,7 @@ const MOST_STEPS: usize = 64;
 
 type Path = SmallVec<[u32; 8]>;
 
+#[inline(always)]
 pub(super) fn fold(function: &mut Function, globals: &Globals, inst: Inst) -> Option<Rewrite> {
     if stays_in_block(globals, function.result_type(inst)) {
         return None;
@@ -63,6 +64,7 @@ fn parts_of<'f>(
         .then_some(parts)
 }
 
+#[inline(never)]
 fn fold_extract(
     function: &mut Function,
     globals: &Globals,
@@ -113,6 +115,7 @@ fn fold_extract(
     (whole != start).then(|| edit(function, inst, Op::Extract, &[whole], &path))
 }
 
+#[inline(never)]
 fn fold_insert(
     function: &mut Function,
     globals: &Globals,
@@ -161,6 +164,7 @@ fn all_parts(
 }
 
 /// A composite that is taken apart and put together again is itself. One of undefined parts is undefined.
+#[inline(never)]
 fn fold_construct(function: &mut Function, globals: &Globals, inst: Inst) -> Option<Rewrite> {
     let parts = parts_of(function, globals, inst)?;
     if parts.iter().all(|&part| defined_by(function, part, Op::Undef).is_some())

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 /// Each link of a long chain would repeat the indices of all those before it.
 const MOST_OPERANDS: usize = 32;
 
+#[inline(never)]
 pub(super) fn join(function: &mut Function, outer: Inst) -> Option<Rewrite> {
     let (&base, indices) = function.operands(outer).split_first()?;
     let inner = Inst::defining(base.value()?);

@@ -1,13 +1,25 @@
 //! Folding of `mov`, `vec` and the other operations that only move lanes about.
 
-use crate::opt::sweep::{Rewrite, defined_by, edit};
+use crate::opt::sweep::{Rewrite, defined_by, edit, normalized};
 use phiweb_ir::{Constant, Function, Globals, Inst, Op, Operand, Swizzle};
 use smallvec::SmallVec;
 
 type Lanes = SmallVec<[Operand; 4]>;
 
 /// Makes the operands of `inst` read past the moves and casts that change nothing for it.
+#[inline(always)]
 pub(super) fn shorten_operands(function: &mut Function, globals: &Globals, inst: Inst) {
+    let may_shorten = |operand: &Operand| match operand.value().map(|it| function.defining_op(it)) {
+        Some(Op::Vec) => !operand.swizzle().is_whole(),
+        definition => definition == Some(Op::Bitcast),
+    };
+    if function.operands(inst).iter().any(may_shorten) {
+        shorten_each(function, globals, inst);
+    }
+}
+
+#[inline(never)]
+fn shorten_each(function: &mut Function, globals: &Globals, inst: Inst) {
     let op = function.op(inst);
     for position in 0..function.operands(inst).len() {
         let operand = function.operands(inst)[position];
@@ -16,7 +28,9 @@ pub(super) fn shorten_operands(function: &mut Function, globals: &Globals, inst:
             // A phi's source along a back edge is not final yet.
             _ if op == Op::Phi => None,
             Op::Vec if !operand.swizzle().is_whole() => {
-                joined(function, &origins(function, operand))
+                let mut lanes = Lanes::new();
+                push_origins(function, operand, &mut lanes);
+                joined(function, &lanes)
             }
             Op::Bitcast if ignores_sign(op, position) => source_of(function, operand, Op::Bitcast)
                 .filter(|&source| function.type_of(source).is_int()),
@@ -48,6 +62,7 @@ fn source_of(function: &Function, operand: Operand, op: Op) -> Option<Operand> {
     source.value().map(|_| function.swizzled(source, operand.swizzle()))
 }
 
+#[inline(always)]
 pub(super) fn fold(function: &mut Function, inst: Inst) -> Option<Rewrite> {
     let index = |operand: Operand, vector: Operand| {
         let index = usize::try_from(function.constant(operand)?.lanes()[0]).ok()?;
@@ -85,6 +100,7 @@ pub(super) fn fold(function: &mut Function, inst: Inst) -> Option<Rewrite> {
 }
 
 /// Two casts are one or none. The table has those that keep the number of lanes.
+#[inline(never)]
 fn fold_casts(function: &mut Function, inst: Inst, cast: Operand) -> Option<Rewrite> {
     let first = |op| source_of(function, cast, op).filter(|_| cast.swizzle().is_whole());
     let is_repack = function.op(inst) == Op::Repack;
@@ -98,9 +114,18 @@ fn fold_casts(function: &mut Function, inst: Inst, cast: Operand) -> Option<Rewr
 }
 
 /// Takes each lane from where it first came from, with neighbours from one source in one operand.
+#[inline(never)]
 fn fold_vec(function: &mut Function, inst: Inst) -> Option<Rewrite> {
-    let lanes: Lanes =
-        function.operands(inst).iter().flat_map(|&part| origins(function, part)).collect();
+    if is_settled(function, function.operands(inst)) {
+        debug_assert!(regroup(function, inst).is_none(), "a settled `vec` stays as it is");
+        return None;
+    }
+    regroup(function, inst)
+}
+
+fn regroup(function: &mut Function, inst: Inst) -> Option<Rewrite> {
+    let mut lanes = Lanes::new();
+    function.operands(inst).iter().for_each(|&part| push_origins(function, part, &mut lanes));
     if let Some(whole) = joined(function, &lanes) {
         return Some(Rewrite::Same(whole));
     }
@@ -113,19 +138,35 @@ fn fold_vec(function: &mut Function, inst: Inst) -> Option<Rewrite> {
     (parts[..] != *function.operands(inst)).then(|| edit(function, inst, Op::Vec, &parts, &[]))
 }
 
+/// Whether a `vec` of `parts` surely stays as it is, as most do: it has several sources, none is a
+/// `vec`, not all are constants, and neighbours differ.
+fn is_settled(function: &Function, parts: &[Operand]) -> bool {
+    let is =
+        |op| move |part: &Operand| part.value().is_some_and(|it| function.defining_op(it) == op);
+    parts.len() > 1
+        && !parts.iter().any(is(Op::Vec))
+        && !parts.iter().all(is(Op::Const))
+        && parts.iter().all(|&part| normalized(function, part) == part)
+        && parts.windows(2).all(|pair| !same_source(pair[0], pair[1]))
+}
+
 fn lanes_of(function: &Function, operand: Operand) -> Lanes {
     (0..function.type_of(operand).lanes()).map(|lane| function.lane(operand, lane)).collect()
 }
 
-/// The lanes of `operand`, each traced through the `vec` that defines it.
-fn origins(function: &Function, operand: Operand) -> Lanes {
-    let lanes = lanes_of(function, operand);
-    let Some(vec) = defined_by(function, operand, Op::Vec) else { return lanes };
-    let parts: Lanes =
-        function.operands(vec).iter().flat_map(|&part| lanes_of(function, part)).collect();
-    let origin =
-        |lane: Operand| Some(parts[lane.swizzle().lane(0)]).filter(|part| part.value().is_some());
-    lanes.into_iter().map(|lane| origin(lane).unwrap_or(lane)).collect()
+/// Adds the lanes of `operand`, each traced through the `vec` that defines it.
+fn push_origins(function: &Function, operand: Operand, lanes: &mut Lanes) {
+    let parts = defined_by(function, operand, Op::Vec).map_or(&[][..], |it| function.operands(it));
+    for position in 0..function.type_of(operand).lanes() {
+        let mut rest = operand.swizzle().lane(position);
+        let mut holds_lane = |&&part: &&Operand| {
+            rest.checked_sub(function.type_of(part).lanes()).map(|left| rest = left).is_none()
+        };
+        lanes.push(match parts.iter().find(&mut holds_lane) {
+            Some(&part) if part.value().is_some() => function.lane(part, rest),
+            _ => function.lane(operand, position),
+        });
+    }
 }
 
 fn same_source(a: Operand, b: Operand) -> bool {

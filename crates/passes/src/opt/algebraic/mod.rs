@@ -21,9 +21,9 @@ pub use rule::{Rule, RuleError};
 use super::sweep::{Rewrite, is_plain, sweep};
 use crate::{Context, PassError};
 use phiweb_ir::numbers::op;
-use phiweb_ir::{Form, Function, Globals, Inst, Op, Operand};
+use phiweb_ir::{Form, Function, Globals, Inst, Op, Operand, eval};
 use replace::Replacement;
-use rule::{Expression, Literal};
+use rule::{Expression, Literal, MOST_VARIABLES};
 use std::sync::{LazyLock, OnceLock};
 
 /// Applies the built-in [`Rules`], folds extracts, inserts, constructs and shuffles, and joins access chains.
@@ -65,43 +65,87 @@ pub struct Rules {
 }
 
 /// A quick filter: bits may be shared, which only lets more rules through to the search.
-type OpSet = u128;
+type OpSet = u64;
 
+/// The bits from here on tell numbers apart. Those below [`REPEATS`] stand for operations.
+const FIRST_NUMBER: u32 = 48;
+
+/// Nothing for an operation that no pattern can hold.
+#[inline]
 fn bit(op: Op) -> OpSet {
-    1 << (op as u32 % OpSet::BITS)
+    OpSet::from(is_in_patterns(op)) << (1 + op as u32 % (FIRST_NUMBER - 2))
 }
+
+#[inline]
+fn is_in_patterns(op: Op) -> bool {
+    op == Op::Select || matches!(op.form(), Form::LaneWise(..))
+}
+
+const CONSTANT: OpSet = 1;
 
 /// Tells small integers apart, so that `iadd(a, 0)` is not tried on every sum with a constant.
 fn low_bits(number: u64) -> OpSet {
-    1 << (OpSet::BITS - 1 - number as u32 % 16)
+    1 << (FIRST_NUMBER + number as u32 % (OpSet::BITS - FIRST_NUMBER))
 }
 
+/// The same for floats.
+fn float_bits(number: f64) -> OpSet {
+    /// Any odd number with well mixed bits: the top of the product depends on all of `number`.
+    const MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
+    low_bits((number.to_bits() >> 32).wrapping_mul(MIXER) >> 60)
+}
+
+/// Two operands may be the same, as `isub(a, a)` needs.
+const REPEATS: OpSet = 1 << (FIRST_NUMBER - 1);
+
 /// What rules may need of an operand.
-#[inline]
+#[inline(always)]
 fn offers(function: &Function, operand: Operand) -> OpSet {
     let Some(definition) = operand.value().map(Inst::defining) else { return 0 };
     match function.op(definition) {
         Op::Const => {
-            let lane = function.words(definition)[2 * operand.swizzle().lane(0)];
-            let is_true = lane == 1 && function.result_type(definition).is_bool();
-            bit(Op::Const) | low_bits(if is_true { u64::MAX } else { lane.into() })
+            let halves = &function.words(definition)[2 * operand.swizzle().lane(0)..];
+            let lane = u64::from(halves[0]) | u64::from(halves[1]) << 32;
+            let ty = function.result_type(definition);
+            let number = match eval::to_f64(ty, lane) {
+                Some(float) => float_bits(float),
+                None if lane == 1 && ty.is_bool() => low_bits(u64::MAX),
+                None => low_bits(lane),
+            };
+            CONSTANT | number
         }
         op => bit(op),
     }
 }
 
+/// What rules may need of the operands of `inst`.
+#[inline]
+fn all_offers(function: &Function, inst: Inst) -> OpSet {
+    let operands = function.operands(inst);
+    operands.iter().enumerate().fold(0, |has, (position, &operand)| {
+        let offered = offers(function, operand);
+        // Equal constants count as the same operand.
+        let repeats = has & offered & CONSTANT != 0 || operands[..position].contains(&operand);
+        has | offered | if repeats { REPEATS } else { 0 }
+    })
+}
+
 fn with_needs(rule: Rule) -> (OpSet, Rule) {
-    let needs = rule.operands.iter().fold(0, |needs, operand| match operand {
+    let mut is_met = [false; MOST_VARIABLES];
+    let needs = rule.operands.iter().fold(0, |needs, operand| match *operand {
+        Expression::Variable(it) if std::mem::replace(&mut is_met[it], true) => needs | REPEATS,
         Expression::Variable(_) => needs,
-        Expression::Literal(Literal::Int(number)) => needs | low_bits(*number as u64),
-        Expression::ConstantVariable(_) | Expression::Literal(_) => needs | bit(Op::Const),
-        Expression::Operation(op, _) => needs | bit(*op),
+        Expression::Literal(Literal::Int(number)) => needs | low_bits(number as u64),
+        Expression::Literal(Literal::Bool(truth)) => needs | low_bits(u64::MAX * u64::from(truth)),
+        Expression::Literal(Literal::Float(number)) => needs | float_bits(number),
+        Expression::ConstantVariable(_) | Expression::Literal(_) => needs | CONSTANT,
+        Expression::Operation(op, _) => needs | bit(op),
     });
     (needs, rule)
 }
 
 /// What `inst` casts back to its first type. Casts to and from pointers are carried, so no rule sees them.
-#[inline]
+#[inline(never)]
 fn before_round_trip(function: &Function, inst: Inst) -> Option<Operand> {
     let cast = |inst: Inst| {
         function
@@ -161,6 +205,7 @@ impl Rules {
         Ok(sweep(function, dominators, |function, inst| self.rewrite(function, globals, inst)))
     }
 
+    #[inline(always)]
     pub(super) fn rewrite(
         &self,
         function: &mut Function,
@@ -177,7 +222,9 @@ impl Rules {
         }
         lanes::shorten_operands(function, globals, inst);
         let ty = function.result_type(inst);
-        if let Some(source) = before_round_trip(function, inst) {
+        if function.op(inst).is_carried()
+            && let Some(source) = before_round_trip(function, inst)
+        {
             return Some(Rewrite::Same(source));
         }
         if !ty.is_numeric() || function.op(inst) == Op::Extract {
@@ -186,27 +233,34 @@ impl Rules {
         if !globals.allows_phi(ty) {
             return None;
         }
-        self.rewrite_by_table(function, globals, inst).or_else(|| lanes::fold(function, inst))
+        match self.rewrite_by_table(function, globals, inst) {
+            None => lanes::fold(function, inst),
+            found => found,
+        }
     }
 
     /// Applies a rule to a plain instruction, and folds no composite.
+    #[inline(always)]
     pub(super) fn rewrite_by_table(
         &self,
         function: &mut Function,
         globals: &Globals,
         inst: Inst,
     ) -> Option<Rewrite> {
+        if !is_in_patterns(function.op(inst)) {
+            return None;
+        }
         Some(self.find(function, globals, inst)?.apply(function, inst))
     }
 
+    #[inline(never)]
     fn find(&self, function: &Function, globals: &Globals, inst: Inst) -> Option<Replacement> {
         let root = function.op(inst);
-        if root != Op::Select && !matches!(root.form(), Form::LaneWise(..)) {
+        let rules = self.by_root[root as usize].get_or_init(|| self.read_texts(root));
+        if rules.is_empty() {
             return None;
         }
-        let rules = self.by_root[root as usize].get_or_init(|| self.read_texts(root));
-        let has =
-            function.operands(inst).iter().fold(0, |has, &operand| has | offers(function, operand));
+        let has = all_offers(function, inst);
         rules.iter().filter(|(needs, _)| needs & !has == 0).find_map(|(_, rule)| {
             search::search(function, rule, inst, |found| {
                 Replacement::plan(function, globals, rule, found, inst)

@@ -14,6 +14,7 @@ pub(super) struct Match {
 }
 
 /// Offers `accept` each way in which the rule's pattern matches at `root`, which has the pattern's operation.
+#[inline(never)]
 pub(super) fn search<T>(
     function: &Function,
     rule: &Rule,

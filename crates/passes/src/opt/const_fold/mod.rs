@@ -14,7 +14,9 @@ use super::live_edges::LiveEdges;
 use super::propagation::Findings;
 use super::sweep::{Rewrite, defined_by, edit, is_plain, sweep};
 use crate::{Context, PassError};
-use phiweb_ir::{Constant, FloatModes, Function, Global, GlobalDef, Globals, Inst, Op, Type, eval};
+use phiweb_ir::{
+    Constant, FloatModes, Function, Global, GlobalDef, Globals, Inst, Op, Operand, Type, eval,
+};
 use smallvec::SmallVec;
 
 /// Replaces operations on constants, and parts of constant composites, by their results.
@@ -38,23 +40,35 @@ pub fn const_fold(
     Ok(function.revision() != before)
 }
 
+#[inline(always)]
 pub(super) fn fold(function: &mut Function, globals: &Globals, inst: Inst) -> Option<Rewrite> {
-    let (op, ty) = (function.op(inst), function.result_type(inst));
-    let starts_with_leaf =
-        || Some(function.defining_op(function.operands(inst).first()?.value()?).is_leaf());
-    if !(op == Op::Global || starts_with_leaf()?)
-        || !globals.allows_phi(ty)
-        || !is_plain(function, inst)
-    {
+    let starts_with_leaf = match function.operands(inst).first() {
+        Some(first) => function.defining_op(first.value()?).is_leaf(),
+        None => function.op(inst) == Op::Global,
+    };
+    if starts_with_leaf && globals.allows_phi(function.result_type(inst)) {
+        fold_leaves(function, globals, inst)
+    } else {
+        None
+    }
+}
+
+#[inline(never)]
+fn fold_leaves(function: &mut Function, globals: &Globals, inst: Inst) -> Option<Rewrite> {
+    if !is_plain(function, inst) {
         return None;
     }
-    match op {
+    match function.op(inst) {
         Op::Global => globals.constant(function.global_of(inst)?).map(Rewrite::Constant),
         Op::Extract => fold_extract(function, globals, inst),
         // This is how a constant gets into a register.
         Op::Mov if function.destination(inst).is_some() => None,
         Op::Phi => None,
         _ => {
+            let is_constant = |operand: &Operand| {
+                operand.value().is_some_and(|value| function.defining_op(value) == Op::Const)
+            };
+            function.operands(inst).iter().all(is_constant).then_some(())?;
             let operands =
                 function.operands(inst).iter().map(|&operand| function.constant(operand));
             let operands: SmallVec<[Constant; 4]> = operands.collect::<Option<_>>()?;

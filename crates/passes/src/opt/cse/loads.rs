@@ -25,9 +25,15 @@ impl<'a> Loads<'a> {
         dominators: &'a Dominators,
     ) -> Self {
         let timeline = Timeline::new(function, globals, cfg, dominators);
-        Self { globals, dominators, timeline, last: HashMap::new() }
+        Self {
+            globals,
+            dominators,
+            timeline,
+            last: HashMap::with_capacity(function.inst_bound() / 32),
+        }
     }
 
+    #[inline(never)]
     pub(super) fn load(&mut self, function: &Function, load: Inst) -> Option<Rewrite> {
         let (pointer, result) = (self.pointer(function, load)?, function.result(load)?);
         if let Some((access, content)) = self.content(function, pointer, load) {
@@ -50,6 +56,7 @@ impl<'a> Loads<'a> {
         None
     }
 
+    #[inline(never)]
     pub(super) fn store(&mut self, function: &Function, store: Inst) -> Option<Rewrite> {
         let (pointer, stored) = (self.pointer(function, store)?, function.operands(store)[1]);
         // What the memory holds already is as good as any other undefined value.

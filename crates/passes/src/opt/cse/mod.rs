@@ -7,6 +7,7 @@
 //! - Images, samplers, and operations that depend on other invocations merge within a block only.
 
 mod loads;
+mod table;
 mod timeline;
 mod values;
 
@@ -52,7 +53,7 @@ impl<'a> Known<'a> {
     }
 
     /// An instruction that is kept is remembered, so it must not be edited afterwards.
-    #[inline]
+    #[inline(always)]
     pub(super) fn rewrite(&mut self, function: &mut Function, inst: Inst) -> Option<Rewrite> {
         self.values.note_effects(function, inst);
         match function.op(inst) {

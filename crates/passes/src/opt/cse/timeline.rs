@@ -36,7 +36,12 @@ impl Timeline {
             for inst in function.insts(block) {
                 now += 1;
                 timeline.times[inst.index()] = now;
-                timeline.note_write(function, globals, inst, now);
+                if matches!(
+                    function.op(inst),
+                    Op::Load | Op::Store | Op::CopyMemory | Op::Call | Op::Carried
+                ) {
+                    timeline.note_write(function, globals, inst, now);
+                }
             }
             spans[block.index()] = start..now + 1;
         }
@@ -49,12 +54,9 @@ impl Timeline {
         timeline
     }
 
-    #[inline]
+    #[inline(never)]
     fn note_write(&mut self, function: &Function, globals: &Globals, inst: Inst, now: u32) {
         let op = function.op(inst);
-        if !matches!(op, Op::Load | Op::Store | Op::CopyMemory | Op::Call | Op::Carried) {
-            return;
-        }
         let effects = globals.effects(function, inst);
         if !effects.contains(Effects::WRITES) {
             return;

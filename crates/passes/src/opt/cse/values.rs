@@ -1,17 +1,17 @@
-//! The table of instructions that depend on their operands alone.
+//! Reusing the instructions that depend on their operands alone.
 //!
 //! In the dominator tree's preorder, an entry that does not dominate the current block dominates no
 //! later one either. So it is simply overwritten, and leaving a subtree costs nothing.
 
 use super::stays_in_block;
+use super::table::{Seen, Table};
 use crate::flow::structure::heads_loop;
 use crate::opt::sweep::Rewrite;
-use hashbrown::hash_table::Entry;
-use hashbrown::{DefaultHashBuilder, HashTable};
+use hashbrown::DefaultHashBuilder;
 use phiweb_cfg::Dominators;
 use phiweb_ir::meaning::Allows;
 use phiweb_ir::numbers::op;
-use phiweb_ir::{Block, Cursor, Effects, Function, Globals, Inst, Op, Operand, Swizzle, Value};
+use phiweb_ir::{Block, Cursor, Effects, Function, Globals, Inst, Op, Operand, Swizzle};
 use smallvec::SmallVec;
 use std::hash::BuildHasher;
 use std::ops::RangeInclusive;
@@ -20,17 +20,11 @@ use std::ops::RangeInclusive;
 pub(crate) const SAMPLING: RangeInclusive<u16> =
     op::IMAGE_SAMPLE_IMPLICIT_LOD..=op::IMAGE_DREF_GATHER;
 
-struct Seen {
-    inst: Inst,
-    hash: u64,
-    stretch: u32,
-}
-
 pub(super) struct Values<'a> {
     globals: &'a Globals,
     dominators: &'a Dominators,
     hasher: DefaultHashBuilder,
-    table: HashTable<Seen>,
+    table: Table,
     /// Counts the instructions that may change which invocations run: terminators, calls and the like.
     stretch: u32,
 }
@@ -41,39 +35,48 @@ impl<'a> Values<'a> {
         globals: &'a Globals,
         dominators: &'a Dominators,
     ) -> Self {
-        let table = HashTable::with_capacity(function.inst_bound() / 3);
+        let table = Table::new(function.inst_bound());
         Self { globals, dominators, hasher: DefaultHashBuilder::default(), table, stretch: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn note_effects(&mut self, function: &Function, inst: Inst) {
         let ends =
             function.op(inst) != Op::Store && function.effects(inst).contains(Effects::WRITES);
         self.stretch += u32::from(ends);
     }
 
+    #[inline(always)]
     pub(super) fn rewrite(&mut self, function: &mut Function, inst: Inst) -> Option<Rewrite> {
-        let (op, effects) = (function.op(inst), function.effects(inst));
         function.result(inst)?;
+        let (op, effects) = (function.op(inst), function.effects(inst));
         let samples = || function.carried_opcode(inst).is_some_and(|code| SAMPLING.contains(&code));
         if matches!(op, Op::Variable | Op::Debug)
             || !function.allows(inst, Allows::MERGE)
             || effects.contains(Effects::WRITES)
             || effects.contains(Effects::READS) && !samples()
-            || function.operands(inst).iter().any(|operand| operand.value().is_none())
         {
             return None;
         }
-        let (block, hash) = (function.block_of(inst)?, self.hash(function, inst));
-        let new = Seen { inst, hash, stretch: self.stretch };
+        let (block, hash) = (function.block_of(inst)?, self.hash(function, inst)?);
         let is_equal = |seen: &Seen| seen.hash == hash && are_equal(function, seen.inst, inst);
-        let seen = match self.table.entry(hash, is_equal, |seen| seen.hash) {
-            Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => {
-                entry.insert(new);
-                return None;
-            }
+        let Some(position) = self.table.find(hash, is_equal) else {
+            self.table.push(hash, inst, self.stretch);
+            return None;
         };
+        self.reuse(function, (inst, block), position)
+    }
+
+    /// Gives way to the equal instruction at `position` of the table, or takes its place there.
+    #[inline(never)]
+    fn reuse(
+        &mut self,
+        function: &mut Function,
+        (inst, block): (Inst, Block),
+        position: usize,
+    ) -> Option<Rewrite> {
+        let (op, effects) = (function.op(inst), function.effects(inst));
+        let seen = &mut self.table.entries[position];
         let home = function.block_of(seen.inst)?;
         let is_available = if op.is_leaf() {
             if !self.dominators.dominates(home, block) {
@@ -93,13 +96,14 @@ impl<'a> Values<'a> {
         if is_available {
             return Some(Rewrite::Same(seen.inst.value().into()));
         }
-        *seen = new;
+        (seen.inst, seen.stretch) = (inst, self.stretch);
         None
     }
 
-    /// The operands are summed, so that their order does not matter where it must not.
-    #[inline]
-    fn hash(&self, function: &Function, inst: Inst) -> u64 {
+    /// The operands are summed, so that their order does not matter where it must not. None if one
+    /// is a register.
+    #[inline(always)]
+    fn hash(&self, function: &Function, inst: Inst) -> Option<u32> {
         let (op, operands, words) =
             (function.op(inst), function.operands(inst), function.words(inst));
         let term =
@@ -112,19 +116,17 @@ impl<'a> Values<'a> {
                 _ if op.is_commutative() => position as u32 / 2,
                 _ => position as u32,
             };
-            hash = hash.wrapping_add(term(
-                place,
-                operand.value().map_or(0, Value::raw),
-                operand.swizzle(),
-            ));
+            hash = hash.wrapping_add(term(place, operand.value()?.raw(), operand.swizzle()));
         }
         if op != Op::Phi {
-            hash = words.iter().fold(hash, |hash, &word| self.hasher.hash_one((hash, word)));
+            for &word in words {
+                hash = self.hasher.hash_one((hash, word));
+            }
         }
-        function
-            .decorations(inst)
-            .iter()
-            .fold(hash, |hash, decoration| self.hasher.hash_one((hash, decoration)))
+        if let decorations @ [_, ..] = function.decorations(inst) {
+            hash = self.hasher.hash_one((hash, decorations));
+        }
+        Some(hash as u32)
     }
 }
 
@@ -148,6 +150,7 @@ fn is_loop_step(function: &Function, inst: Inst, block: Block) -> bool {
         && terms.any(|term| is_counter(Inst::defining(term)))
 }
 
+#[inline(never)]
 fn are_equal(function: &Function, a: Inst, b: Inst) -> bool {
     let head = |inst| {
         (
@@ -164,7 +167,8 @@ fn are_equal(function: &Function, a: Inst, b: Inst) -> bool {
                 ((a0, a1) == (b0, b1) || (a0, a1) == (b1, b0)) && a_rest == b_rest
             }
             (_, a_operands, b_operands) => {
-                a_operands == b_operands && function.words(a) == function.words(b)
+                // `==` would call `memcmp`, which on some processors is very slow for empty slices.
+                a_operands == b_operands && function.words(a).iter().eq(function.words(b))
             }
         }
 }

@@ -10,7 +10,7 @@ use crate::flow::prune::Undefs;
 use crate::{Context, PassError};
 use hashbrown::HashSet;
 use parts::Parts;
-use phiweb_ir::{Effects, Function, Globals, Inst, Op, Operand, Register, Source};
+use phiweb_ir::{Effects, Function, Globals, Index, Inst, Op, Operand, Register, Source};
 
 /// A store that is further than this from its variable is taken to matter.
 const LONGEST_CHAIN: usize = 16;
@@ -58,6 +58,7 @@ impl Marks {
         self.sweep(function);
     }
 
+    #[inline(never)]
     fn find_roots(&mut self, function: &Function, globals: &Globals) {
         let rows = function.inst_bound() + function.register_bound();
         self.live.clear();
@@ -66,7 +67,7 @@ impl Marks {
         self.writes.resize(rows, NONE);
         self.debug_insts.clear();
         self.partly_live.clear();
-        for inst in function.all_insts() {
+        function.all_insts().for_each(|inst| {
             let effects = globals.effects(function, inst);
             let written =
                 function.destination(inst).map(|to| register_row(function, to.register()));
@@ -81,7 +82,7 @@ impl Marks {
             } else {
                 self.mark(inst, Parts::ALL);
             }
-        }
+        });
     }
 
     fn add_write(&mut self, row: usize, write: Inst) {
@@ -108,6 +109,7 @@ impl Marks {
         }
     }
 
+    #[inline(never)]
     fn spread(&mut self, function: &Function, globals: &Globals) {
         while let Some(inst) = self.pending.pop() {
             let (op, live) = (function.op(inst), self.live[inst.index()]);
@@ -116,19 +118,21 @@ impl Marks {
                 continue;
             }
             self.live[inst.index()] = Parts::ALL;
+            let read =
+                if op == Op::Extract { parts::extracted(function, inst) } else { Parts::ALL };
+            for &operand in function.operands(inst) {
+                self.mark_read(function, operand, read);
+            }
             if let Some(destination) = function.destination(inst) {
                 self.live[register_row(function, destination.register())] = Parts::ALL;
+                self.mark_index(function, destination.index());
             } else if op == Op::Variable {
                 self.mark_writes(inst.index());
-            }
-            for (site, operand) in function.reads(inst) {
-                let is_extracted = op == Op::Extract && !site.is_array_index();
-                let read = if is_extracted { parts::extracted(function, inst) } else { Parts::ALL };
-                self.mark_read(function, operand, read);
             }
         }
     }
 
+    #[inline(never)]
     fn spread_parts(&mut self, function: &Function, inst: Inst, live: Parts) {
         if matches!(function.op(inst), Op::Vec | Op::Construct | Op::Insert) {
             self.partly_live.push(inst);
@@ -140,16 +144,26 @@ impl Marks {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn mark_read(&mut self, function: &Function, operand: Operand, read: Parts) {
         match operand.source() {
             Source::Value(value) => {
                 self.mark(Inst::defining(value), read.before(operand.swizzle()))
             }
-            Source::Register(register) => {
-                self.live[register_row(function, register)] = Parts::ALL;
-                self.mark_writes(register_row(function, register));
-            }
+            Source::Register(register) => self.mark_register(function, register, operand.index()),
+        }
+    }
+
+    #[inline(never)]
+    fn mark_register(&mut self, function: &Function, register: Register, index: Option<Index>) {
+        self.live[register_row(function, register)] = Parts::ALL;
+        self.mark_writes(register_row(function, register));
+        self.mark_index(function, index);
+    }
+
+    fn mark_index(&mut self, function: &Function, index: Option<Index>) {
+        if let Some(Index::Dynamic(operand)) = index {
+            self.mark_read(function, operand, Parts::ALL);
         }
     }
 
@@ -185,6 +199,7 @@ impl Marks {
         }
     }
 
+    #[inline(never)]
     fn sweep(&mut self, function: &mut Function) {
         for &debug in &self.debug_insts {
             let is_free = |source: Source| matches!(source, Source::Value(value) if function.defining_op(value).is_leaf());
@@ -199,8 +214,10 @@ impl Marks {
                 leaves.for_each(|leaf| self.live[row(leaf)] = Parts::ALL);
             }
         }
-        for inst in (0..function.inst_bound()).map(Inst::new) {
-            if !self.is_live(inst.index())
+        for (&live, inst) in
+            self.live[..function.inst_bound()].iter().zip((0..).map(Inst::from_raw))
+        {
+            if live == Parts::NONE
                 && function.block_of(inst).is_some()
                 && function.op(inst) != Op::Param
             {

@@ -55,8 +55,8 @@ impl Parts {
         if swizzle.is_whole() {
             return self;
         }
-        let landing = swizzle.lanes().enumerate().filter(|&(at, _)| self.contains(at));
-        Self(landing.fold(0, |bits, (_, lane)| bits | 1 << lane))
+        let landing = swizzle.lanes().enumerate().map(|(at, lane)| (self.0 >> at & 1) << lane);
+        Self(landing.fold(0, |bits, lane| bits | lane))
     }
 }
 

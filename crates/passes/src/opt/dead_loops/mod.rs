@@ -57,6 +57,7 @@ pub fn dead_loops(
     Ok(true)
 }
 
+#[inline(always)]
 fn has_effect(function: &Function, globals: &Globals, inst: Inst) -> bool {
     !function.op(inst).is_terminator()
         && (globals.effects(function, inst).contains(Effects::WRITES)

@@ -167,8 +167,9 @@ impl CallGraph {
         (self.is_root, self.is_escaping) = (is_root, is_escaping);
     }
 
-    /// For each function, whether calls to it are to be inlined. The innermost have first claim.
-    pub fn choose_callees(&self, module: &Module) -> Vec<bool> {
+    /// For each function, whether calls to it are to be inlined, and about how large its own inlining
+    /// makes it. The innermost have first claim.
+    pub fn choose_callees(&self, module: &Module) -> (Vec<bool>, Vec<u64>) {
         let (globals, functions) = (module.globals(), module.functions());
         let (mut calls, mut sizes) = (vec![0u64; functions.len()], vec![0u64; functions.len()]);
         for &caller in &self.callers_first {
@@ -189,7 +190,7 @@ impl CallGraph {
                 (is_chosen[at], total) = (true, new_total);
             }
         }
-        is_chosen
+        (is_chosen, sizes)
     }
 }
 

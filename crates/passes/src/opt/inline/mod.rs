@@ -37,6 +37,9 @@ use template::{CallSite, Template};
 /// instructions. Functions that are called once, and those of a few instructions, are always inlined.
 pub const INLINE_SIZE_LIMIT: u64 = 500_000;
 
+/// Room is made ahead for at most so many instructions in a module, as the calls may yet stay.
+const MOST_RESERVED: u64 = 50_000;
+
 /// SPIR-V allows 1,023 levels, and counts a little differently.
 const DEEPEST_NESTING: u32 = 1000;
 
@@ -47,8 +50,8 @@ const DEEPEST_NESTING: u32 = 1000;
 /// # Errors
 /// If memory runs short. Calls to a function that calls itself, directly or not, stay.
 pub fn inline(module: &mut Module, context: &mut Context) -> Result<bool, PassError> {
-    let mut graph = CallGraph::new(module);
-    let is_chosen = graph.choose_callees(module);
+    let graph = CallGraph::new(module);
+    let (is_chosen, sizes) = graph.choose_callees(module);
     let mut changed = is_chosen.contains(&true) && forget_mixed_structure(module, context);
     let (globals, functions) = module.parts_mut();
     let mut inliner = Inliner {
@@ -57,6 +60,7 @@ pub fn inline(module: &mut Module, context: &mut Context) -> Result<bool, PassEr
         context,
         is_chosen,
         templates: HashMap::new(),
+        reserved: 0,
     };
     let mut is_needed = graph.roots().to_vec();
     for cycle in graph.cycles() {
@@ -68,7 +72,7 @@ pub fn inline(module: &mut Module, context: &mut Context) -> Result<bool, PassEr
             // Take the body out, so that the others can be read while it is edited.
             let stand_in = Function::new(functions[caller].global(), &[], Type::VOID);
             let mut function = std::mem::replace(&mut functions[caller], stand_in);
-            let expanded = inliner.expand(&mut function, functions, &graph);
+            let expanded = inliner.expand(&mut function, sizes[caller], functions, &graph);
             graph.callees_of(&function).for_each(|(_, callee)| is_needed[callee] = true);
             functions[caller] = function;
             changed |= expanded?;
@@ -86,10 +90,7 @@ pub fn inline(module: &mut Module, context: &mut Context) -> Result<bool, PassEr
     functions.retain(|function| {
         globals.get(function.global()).is_some_and(|it| it.signature().is_some())
     });
-    if changed {
-        graph = CallGraph::new(module);
-    }
-    Ok(private::make_locals(module, &graph, context)? | changed)
+    Ok(private::make_locals(module, (!changed).then_some(graph), context)? | changed)
 }
 
 /// A function has all its merge annotations or none. So where some function lacks those that it would
@@ -130,6 +131,7 @@ struct Inliner<'a> {
     is_chosen: Vec<bool>,
     /// By callee, and whether the call is in a continue construct.
     templates: HashMap<(usize, bool), Option<Template>>,
+    reserved: u64,
 }
 
 impl Inliner<'_> {
@@ -137,6 +139,7 @@ impl Inliner<'_> {
     fn expand(
         &mut self,
         function: &mut Function,
+        expected_size: u64,
         bodies: &[Function],
         graph: &CallGraph,
     ) -> Result<bool, PassError> {
@@ -147,6 +150,11 @@ impl Inliner<'_> {
             return Ok(false);
         }
         let before = function.revision();
+        // This spares the arenas most of their moves, here and in the passes that follow.
+        let insts = expected_size.min(MOST_RESERVED - self.reserved);
+        self.reserved += insts;
+        let insts = insts as usize;
+        function.reserve(insts / 8, insts + insts / 4, 2 * insts);
         prune(function, &mut self.context.analyses);
         splice::hoist_entry_items(function, &self.debug);
         let mut phis = PhiIndex::default();
@@ -173,7 +181,7 @@ impl Inliner<'_> {
                 });
             let Some(template) = template else { continue };
             if site.depth + template.depth <= DEEPEST_NESTING || template.depth == 0 {
-                let copy = splice::splice(function, &mut phis, &site, template);
+                let copy = splice::splice(function, self.globals, &mut phis, &site, template);
                 let inner = copy.call_sites(&site);
                 self.debug.describe(function, self.globals, &site, &copy);
                 sites.extend(inner);

@@ -53,15 +53,16 @@ struct Accesses {
 /// A `Workgroup` variable may be read only to be copied to one that goes. This many links are followed.
 const MOST_ROUNDS: usize = 4;
 
+/// The `graph` is made anew if it is missing and needed.
 pub(super) fn make_locals(
     module: &mut Module,
-    graph: &CallGraph,
+    mut graph: Option<CallGraph>,
     context: &mut Context,
 ) -> Result<bool, PassError> {
     let mut changed = false;
     for _ in 0..MOST_ROUNDS {
         let mut with_dead_stores = BTreeSet::new();
-        changed |= run_round(module, graph, context, &mut with_dead_stores);
+        changed |= run_round(module, &mut graph, context, &mut with_dead_stores);
         if with_dead_stores.is_empty() {
             break;
         }
@@ -76,7 +77,7 @@ pub(super) fn make_locals(
 /// Notes the functions that wrote a `Workgroup` variable which is now local.
 fn run_round(
     module: &mut Module,
-    graph: &CallGraph,
+    graph: &mut Option<CallGraph>,
     context: &mut Context,
     with_dead_stores: &mut BTreeSet<usize>,
 ) -> bool {
@@ -90,7 +91,15 @@ fn run_round(
     let mut debug = DebugInfo::new(globals);
     let records = debug.variable_records(globals);
     let users = find_users(module, &candidates, &records);
-    let only_roots = find_only_roots(module, graph, context);
+    let is_private = |&global: &Global| {
+        matches!(class_and_type(globals, global), Some((StorageClass::PRIVATE, _)))
+    };
+    let only_roots = match candidates.iter().any(is_private) {
+        true => {
+            find_only_roots(module, graph.get_or_insert_with(|| CallGraph::new(module)), context)
+        }
+        false => Vec::new(),
+    };
     let (globals, functions) = module.parts_mut();
     let mut types = PointerTypes::new(globals);
     let mut changed = false;

@@ -8,8 +8,8 @@ use crate::flow::phi_index::PhiIndex;
 use crate::flow::structure::heads_loop;
 use crate::flow::surgery::{end_with_jump, split_before};
 use phiweb_ir::{
-    Block, Builder, Cursor, Destination, Flags, Function, Index, Inst, Instruction, Local, Op,
-    Operand, Register, Source, Type, Value,
+    Block, Builder, Cursor, Destination, Flags, Function, Globals, Index, Inst, Instruction, Local,
+    Op, Operand, Register, Source, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -39,6 +39,7 @@ impl Copied<'_> {
     }
 
     /// An operand that is no array element.
+    #[inline(always)]
     fn plain(&self, operand: Operand) -> Operand {
         let whole: Operand = match operand.source() {
             Source::Register(register) => self.register(register).into(),
@@ -57,6 +58,7 @@ impl Copied<'_> {
         }
     }
 
+    #[inline(always)]
     fn operand(&self, operand: Operand) -> Operand {
         match operand.register().zip(operand.index()) {
             Some((array, index)) => Operand::element(self.register(array), self.index(index))
@@ -88,6 +90,7 @@ impl Copied<'_> {
 /// Replaces the call by a copy of `template`. If that never returns, what follows is left unreachable.
 pub(super) fn splice<'t>(
     function: &mut Function,
+    globals: &Globals,
     phis: &mut PhiIndex,
     site: &CallSite,
     template: &'t Template,
@@ -109,7 +112,7 @@ pub(super) fn splice<'t>(
     }
     copy_insts(function, &copy, call);
     if site.within_loop {
-        for &(variable, ty) in &template.unset_variables {
+        for &(variable, ty) in template.unset_variables(globals) {
             forget_content(function, copy.inst(variable), ty);
         }
     }
@@ -191,6 +194,7 @@ fn make_room(function: &mut Function, phis: &mut PhiIndex, call: Inst) -> (Block
     (block, split_before(function, phis, block, call))
 }
 
+#[inline(always)]
 fn copy_annotations(
     function: &mut Function,
     new: impl Into<Local>,
@@ -232,31 +236,36 @@ fn copy_blocks(function: &mut Function, copy: &Copied<'_>) {
 
 fn copy_insts(function: &mut Function, copy: &Copied<'_>, call: Inst) {
     let (body, is_straight) = (&copy.template.body, copy.template.is_straight());
-    let (mut operands, mut words) = (Vec::new(), Vec::new());
+    let (mut operands, mut mapped) = (Vec::with_capacity(8), Vec::new());
     for &block in &copy.template.blocks {
-        let cursor =
-            if is_straight { Cursor::Before(call) } else { Cursor::End(copy.block(block)) };
+        let home = (!is_straight).then(|| copy.block(block));
         for old in body.insts(block) {
             operands.clear();
             operands.extend(body.operands(old).iter().map(|&operand| copy.operand(operand)));
             if body.op(old) == Op::Call {
                 unmark_arguments(function, body, old, &mut operands);
             }
-            words.clear();
-            words.extend_from_slice(body.words(old));
             let blocks_named = match body.op(old) {
-                Op::Phi => words.len(),
+                Op::Phi => body.words(old).len(),
                 op if op.is_terminator() => body.successors(block).len(),
                 _ => 0,
             };
-            for word in &mut words[..blocks_named] {
-                *word = copy.block(Block::from_raw(*word)).raw();
+            let mut words = body.words(old);
+            if blocks_named > 0 {
+                let (blocks, rest) = words.split_at(blocks_named);
+                mapped.clear();
+                mapped.extend(blocks.iter().map(|&word| copy.block(Block::from_raw(word)).raw()));
+                mapped.extend(rest);
+                words = &mapped;
             }
             let contents = Instruction::new(body.op(old), body.result_type(old), &operands)
-                .words(&words)
+                .words(words)
                 .flags(body.flags(old))
                 .writing(body.destination(old).map(|destination| copy.destination(destination)));
-            let new = function.insert(cursor, contents);
+            let new = match home {
+                Some(home) => function.append(home, contents),
+                None => function.insert(Cursor::Before(call), contents),
+            };
             function.set_location(new, body.location(old));
             copy_annotations(function, new, body, old);
         }

@@ -11,6 +11,7 @@ use crate::precision::are_relaxed;
 use hashbrown::HashSet;
 use index_vec::{IndexVec, index_vec};
 use phiweb_ir::{Block, Decoration, Flags, Function, Globals, Inst, Op, Operand, Register, Type};
+use std::cell::OnceCell;
 
 /// A call, and what surrounds it.
 #[derive(Clone, Copy)]
@@ -31,8 +32,9 @@ pub(super) struct Template {
     pub depth: u32,
     /// The variables that keep their initializers, sorted.
     pub constant_variables: Vec<Inst>,
-    /// The variables that may be read before they are written, and what they hold.
-    pub unset_variables: Vec<(Inst, Type)>,
+    /// The variables that may be read before they are written, and what they hold. Only a call in a
+    /// loop asks.
+    unset_variables: OnceCell<Vec<(Inst, Type)>>,
     pub insts: Vec<Inst>,
     pub blocks: Vec<Block>,
     pub registers: Vec<Register>,
@@ -76,7 +78,7 @@ impl Template {
         constant_variables.sort_unstable();
         Some(Self {
             constant_variables,
-            unset_variables: maybe_unset(&body, globals),
+            unset_variables: OnceCell::new(),
             exit: insts.iter().copied().find(|&inst| body.op(inst) == Op::Return),
             block_ranks: ranks(&blocks, body.block_bound()),
             register_ranks: ranks(&registers, body.register_bound()),
@@ -88,6 +90,10 @@ impl Template {
             blocks,
             registers,
         })
+    }
+
+    pub fn unset_variables(&self, globals: &Globals) -> &[(Inst, Type)] {
+        self.unset_variables.get_or_init(|| maybe_unset(&self.body, globals))
     }
 
     /// Whether the body is one block that returns, and so can go in the middle of another.

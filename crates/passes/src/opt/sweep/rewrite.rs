@@ -47,7 +47,9 @@ pub(crate) fn edit(
 }
 
 /// Without a swizzle that changes nothing, so that equal operands look equal.
-#[inline]
+#[inline(always)]
 pub(crate) fn normalized(function: &Function, operand: Operand) -> Operand {
-    function.swizzled(operand.with_swizzle(Swizzle::WHOLE), operand.swizzle())
+    let (swizzle, whole) = (operand.swizzle(), operand.with_swizzle(Swizzle::WHOLE));
+    let is_needless = !swizzle.is_whole() && swizzle.is_identity(function.type_of(whole).lanes());
+    if is_needless { whole } else { operand }
 }

@@ -33,8 +33,19 @@ impl StandIns {
     }
 
     /// Mends the operands of `inst`, but not the array indices in them, as no rewrite looks at those.
-    #[inline]
+    #[inline(always)]
     pub fn apply_to(&self, function: &mut Function, inst: Inst) {
+        let is_final = |operand: &Operand| match operand.value() {
+            Some(value) if self.get(value).is_some() => false,
+            _ => normalized(function, *operand) == *operand,
+        };
+        if !function.operands(inst).iter().all(is_final) {
+            self.mend(function, inst);
+        }
+    }
+
+    #[inline(never)]
+    fn mend(&self, function: &mut Function, inst: Inst) {
         for position in 0..function.operands(inst).len() {
             let old = function.operands(inst)[position];
             let new = self.resolve(function, old);

@@ -198,6 +198,8 @@ impl Scan {
     #[inline(never)]
     fn visit_any(&mut self, function: &Function, globals: &Globals, inst: Inst) {
         let (op, operands) = (function.op(inst), function.operands(inst));
+        let is_dynamic =
+            |index: &Operand| index.value().is_none_or(|it| function.defining_op(it) != Op::Const);
         for (position, &operand) in operands.iter().enumerate() {
             let Some(variable) = self.variable_at(operand) else { continue };
             let access = match (op, position) {
@@ -209,6 +211,10 @@ impl Scan {
                 (Op::Debug, _) => {
                     self.has_descriptions = true;
                     Ok(Access { inst, variable, action: Action::Describe, value: inst.value() })
+                }
+                // Any part may be meant, so none can leave. To learn that later takes use lists.
+                (Op::AccessChain, 0) if operands.get(1).is_some_and(is_dynamic) => {
+                    Err(Usage::InMemory)
                 }
                 (Op::AccessChain | Op::Mov | Op::CopyMemory, _) => Err(Usage::InParts),
                 _ => Err(Usage::InMemory),

@@ -41,10 +41,13 @@ impl Batch {
                 batch.members.push(Member { path: input.clone(), name });
             }
         }
-        let (mut seen, mut resolver) = (HashSet::new(), Resolver::default());
-        batch
-            .members
-            .retain(|member| seen.insert((resolver.resolved(&member.path), member.name.clone())));
+        // In one folder all names differ.
+        if inputs.len() > 1 {
+            let (mut seen, mut resolver) = (HashSet::new(), Resolver::default());
+            batch.members.retain(|member| {
+                seen.insert((resolver.resolved(&member.path), member.name.clone()))
+            });
+        }
         batch
     }
 
