@@ -192,9 +192,13 @@ impl<'m> Writer<'m> {
     }
 
     fn write_body(&mut self, function: &Function, scratch: &mut body::Scratch, room: &mut Room) {
-        // What is written so far may have to double.
-        let written = size_of_val(&self.section(Section::Functions).words[..]);
-        match room.check(function, WORKING_MEMORY, written) {
+        /// More than the bodies between two checks for room can take.
+        const NEARLY_FULL: usize = 8 << 20;
+        // What is written so far doubles when it is full.
+        let words = &self.section(Section::Functions).words;
+        let [used, held] = [words.len(), words.capacity()].map(|it| it * size_of::<u32>());
+        let may_double = held - used < NEARLY_FULL + function.footprint();
+        match room.check(function, WORKING_MEMORY, if may_double { held } else { 0 }) {
             Ok(()) => body::write(self, scratch, function),
             Err(lack) => self.fail(lack),
         }
