@@ -135,3 +135,16 @@ fn an_interrupted_batch_leaves_no_temporary_file() {
         }
     }
 }
+
+#[test]
+fn a_shader_with_gotos_gets_a_warning() {
+    let desk = Desk::new();
+    let function = "fn @f(%c: bool) {\nentry:\nbr %c, a, b\na:\nret\nb:\nret\n}\n";
+    desk.write("shader.pw", format!("spirv 1.3\nOpCapability Shader\n{function}"));
+    desk.phiweb("opt shader.pw -o out.spv").fails(0, &["warning: shader.pw: in @f", "structurize"]);
+    desk.write("kernel.pw", function);
+    for quiet in ["opt shader.pw --passes structurize -o out.spv", "opt kernel.pw -o out.spv"] {
+        let ran = desk.phiweb(quiet);
+        assert_eq!((ran.status, ran.stderr.as_str()), (Some(0), ""));
+    }
+}

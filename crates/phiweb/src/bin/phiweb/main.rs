@@ -6,6 +6,7 @@ mod batch;
 mod check;
 mod dot;
 mod entry;
+mod gotos;
 mod opt;
 mod passes;
 mod run;

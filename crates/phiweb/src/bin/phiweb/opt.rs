@@ -3,6 +3,7 @@
 use crate::batch::{Batch, Member, is_folder, jobs_that_fit, start_threads};
 use crate::encoded::Encoded;
 use crate::failure::{Failure, Outcome, is_standard_stream, shown, tell, tell_module, warn};
+use crate::gotos::warn_of_gotos;
 use crate::input::{Format, Input, Source};
 use crate::output::{Output, Resolver, has_extension, print, resolved};
 use crate::steps::Steps;
@@ -243,6 +244,7 @@ impl Job<'_> {
             let optimized = source.rewrite(&self.pipeline)?;
             return Ok((Encoded::of_words(optimized.words), optimized.report));
         }
+        let is_assembled = (source.format, format) == (Format::Pw, Format::Spv);
         let (path, mut input) = (source.path, Input::parse(source)?);
         let outcome = match self.printed.is_empty() {
             true => self.pipeline.run(&mut input.module),
@@ -255,6 +257,9 @@ impl Job<'_> {
         let report = outcome.map_err(|error| input.failure(error, &self.pipeline))?;
         report.warnings.iter().for_each(|warning| warn(path, warning));
         let encoded = Encoded::new(&input, format)?;
+        if is_assembled {
+            warn_of_gotos(path, &input.module);
+        }
         discard(input);
         Ok((encoded, report))
     }
