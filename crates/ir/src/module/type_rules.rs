@@ -145,7 +145,7 @@ impl TypeRules {
     pub(super) fn limits(&self, ty: Type) -> Limits {
         match ty.declaration() {
             Some(global) => self.global_limits(global),
-            None if ty.bits() >= 32 || ty.is_bool() => Limits::empty(),
+            None if is_never_limited(ty) => Limits::empty(),
             None if ty == Type::VOID || self.storage_only.contains(&ty.lane_type()) => VALUE_ONLY,
             None => Limits::empty(),
         }
@@ -155,6 +155,12 @@ impl TypeRules {
     pub(super) fn global_limits(&self, global: Global) -> Limits {
         self.declared.get(global.index()).copied().unwrap_or(VALUE_ONLY)
     }
+}
+
+/// Most types are such, and so many passes never need the rules.
+#[inline]
+fn is_never_limited(ty: Type) -> bool {
+    ty.declaration().is_none() && (ty.bits() >= 32 || ty.is_bool())
 }
 
 fn decoration_limits(globals: &Globals, global: Global) -> Limits {
@@ -229,7 +235,7 @@ impl Globals {
     /// pointers, composites of logical pointers, and narrow types declared for storage only allow none.
     #[inline]
     pub fn allows_phi(&self, ty: Type) -> bool {
-        !self.type_rules().limits(ty).contains(Limits::NO_PHI)
+        is_never_limited(ty) || !self.type_rules().limits(ty).contains(Limits::NO_PHI)
     }
 
     /// Whether a pass may keep this type in a register. Before SPIR-V 1.4 that also rules out

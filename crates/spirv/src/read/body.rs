@@ -87,8 +87,9 @@ impl<'a> Reader<'a> {
             return Err(start.unknown(format!("%{id} is named outside it")));
         }
         let signature = self.signature_of(global);
-        // Labels and merges leave room for the constants. The rest is for the phis that passes add.
-        let room = [extent.blocks, extent.instructions + extent.blocks / 2 + 4, extent.operands];
+        // Labels and merges leave room for the constants. The rest is for the phis and blocks that passes add.
+        let blocks = extent.blocks + extent.blocks / 4;
+        let room = [blocks, extent.instructions + extent.blocks / 2 + 4, extent.operands];
         let mut function =
             Function::with_room(global, signature.parameters(), signature.result(), room);
         (1..extent.blocks).for_each(|_| _ = function.add_block());

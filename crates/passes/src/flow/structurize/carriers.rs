@@ -112,9 +112,8 @@ impl Carriers {
         self.carrier_at.clear();
         self.loads.clear();
         self.numbers.clear();
-        let is_as_before = |arrival: &Arrival| matches!(arrival.cargo.origin, Origin::Edge { from, .. } if from == arrival.from);
         for block in (0..wiring.first_junction).map(Block::new) {
-            if wiring.arrivals.get(block).iter().all(is_as_before) {
+            if wiring.arrivals.get(block).iter().all(Arrival::is_old) {
                 continue;
             }
             for phi in function.phis(block) {

@@ -51,7 +51,7 @@ pub fn structurize(
     if is_structured(function) {
         return Ok(false);
     }
-    let Scratch { hints, structurizer, wiring, carriers, .. } = &mut context.structurize;
+    let Scratch { hints, structurizer, wiring, .. } = &mut context.structurize;
     prepare(function, hints);
     let plan = structurizer.plan_with(function, STYLE, hints);
     if context.checks_plans {
@@ -65,10 +65,25 @@ pub fn structurize(
     if reachable < function.blocks().count() {
         prune(function, &mut context.analyses);
     }
-    wiring.build(function, plan.steps());
-    // Only a test of the flag joins paths that the old graph kept apart and that lead to blocks
-    // below their common dominator. A dispatcher's entries were siblings in the tree already.
-    let uses_flag = plan.uses_flag();
+    if wiring.build(function, plan.steps()) {
+        let uses_flag = plan.uses_flag();
+        mend_values(function, globals, context, uses_flag)?;
+    }
+    reload_out_of_scope(function, globals, context);
+    Ok(true)
+}
+
+/// Takes the values through the junctions.
+///
+/// Dominance is lost only with the flag: its tests join paths that the old graph kept apart, and
+/// lead to blocks below their common dominator. A dispatcher's entries were siblings in the tree already.
+fn mend_values(
+    function: &mut Function,
+    globals: &Globals,
+    context: &mut Context,
+    uses_flag: bool,
+) -> Result<(), PassError> {
+    let Scratch { wiring, carriers, .. } = &mut context.structurize;
     if uses_flag && has_wide_junction(function, wiring) {
         add_entry_phis(function, globals, wiring, context.analyses.dominators(function).1)
             .map_err(|lack| PassError::new(function, globals, lack))?;
@@ -80,8 +95,7 @@ pub fn structurize(
         let outcome = context.structurize.bridges.mend(function, uses, analyses);
         outcome.map_err(|lack| PassError::new(function, globals, lack))?;
     }
-    reload_out_of_scope(function, globals, context);
-    Ok(true)
+    Ok(())
 }
 
 /// The verifier holds a shader's annotations to be complete, if it has any.

@@ -41,6 +41,13 @@ pub(super) struct Arrival {
     pub cargo: Cargo,
 }
 
+impl Arrival {
+    /// Whether it comes straight from the block that it did before.
+    pub fn is_old(&self) -> bool {
+        matches!(self.cargo.origin, Origin::Edge { from, .. } if from == self.from)
+    }
+}
+
 /// One of the plan's two variables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Variable {
@@ -105,7 +112,8 @@ pub(super) struct Wiring {
 }
 
 impl Wiring {
-    pub fn build(&mut self, function: &mut Function, steps: &[Step]) {
+    /// Says whether it added junctions. If not, every edge is as it was, and the tables are not finished.
+    pub fn build(&mut self, function: &mut Function, steps: &[Step]) -> bool {
         self.arrivals.clear();
         self.tests.clear();
         self.frame_of.clear();
@@ -117,7 +125,15 @@ impl Wiring {
             walk.step(step, &mut rest);
         }
         walk.give_merge_a_block();
-        self.arrivals.sort(function.block_bound());
+        let has_junctions = function.block_bound() > self.first_junction;
+        if has_junctions {
+            self.arrivals.sort(function.block_bound());
+        } else {
+            debug_assert!(
+                self.tests.is_empty() && self.arrivals.items().iter().all(Arrival::is_old)
+            );
+        }
+        has_junctions
     }
 
     /// The predecessors that each block had before, each once.
