@@ -4,6 +4,7 @@
 //! common lead to it from two of them, the start of the function counting as one (Cytron et al.,
 //! 1991). If those two give different values, no one definition can replace the phi there. So a
 //! variable is suspect only if two of its writes may give the same, or its initial value reaches a phi.
+//! A copy or an undefined write may give anything. To suspect too many variables costs only time.
 
 use phiweb_phi::Definition;
 

@@ -3,11 +3,14 @@
 //! An allocation that fails ends the process. So whoever is about to work on a function, or is making
 //! it larger, asks whether a multiple of its [footprint](Function::footprint) can still be reserved,
 //! and gives an error if not. The reservation is given back untouched.
+//!
+//! While it is held, another thread's allocation may fail for it. So this is for a program that
+//! [asks for it](watch), as phiweb's commands do. In any other, only huge amounts are asked about.
 
 use crate::{Function, Global};
 use std::fmt;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 /// Asking takes system calls, so it is done once for this much code.
 const STEP: usize = 2 << 20;
@@ -18,7 +21,12 @@ const MARGIN: usize = 64 << 20;
 /// So many bytes are too few to ask about.
 const LITTLE: usize = MARGIN / 4;
 
-/// What all threads have been granted and may be about to use. Two must not count on the same memory.
+/// So many are asked about in every program: only quadratic phis need them.
+const HUGE: usize = 320 << 20;
+
+static IS_WATCHING: AtomicBool = AtomicBool::new(false);
+
+/// What all [`Room`]s have been granted, and their threads may be about to use.
 static GRANTED: AtomicUsize = AtomicUsize::new(0);
 
 /// So many bytes could not be reserved.
@@ -31,9 +39,15 @@ impl fmt::Display for NoRoom {
     }
 }
 
-/// Fails unless `bytes` can be reserved, besides what every [`Room`] has been granted.
+/// Turns every check on, for the whole process.
+pub fn watch() {
+    IS_WATCHING.store(true, Relaxed);
+}
+
+/// Fails unless `bytes` can be reserved, besides what every [`Room`] has been granted. It grants nothing.
 pub fn ask(bytes: usize) -> Result<(), NoRoom> {
-    Room::default().ask(bytes)
+    let least = if IS_WATCHING.load(Relaxed) { LITTLE } else { HUGE };
+    if bytes < least { Ok(()) } else { Room::default().reserve(bytes) }
 }
 
 /// One thread's grant. It lasts until the next, or until it is released or dropped.
@@ -58,8 +72,9 @@ impl Room {
     ) -> Result<(), NoRoom> {
         let (global, size) = (function.global(), function.footprint());
         let known = self.last.replace((global, size)).filter(|last| last.0 == global);
-        self.unasked += size.saturating_sub(known.map_or(0, |last| last.1));
-        if self.unasked < STEP {
+        let new = size.saturating_sub(known.map_or(0, |last| last.1));
+        self.unasked = self.unasked.saturating_add(new);
+        if self.unasked < STEP || !IS_WATCHING.load(Relaxed) {
             return Ok(());
         }
         self.reserve(size.saturating_mul(times).saturating_add(besides))
@@ -68,7 +83,7 @@ impl Room {
     /// Fails unless `bytes` can be reserved, besides what has been granted to others.
     #[inline]
     pub fn ask(&mut self, bytes: usize) -> Result<(), NoRoom> {
-        if bytes < LITTLE { Ok(()) } else { self.reserve(bytes) }
+        if bytes < LITTLE || !IS_WATCHING.load(Relaxed) { Ok(()) } else { self.reserve(bytes) }
     }
 
     /// Ends the grant, as the work that it was for is done. That work may have kept the memory, so
@@ -100,5 +115,18 @@ impl Room {
 impl Drop for Room {
     fn drop(&mut self) {
         self.release();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// No test in this binary calls [`watch`].
+    #[test]
+    fn a_host_program_is_asked_only_about_huge_amounts() {
+        let mut room = Room::default();
+        assert!(room.ask(usize::MAX).is_ok() && room.granted == 0);
+        assert!(ask(usize::MAX).is_err());
     }
 }

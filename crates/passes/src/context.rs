@@ -4,9 +4,10 @@ use crate::{Analyses, PassError, Settings};
 use phiweb_ir::room::Room;
 use phiweb_ir::{Function, Globals, Module};
 
-/// Most passes work in so many times a function's footprint, or with their plans checked that many.
-/// One that needs more, or makes the function several times larger, asks for itself.
-const WORKING_MEMORY: [usize; 2] = [4, 6];
+/// The memory that most passes work in, as a multiple of the function's footprint. One that needs
+/// more, or makes the function several times larger, asks for itself.
+const TO_WORK: usize = 4;
+const TO_WORK_AND_CHECK_PLANS: usize = 6;
 
 /// So many times its footprint lets a function's arenas and use lists double.
 const TO_GROW: usize = 2;
@@ -77,7 +78,7 @@ impl Context {
         function: &Function,
         globals: &Globals,
     ) -> Result<(), PassError> {
-        let times = WORKING_MEMORY[usize::from(self.checks_plans)];
+        let times = self.working_memory();
         self.room.check(function, times, 0).map_err(|lack| PassError::new(function, globals, lack))
     }
 
@@ -85,7 +86,7 @@ impl Context {
     #[doc(hidden)]
     pub fn check_room_for_module(&mut self, module: &Module) -> Result<(), PassError> {
         let total: usize = module.functions().iter().map(Function::footprint).sum();
-        self.room.ask(total.saturating_mul(WORKING_MEMORY[0])).map_err(PassError::in_module)
+        self.room.ask(total.saturating_mul(TO_WORK)).map_err(PassError::in_module)
     }
 
     /// Fails unless there is memory for a pass on `function` that takes so many bytes more for each
@@ -103,9 +104,13 @@ impl Context {
         }
         let phis = function.blocks().flat_map(|block| function.phis(block));
         let need = phis.map(|phi| for_a_phi + for_a_source * function.operands(phi).len());
-        let times = WORKING_MEMORY[usize::from(self.checks_plans)];
+        let times = self.working_memory();
         let need = need.fold(function.footprint().saturating_mul(times), usize::saturating_add);
         self.room.ask(need).map_err(|lack| PassError::new(function, globals, lack))
+    }
+
+    fn working_memory(&self) -> usize {
+        if self.checks_plans { TO_WORK_AND_CHECK_PLANS } else { TO_WORK }
     }
 
     /// Lets other threads count on the memory that was checked for.

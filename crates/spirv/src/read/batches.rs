@@ -3,14 +3,10 @@
 use super::Reader;
 use super::body::Scratch;
 use super::outline::Outline;
-use super::raw::{Fault, Result};
+use super::raw::Result;
 use crate::Warning;
-use phiweb_ir::{Function, Global, Globals, Module, room};
+use phiweb_ir::{Function, Global, Globals, Module};
 use std::borrow::Cow;
-
-/// The most that was measured for the densest modules, from reading to writing with every check, and a
-/// margin. The passes see to what they add.
-const MEMORY_FOR_A_BYTE: usize = 80;
 
 pub struct Batches<'a> {
     pub(super) reader: Reader<'a>,
@@ -28,10 +24,7 @@ impl<'a> Batches<'a> {
     }
 
     pub fn of(words: &'a [u32]) -> Result<Self> {
-        let reader = Reader::new(words)?;
-        let need = size_of_val(words).saturating_mul(MEMORY_FOR_A_BYTE);
-        room::ask(need).map_err(|lack| Fault::invalid(0, lack))?;
-        Self::open(reader)
+        Self::open(Reader::new(words)?)
     }
 
     /// The declarations, with the bodies in the first `words` words of functions.

@@ -43,8 +43,7 @@ const WORKING_MEMORY: usize = 3;
 /// unless it has an entry point it exports its functions.
 ///
 /// # Errors
-/// If the module holds what SPIR-V cannot express, such as `emit` or a back end's intrinsics, or
-/// if memory runs short.
+/// If the module holds what SPIR-V cannot express, such as `emit` or a back end's intrinsics.
 ///
 /// # Panics
 /// Perhaps, if the module would not pass `phiweb_check::verify`.

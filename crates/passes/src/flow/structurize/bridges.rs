@@ -105,6 +105,7 @@ impl Bridges {
             // Every forward path from the definition to `block` passes this one.
             let block = dominators.climb_while(block, is_after_home);
             match cfg.predecessors(block) {
+                // That is its immediate dominator, which comes before the definition.
                 [_] => Source::Undefined,
                 _ => Source::Bridge(*self.bridge_at.entry((block, value)).or_insert_with(|| {
                     self.bridges.push(BridgeInfo { block, value, sources: 0..0, phi: Packed::NONE })

@@ -42,6 +42,7 @@ Flags:
 ";
 
 fn main() -> ExitCode {
+    phiweb::ir::room::watch();
     execute().map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }
 

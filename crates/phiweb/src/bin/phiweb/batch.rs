@@ -200,7 +200,7 @@ pub fn is_folder(path: &Path) -> bool {
 /// Fewer `jobs`, if memory cannot hold so many files at once. Even a small file may use the passes'
 /// whole allowance of phis, and to run out would end the batch.
 pub fn jobs_that_fit(jobs: Option<NonZeroUsize>) -> Option<NonZeroUsize> {
-    /// Four million phi sources, with `--verify`.
+    /// Four million phi sources on their way into SSA and out again, with `--verify`.
     const FOR_A_FILE: usize = 1_800_000_000;
     let wanted = jobs.or_else(|| std::thread::available_parallelism().ok())?.get().min(MAX_THREADS);
     if wanted == 1 {

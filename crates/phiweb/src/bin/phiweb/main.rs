@@ -47,6 +47,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    phiweb::ir::room::watch();
     let mut call = run::shield_negative_literals(std::env::args_os());
     opt::close_bare_print_after(&mut call);
     let outcome = match Command::parse_from(call) {

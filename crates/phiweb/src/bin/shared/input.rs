@@ -3,7 +3,7 @@
 use super::bytes;
 use super::failure::{Failure, Outcome, shown, warn};
 use super::language;
-use super::memory::check_room_to_parse;
+use super::memory::check_room_to_read;
 use super::output::has_extension;
 use phiweb::ir::numbers::MAGIC;
 use phiweb::ir::{Global, Local, Module, ParseError};
@@ -61,6 +61,7 @@ impl<'a> Source<'a> {
 
     /// From SPIR-V to SPIR-V.
     pub fn rewrite(&self, pipeline: &Pipeline) -> Outcome<Optimized> {
+        check_room_to_read(self.path, &self.bytes, self.format)?;
         let refusal = |error| spirv_failure(self.path, &self.bytes, error, pipeline);
         let words = words_of(&self.bytes).map_err(|error| refusal(Error::Read(error)))?;
         let optimized = pipeline.run_in_batches(&words).map_err(refusal)?;
@@ -81,6 +82,7 @@ pub struct Input<'a> {
 
 impl<'a> Input<'a> {
     pub fn parse(Source { path, bytes, format }: Source<'a>) -> Outcome<Self> {
+        check_room_to_read(path, &bytes, format)?;
         match format {
             Format::Spv => Self::from_spirv(path, bytes),
             Format::Pw => Self::from_text(path, bytes),
@@ -103,7 +105,6 @@ impl<'a> Input<'a> {
     }
 
     fn from_text(path: &'a Path, bytes: Vec<u8>) -> Outcome<Self> {
-        check_room_to_parse(path, &bytes)?;
         let text = String::from_utf8(bytes).map_err(|error| {
             let offset = error.utf8_error().valid_up_to();
             let line = error.as_bytes()[..offset].iter().filter(|&&byte| byte == b'\n').count() + 1;

@@ -1,7 +1,8 @@
-//! Refusing text that memory could not hold. To run out halfway would end the process, and with it
-//! the rest of a batch. The library does the same for SPIR-V, and for what the passes add.
+//! Refusing a file that memory could not hold. To run out halfway would end the process, and with it
+//! the rest of a batch. The passes do the same for what they add.
 
 use super::failure::{Failure, Outcome};
+use super::input::Format;
 use phiweb::ir::Module;
 use phiweb::ir::room::{self, NoRoom};
 use std::fmt::{self, Write};
@@ -12,17 +13,25 @@ const SMALL_FILE: usize = 4 << 20;
 
 /// The most that was measured for the densest files, from reading to writing with `--verify`, and a
 /// margin.
-const FOR_A_BYTE: usize = 6;
+const FOR_A_BINARY_BYTE: usize = 80;
+const FOR_A_TEXT_BYTE: usize = 6;
 const FOR_A_LINE: usize = 500;
 const FOR_A_COMMA: usize = 64;
 
-/// Fails unless as much memory as the text may need can be reserved.
-pub fn check_room_to_parse(path: &Path, bytes: &[u8]) -> Outcome {
+/// Fails unless as much memory as the file may need can be reserved.
+pub fn check_room_to_read(path: &Path, bytes: &[u8], format: Format) -> Outcome {
     if bytes.len() < SMALL_FILE {
         return Ok(());
     }
     let count = |wanted: u8| bytes.iter().filter(|&&byte| byte == wanted).count();
-    let terms = [(bytes.len(), FOR_A_BYTE), (count(b'\n'), FOR_A_LINE), (count(b','), FOR_A_COMMA)];
+    let terms = match format {
+        Format::Spv => vec![(bytes.len(), FOR_A_BINARY_BYTE)],
+        Format::Pw => vec![
+            (bytes.len(), FOR_A_TEXT_BYTE),
+            (count(b'\n'), FOR_A_LINE),
+            (count(b','), FOR_A_COMMA),
+        ],
+    };
     let need: u64 = terms.into_iter().map(|(count, each)| count as u64 * each as u64).sum();
     room::ask(need.try_into().unwrap_or(usize::MAX)).map_err(|lack| Failure::in_file(path, lack))
 }
