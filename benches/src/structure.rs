@@ -42,10 +42,14 @@ pub fn measure(runs: usize, name: &str) -> Result<Value> {
     let [small, large] =
         if is_deep { DEEP_SIZES } else { FLAT_SIZES }.map(|size| in_ssa(size, targets));
     let mut modules = [small?, large?];
-    let pass_seconds = in_turns(runs, || {
-        modules.clone().map(|mut module| seconds(|| run_passes(&mut module, &[structurize])))
-    });
-    modules.iter_mut().try_for_each(|module| run_passes(module, &[structurize]))?;
+    let mut context = phiweb_passes::Context::new();
+    let mut pass = |module: &mut Module| {
+        let (globals, functions) = module.parts_mut();
+        structurize(&mut functions[0], globals, &mut context)
+    };
+    let pass_seconds =
+        in_turns(runs, || modules.clone().map(|mut module| seconds(|| pass(&mut module))));
+    modules.iter_mut().try_for_each(|module| pass(module).map(drop))?;
 
     let million = Lists::of(Shape { last: 1_000_000, targets });
     let small_stack = on_small_stack(|| {

@@ -112,7 +112,8 @@ pub fn hard_graphs(bench: &Bench) -> Result<Report> {
     let names = bench.command("measure").arg("hard-graphs").read()?;
     let mut answers: Vec<(&str, Value)> = Vec::new();
     for name in names.lines().filter(|name| bench.wants(name)) {
-        let runs = bench.slow_turns().to_string();
+        // A turn takes milliseconds, and in the first few the allocator is still fetching pages.
+        let runs = bench.options.runs.saturating_mul(3).to_string();
         let answer = bench.command("measure").args(["hard-graph", &runs, name]).read()?;
         answers.push((name, serde_json::from_str(&answer)?));
     }
