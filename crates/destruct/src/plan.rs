@@ -146,6 +146,7 @@ impl Plan {
     }
 
     /// Replaces the moves at `place`. This is quickest when places are set in their order.
+    #[inline]
     pub fn set_moves(&mut self, place: Place, moves: &[Move]) {
         let range = self.moves.len()..self.moves.len() + moves.len();
         self.moves.extend_from_slice(moves);
@@ -169,6 +170,7 @@ impl Plan {
         })
     }
 
+    #[inline]
     fn search(&self, place: Place) -> Result<usize, usize> {
         if self.sequences.last().is_none_or(|last| last.0 < place) {
             return Err(self.sequences.len());

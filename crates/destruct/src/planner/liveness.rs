@@ -23,7 +23,7 @@ use phiweb_core::{Block, Value};
 
 use super::isolate::Isolation;
 use super::nodes::Nodes;
-use super::scan::{Code, Rank, Spot};
+use super::scan::{Code, Rank, Span, Spot};
 use crate::Error;
 use crate::ids::{Member, Phi, Point};
 use crate::range::LiveRange;
@@ -50,13 +50,13 @@ pub(super) fn add_inbox_ranges(
     ranges: &mut Vec<LiveRange<Member>>,
 ) {
     let (home, content) = (code.span(code.home(phi)), nodes.content(nodes.result(phi)));
-    ranges.push(LiveRange { start: home.start, end: home.entry_copy(), owner, content });
     for copy in isolation.early_into(phi) {
         if let Some(content) = nodes.argument_content(phi, copy.argument) {
             let from = code.span(copy.from);
             ranges.push(LiveRange { start: from.exit_copy(), end: from.end, owner, content });
         }
     }
+    ranges.push(LiveRange { start: home.start, end: home.entry_copy(), owner, content });
 }
 
 /// The last value that was found live at the start of a block. Old marks need no clearing, as they
@@ -85,7 +85,6 @@ impl Mark {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Liveness {
-    /// One more than there are blocks, so that each has a next.
     marks: IndexVec<Rank, Mark>,
     /// The blocks at whose start the value in hand is live. Also the walk's queue.
     live_in: Vec<(Block, Rank)>,
@@ -99,7 +98,7 @@ pub(super) struct Liveness {
 
 impl Liveness {
     pub fn reset(&mut self, code: &Code) {
-        refill(&mut self.marks, code.cfg.postorder().len() + 2, Mark::default());
+        refill(&mut self.marks, code.cfg.postorder().len() + 1, Mark::default());
         self.budget = BASE_BUDGET + BUDGET_PER_POINT * code.point_bound.index();
         self.has_back_edges = false;
     }
@@ -172,6 +171,9 @@ impl Liveness {
         let (definition, cfg) = (code.definition(value), code.cfg);
         let (marks, spans) = (self.marks.as_mut_slice(), code.spans());
         let (home, mut walked, mut steps_left) = (spans[definition.block], 0, allowance);
+        // A mark keeps the walk out of the definition's block, and out of unreachable ones.
+        let stops = [home.rank, Span::default().rank];
+        stops.iter().for_each(|&rank| marks[rank].value = value.into());
         while let Some(&(block, rank)) = self.live_in.get(walked) {
             // A dominator comes first in the layout. So if the definition does not dominate a read,
             // the walk gets past it, at the latest when it reaches the entry.
@@ -184,15 +186,14 @@ impl Liveness {
             let Some(left) = steps_left.checked_sub(edges.len()) else { break };
             for from in edges.iter().map(|edge| edge.from()) {
                 let span = spans[from];
-                if span.rank != home.rank
-                    && !span.is_empty()
-                    && marks[span.rank].extend(value, span.start, span.end)
-                {
+                let whole = Mark { value: value.into(), start: span.start, until: span.end };
+                if core::mem::replace(&mut marks[span.rank], whole).value != whole.value {
                     self.live_in.push((from, span.rank));
                 }
             }
             (walked, steps_left) = (walked + 1, left);
         }
+        stops.iter().for_each(|&rank| marks[rank].value = Packed::NONE);
         self.budget = self.budget.saturating_sub(allowance - steps_left);
         let is_done = walked == self.live_in.len();
         Ok(if is_done { home.end } else { self.estimate_rest(walked, definition, code) })
@@ -209,9 +210,11 @@ impl Liveness {
             if is_marked(first - 1) && marks[first - 1].until == start {
                 continue;
             }
-            let mut next = first + 1;
-            while is_marked(next) && marks[next].start == until {
-                (until, next) = (marks[next].until, next + 1);
+            for next in &marks.raw[first.index() + 1..] {
+                if next.value != value.into() || next.start != until {
+                    break;
+                }
+                until = next.until;
             }
             self.rows.push((start, until));
         }

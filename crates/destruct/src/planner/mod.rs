@@ -130,7 +130,8 @@ struct Planner {
     web_ranges: Vec<LiveRange<Member>>,
     /// The live ranges of every register, in its order. Kept only if a later step needs them.
     register_ranges: Vec<LiveRange<Register>>,
-    /// The register of each set of the web in hand, by its leader.
+    /// The register of each set of the web in hand, by its leader. Entries that earlier webs have
+    /// left need no clearing, as they name earlier registers.
     set_registers: IndexVec<Bundle, Packed<Register>>,
     registers: IndexVec<Node, Packed<Register>>,
     plan: Plan,
@@ -156,6 +157,7 @@ impl Planner {
         self.register_ranges.clear();
         self.plan.reset(code.value_bound());
         refill(&mut self.registers, self.nodes.count(), Packed::NONE);
+        refill(&mut self.set_registers, self.nodes.count(), Packed::NONE);
         self.pinned.clear();
         self.pinned.extend(code.parameters.iter().filter(|&&value| constraints.is_pinned(value)));
         for web in indices(self.webs.count()) {
@@ -245,7 +247,7 @@ impl Planner {
     /// Gives each set of the web a new register.
     fn assign_registers(&mut self, web: Web, code: &Code, request: Request) {
         let members = self.webs.members(web);
-        refill(&mut self.set_registers, members.len(), Packed::NONE);
+        let first = self.plan.registers().len();
         for (member, &node) in members.iter_enumerated() {
             let nodes::NodeData { class, value, is_tied, .. } = self.nodes[node];
             let is_value = self.nodes.phi_of_inbox(node).is_none();
@@ -253,7 +255,8 @@ impl Planner {
                 continue;
             }
             let of_set = &mut self.set_registers[self.coalescer.leader(member)];
-            let register = of_set.get().unwrap_or_else(|| self.plan.add_register(class, value));
+            let known = of_set.get().filter(|&register| register >= first);
+            let register = known.unwrap_or_else(|| self.plan.add_register(class, value));
             *of_set = register.into();
             self.registers[node] = register.into();
             if is_value {
@@ -343,7 +346,7 @@ struct Request<'a> {
 
 impl Request<'_> {
     /// Whether `value` gets no register, unless a tie demands one.
-    #[inline]
+    #[inline(always)]
     fn discards(self, value: Value, code: &Code, nodes: &nodes::Nodes) -> bool {
         self.scope == Scope::Packed
             && !is_used(value, code, nodes)

@@ -51,6 +51,11 @@ impl Moves {
         for at_place in self.pending.chunk_by(|a, b| a.place == b.place) {
             self.sequence.clear();
             for parallel in at_place.chunk_by(|a, b| a.empties_inbox == b.empties_inbox) {
+                // Most copies have one part, which nothing can be in the way of.
+                if let [only] = parallel {
+                    self.sequence.push(only.copy);
+                    continue;
+                }
                 for Pending { copy, .. } in parallel {
                     self.solver.add(copy.destination, copy.source);
                 }

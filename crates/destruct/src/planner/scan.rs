@@ -50,10 +50,6 @@ impl Span {
         rank: Rank::from_raw_unchecked(0),
     };
 
-    pub fn is_empty(self) -> bool {
-        self.end == 0
-    }
-
     pub fn entry_copy(self) -> Point {
         self.start + 1
     }

@@ -32,7 +32,10 @@ pub(super) struct Tie {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Webs {
-    members: Groups<Web, Node>,
+    /// Those of one web stand together.
+    members: Vec<Node>,
+    /// Where each web's part of `members` starts, and last where they all end.
+    starts: IndexVec<Web, u32>,
     other_links: Groups<Web, Link>,
     ties: Groups<Web, Tie>,
     barriers: Groups<Web, LiveRange<Member>>,
@@ -79,6 +82,7 @@ impl Webs {
         self.collect_other_links(code, nodes, isolation);
         self.connect(code, nodes, isolation);
         self.number_webs(nodes, request.scope);
+        self.list_members();
         self.group_by_web();
         self.add_barriers(code, nodes, request)
     }
@@ -90,13 +94,15 @@ impl Webs {
     /// The nodes of `web` in rising order, which puts the inboxes first.
     #[inline]
     pub fn members(&self, web: Web) -> &IndexSlice<Member, [Node]> {
-        IndexSlice::from_slice(self.members.get(web))
+        IndexSlice::from_slice(
+            &self.members[self.starts[web] as usize..self.starts[web + 1] as usize],
+        )
     }
 
     /// The phis whose inboxes are in `web`.
     #[inline]
     pub fn phis(&self, web: Web, nodes: &Nodes) -> impl Iterator<Item = Phi> + Clone {
-        self.members.get(web).iter().map_while(|&node| nodes.phi_of_inbox(node))
+        self.members(web).iter().map_while(|&node| nodes.phi_of_inbox(node))
     }
 
     /// The number of `node` within its web.
@@ -213,20 +219,33 @@ impl Webs {
         }
     }
 
-    fn group_by_web(&mut self) {
-        self.members.clear();
+    /// Fills in the rest of `web_of`, and numbers the members of each web.
+    fn list_members(&mut self) {
         self.member_of.resize(self.web_of.len(), Member::new(0));
         let (web_of, sizes) = (self.web_of.as_mut_slice(), self.sizes.as_mut_slice());
         for (node, member) in self.member_of.iter_mut_enumerated() {
             web_of[node] = web_of[self.connected.root(node)];
             if let Some(web) = web_of[node].get() {
-                self.members.push(web, node);
                 *member = sizes[web];
                 sizes[web] += 1;
             }
         }
-        self.members.sort(self.sizes.len());
+        let mut total = 0;
+        self.starts.clear();
+        self.starts.push(0);
+        self.starts.extend(sizes.iter().map(|size| {
+            total += size.raw();
+            total
+        }));
+        self.members.resize(total as usize, Node::new(0));
+        for ((node, web), member) in web_of.iter_enumerated().zip(&self.member_of) {
+            if let Some(web) = web.get() {
+                self.members[self.starts[web] as usize + member.index()] = node;
+            }
+        }
+    }
 
+    fn group_by_web(&mut self) {
         let web_of = |nodes: [Node; 2]| self.web_of[nodes[0]].get();
         let links = self.all_other_links.iter();
         self.other_links.clear();

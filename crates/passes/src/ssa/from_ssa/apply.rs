@@ -2,9 +2,7 @@
 
 use phiweb_core::tables::{IndexVec, Packed, refill};
 use phiweb_destruct::{Move, Place, Plan, Scope, Source};
-use phiweb_ir::{
-    Builder, Cursor, Flags, Function, Globals, Inst, Op, Operand, Register, Use, Value,
-};
+use phiweb_ir::{Builder, Cursor, Flags, Function, Globals, Inst, Op, Operand, Register, Value};
 
 use super::marks::{MARKS, safest};
 use super::shown::{Shown, fits_register};
@@ -16,7 +14,6 @@ pub(super) struct Applier {
     /// By value of the function.
     homes: IndexVec<Value, Packed<Register>>,
     removed: Vec<Inst>,
-    reads: Vec<(Use, Register)>,
 }
 
 impl Applier {
@@ -48,7 +45,7 @@ impl Applier {
         if function.register_bound() == register_bound {
             return;
         } else if scope == Scope::PhiWebs {
-            self.rewrite_steps(function, shown);
+            self.rewrite_reads(function, shown);
         } else {
             function.rewrite_all_uses(|value| self.homes[value].get().map(Operand::from));
         }
@@ -86,15 +83,12 @@ impl Applier {
     }
 
     /// Makes the reads of shown values read their registers. Few instructions have any.
-    fn rewrite_steps(&mut self, function: &mut Function, shown: &Shown) {
-        for &inst in shown.steps.iter().filter(|&&inst| !function.is_removed(inst)) {
-            for (site, operand) in function.reads(inst) {
-                if let Some(home) = operand.value().and_then(|value| self.homes[value].get()) {
-                    self.reads.push((site, home));
-                }
+    fn rewrite_reads(&self, function: &mut Function, shown: &Shown) {
+        for &(site, value) in &shown.reads {
+            if let Some(home) = self.homes[value].get() {
+                function.rewrite_use(site, home);
             }
         }
-        self.reads.drain(..).for_each(|(site, home)| function.rewrite_use(site, home));
     }
 
     fn insert_moves(
@@ -135,7 +129,7 @@ impl Applier {
 
     /// The function's register for `planned`, made with `flags` if it is new and its class has
     /// no marks of its own.
-    #[inline]
+    #[inline(always)]
     fn register(
         &mut self,
         function: &mut Function,

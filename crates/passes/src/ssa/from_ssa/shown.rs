@@ -1,11 +1,11 @@
 //! The part of a function that the planner sees: some values, and the instructions that name them.
 
-use phiweb_core::tables::{IndexSlice, IndexVec, Packed, Span, refill};
-use phiweb_ir::{Block, Flags, Function, Globals, Inst, Op, Operand, StorageClass, Value};
+use phiweb_core::tables::{IndexSlice, IndexVec, Packed, indices};
+use phiweb_ir::{Block, Flags, Function, Globals, Inst, Op, Operand, StorageClass, Use, Value};
 
 phiweb_core::index_types! {
     /// An index of `Shown::steps`.
-    pub(super) struct Step;
+    struct Step;
 }
 
 /// By value of the function: the planner's number for it.
@@ -20,8 +20,11 @@ pub(super) struct Shown {
     /// By the planner's number: the marks of the value's register. Empty unless it is for packing.
     pub marks: IndexVec<Value, Flags>,
     /// At least the instructions that define or read those values, block by block.
-    pub steps: IndexVec<Step, Inst>,
-    spans: IndexVec<Block, Span<Step>>,
+    steps: IndexVec<Step, Inst>,
+    /// Where each block's part of `steps` starts, and last where they all end.
+    starts: IndexVec<Block, Step>,
+    /// Where instructions other than phis read those values. Empty if it is for packing.
+    pub reads: Vec<(Use, Value)>,
     movs: Vec<Inst>,
 }
 
@@ -32,8 +35,9 @@ impl Shown {
         self.values.drain(..).for_each(|value| self.numbers[value] = Packed::NONE);
         self.numbers.resize(self.numbers.len().max(function.inst_bound()), Packed::NONE);
         self.marks.clear();
-        refill(&mut self.spans, function.block_bound(), Span::default());
-        for block in function.blocks() {
+        self.reads.clear();
+        // A removed block is empty, so it need not be told apart.
+        for block in indices(function.block_bound()) {
             if !function.phis(block).all(|phi| self.show_phi(function, globals, phi)) {
                 return false;
             }
@@ -67,7 +71,7 @@ impl Shown {
 
     #[inline]
     pub fn steps_in(&self, block: Block) -> &[Inst] {
-        self.spans[block].of(&self.steps)
+        &self.steps.raw[self.starts[block].index()..self.starts[block + 1].index()]
     }
 
     #[inline(always)]
@@ -95,42 +99,75 @@ impl Shown {
 
     /// Makes a step of every instruction, and shows what it defines.
     fn show_all(&mut self, function: &Function, globals: &Globals) {
-        self.steps.clear();
-        for block in function.blocks() {
-            let start = self.steps.next_idx();
+        self.clear_steps();
+        for block in indices(function.block_bound()) {
             for inst in function.insts(block) {
                 if let Some(value) = function.result(inst) {
                     self.show(function, globals, value);
                 }
                 self.steps.push(inst);
             }
-            self.spans[block] = Span::new(start, self.steps.next_idx());
+            self.starts.push(self.steps.next_idx());
         }
     }
 
-    /// Lists the instructions that name a shown value, and the `mov`s.
+    fn clear_steps(&mut self) {
+        self.steps.clear();
+        self.starts.clear();
+        self.starts.push(Step::new(0));
+    }
+
+    /// Lists the instructions that name a shown value, their reads, and the `mov`s.
     #[inline(never)]
     fn list_steps(&mut self, function: &Function) {
-        self.steps.clear();
+        self.clear_steps();
+        self.reads.clear();
         self.movs.clear();
         let numbers = self.numbers.as_slice();
         let is_shown = |operand: Operand| number_in(numbers, operand).is_some();
-        for block in function.blocks() {
-            let start = self.steps.next_idx();
+        for block in indices(function.block_bound()) {
             for inst in function.insts(block) {
-                let is_mov = function.op(inst) == Op::Mov;
-                if function.operands(inst).iter().copied().any(is_shown)
-                    || function.destination(inst).is_some_and(|to| is_shown(to.operand()))
-                    || numbers[inst.value()].is_some()
-                {
-                    self.steps.push(inst);
-                }
-                if is_mov {
+                if function.op(inst) == Op::Mov {
                     self.movs.push(inst);
                 }
+                let reads_any = match *function.operands(inst) {
+                    // The most common number of operands, for which a loop costs more than the test.
+                    [first, second] => is_shown(first) || is_shown(second),
+                    ref operands => operands.iter().copied().any(is_shown),
+                };
+                if reads_any || function.destination(inst).is_some_and(|to| is_shown(to.operand()))
+                {
+                    self.steps.push(inst);
+                    list_reads(function, inst, numbers, &mut self.reads);
+                } else if numbers[inst.value()].is_some() {
+                    self.steps.push(inst);
+                }
             }
-            self.spans[block] = Span::new(start, self.steps.next_idx());
+            self.starts.push(self.steps.next_idx());
         }
+    }
+}
+
+/// Adds to `reads` the places where `inst` reads a shown value, unless it is a phi.
+#[inline(never)]
+fn list_reads(function: &Function, inst: Inst, numbers: &Numbers, reads: &mut Vec<(Use, Value)>) {
+    if function.op(inst) == Op::Phi {
+        return;
+    }
+    let shown = |operand: Operand| {
+        operand.value().filter(|&value| numbers.get(value).is_some_and(|it| it.is_some()))
+    };
+    let mut names_register = function.destination(inst).is_some();
+    for (position, &operand) in function.operands(inst).iter().enumerate() {
+        names_register |= operand.register().is_some();
+        if let Some(value) = shown(operand) {
+            reads.push((function.operand_use(inst, position), value));
+        }
+    }
+    if names_register {
+        std::hint::cold_path();
+        let indices = function.reads(inst).filter(|(site, _)| site.is_array_index());
+        reads.extend(indices.filter_map(|(site, index)| Some((site, shown(index)?))));
     }
 }
 
