@@ -1,6 +1,7 @@
 //! What the caller is to change, as plain data.
 
 use alloc::vec::Vec;
+use core::hint::select_unpredictable;
 
 use phiweb_core::tables::{IndexVec, Packed};
 use phiweb_core::{Block, Site, Value, Variable};
@@ -113,7 +114,9 @@ impl Plan {
 
     #[inline]
     pub(crate) fn load_of(&self, value: Value) -> Option<&Read> {
-        let read = self.reads.get(*self.loads.get(value)?)?;
+        // Whether an old entry is within bounds cannot be predicted. Any read will do in its place.
+        let index = self.loads.get(value)?.index();
+        let read = self.reads.get(select_unpredictable(index < self.reads.len(), index, 0))?;
         (read.result() == Some(value)).then_some(read)
     }
 

@@ -151,10 +151,9 @@ impl Scanner<'_> {
         let (usage, cells) =
             (reported(&mut self.scan.usages, variable, method), &mut self.plan.cells);
         // Only a block's last write is seen from other blocks, so this one unlinks the one before.
-        let previous = match usage.last_write.get() {
-            Some(last) if usage.below_last_write == self.subtree => cells[last].previous,
-            _ => usage.last_write,
-        };
+        let is_again = usage.below_last_write == self.subtree;
+        let previous = if is_again { cells[usage.current].previous } else { usage.last_write };
+        debug_assert!(!is_again || usage.last_write == usage.current.into());
         let block = self.block;
         let write =
             cells.push(Cell { variable, block, is_write: true, equals, definition, previous });

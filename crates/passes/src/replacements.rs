@@ -14,7 +14,8 @@ impl Replacements {
     /// Starts on `function`, with nothing to replace.
     pub fn reset(&mut self, function: &Function) {
         self.0.clear();
-        self.0.extend((0..function.inst_bound() as u32).map(Value::from_raw));
+        // A round length makes the end of this loop easier to predict.
+        self.0.extend((0..function.inst_bound().next_multiple_of(64) as u32).map(Value::from_raw));
     }
 
     #[inline]

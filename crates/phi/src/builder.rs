@@ -31,6 +31,9 @@ use crate::wide_joins::WideJoins;
 use crate::windows::Windows;
 use crate::{Definition, Phi, Phis};
 
+/// Memory is set aside in proportion to a graph's edges, up to this many.
+const MOST_EDGES_TO_GUESS_FOR: usize = 1 << 14;
+
 /// What a lookup finds. `W` is the caller's name for a write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reaching<W> {
@@ -87,7 +90,14 @@ impl<'a, W: Copy> Builder<'a, W> {
         windows.clear();
         wide_joins.clear();
         phis.clear();
-        Self { cfg, dominators, is_small: SmallGraph::fits(cfg), sets, windows, wide_joins, phis }
+        let is_small = SmallGraph::fits(cfg);
+        if !is_small {
+            // A guess that fits most code: growing step by step would touch twice the memory.
+            let edges = cfg.edge_count().min(MOST_EDGES_TO_GUESS_FOR);
+            windows.landmarks.reserve(2 * edges);
+            phis.reserve(edges, 6 * edges);
+        }
+        Self { cfg, dominators, is_small, sets, windows, wide_joins, phis }
     }
 
     /// Declares the blocks that write `variable`, each with its last write if that is known yet.

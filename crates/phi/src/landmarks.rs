@@ -99,6 +99,12 @@ impl<W: Copy> Landmarks<W> {
         self.stretches.clear();
     }
 
+    /// Makes room for so many more landmarks.
+    pub fn reserve(&mut self, count: usize) {
+        self.all.reserve(count);
+        self.stretches.reserve(2 * count);
+    }
+
     #[inline]
     pub fn count(&self) -> usize {
         self.all.len()

@@ -57,7 +57,7 @@ pub struct Phis {
     repeats: BTreeMap<Edge, Vec<Edge>>,
     /// The phis that remain, block by block.
     order: IndexVec<Rank, Phi>,
-    /// Each block's part of `order`, up to the last block that has one.
+    /// Each block's part of `order`, at least up to the last block that has one.
     blocks: IndexVec<Block, Span<Rank>>,
     /// The phis that have only a sample of their sources, each with how many it has in full.
     sampled: Vec<(Phi, usize)>,
@@ -148,8 +148,9 @@ impl Phis {
     /// A source for each distinct predecessor, reachable or not. Suits phi instructions.
     #[inline]
     pub fn incoming(&self, phi: Phi) -> impl Iterator<Item = (Block, Definition)> + Clone {
-        let groups = self.stored_sources(phi).chunk_by(|a, b| a.0.from() == b.0.from());
-        groups.map(|group| (group[0].0.from(), group[0].1))
+        let mut latest = None;
+        let all = self.stored_sources(phi).iter().map(|&(edge, source)| (edge.from(), source));
+        all.filter(move |&(predecessor, _)| latest.replace(predecessor) != Some(predecessor))
     }
 
     /// For a phi in the entry block, its value when the function is entered.
@@ -177,6 +178,12 @@ impl Phis {
         self.order.clear();
         self.blocks.clear();
         self.sampled.clear();
+    }
+
+    /// Makes room for so many more phis and sources.
+    pub(crate) fn reserve(&mut self, phis: usize, sources: usize) {
+        self.records.reserve(phis);
+        self.sources.reserve(sources);
     }
 
     /// Adds a phi with no sources. Ids count up from 0.
@@ -243,8 +250,9 @@ impl Phis {
         self.order.clear();
         self.blocks.clear();
         let Some(last) = self.records.iter().map(|record| record.block).max() else { return };
-        // A counting sort, by a key whose order is that of `blocks`.
-        self.blocks.resize(last.index() + 1, Span::default());
+        // A counting sort, by a key whose order is that of `blocks`. With room for nearly all of
+        // them, the test of the bounds below is easy to predict.
+        self.blocks.resize(blocks.len().max(last.index() + 1), Span::default());
         let remaining = self.records.iter_enumerated().filter(|(phi, record)| record.remains(*phi));
         let mut count = 0;
         for (_, record) in remaining.clone() {

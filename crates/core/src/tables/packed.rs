@@ -34,6 +34,13 @@ impl<I: Idx> Packed<I> {
         self.is_some().then(|| I::from_usize(self.0 as usize))
     }
 
+    /// The index, or else `other`. That takes no branch.
+    #[inline]
+    pub fn get_or(self, other: I) -> I {
+        let raw = core::hint::select_unpredictable(self.is_some(), self.0, other.index() as u32);
+        I::from_usize(raw as usize)
+    }
+
     /// Whether there is an index.
     #[inline]
     pub fn is_some(self) -> bool {

@@ -4,6 +4,7 @@ use super::{Function, NONE, linked};
 use crate::{Block, Inst, Op};
 use phiweb_core::{Graph, Program};
 use smallvec::SmallVec;
+use std::hint::select_unpredictable;
 
 #[derive(Clone, Debug)]
 pub(super) struct BlockRecord {
@@ -156,6 +157,31 @@ impl Function {
             next = self.insts.get(inst)?.next;
             Some(inst)
         })
+    }
+
+    /// Calls `visit` on each of [`all_insts`](Function::all_insts), with its operation. It is faster on
+    /// code that is mostly as it was read: while that runs straight through the arena, the processor
+    /// need not wait for a link, nor guess where a block ends.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn for_each_op(&self, mut visit: impl FnMut(Inst, Op)) {
+        let first_of = |block: usize| self.blocks.raw.get(block).map_or(NONE, |it| it.first);
+        let (mut next, mut next_block) = (NONE, 0);
+        while next != NONE || next_block < self.blocks.len() {
+            if next == NONE {
+                (next, next_block) = (first_of(next_block), next_block + 1);
+                continue;
+            }
+            for (number, record) in (next..).zip(&self.insts.raw[next as usize..]) {
+                visit(Inst::from_raw(number), record.op);
+                let is_last = record.next == NONE;
+                next = select_unpredictable(is_last, first_of(next_block), record.next);
+                next_block += usize::from(is_last);
+                if next != number + 1 {
+                    break;
+                }
+            }
+        }
     }
 
     /// The instructions of every block, block by block.

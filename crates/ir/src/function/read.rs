@@ -268,6 +268,20 @@ impl Function {
         }
     }
 
+    /// The first and last operands of a load or store, if they are whole values and it has no memory
+    /// operands, no destination and no `NON_UNIFORM` mark. No branch tells the two operations apart.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn bare_access(&self, inst: Inst) -> Option<[Value; 2]> {
+        let record = &self.insts[inst];
+        let is_bare = matches!(record.op, Op::Load | Op::Store)
+            && record.words == 0
+            && !record.writes_register
+            && !record.flags.contains(Flags::NON_UNIFORM);
+        let operands = is_bare.then(|| self.operands(inst))?;
+        Some([operands.first()?.whole_value()?, operands.last()?.whole_value()?])
+    }
+
     /// Whether the memory operands let the access be merged and removed.
     fn is_plain_access(&self, inst: Inst) -> bool {
         let mut words = self.words(inst);

@@ -223,6 +223,19 @@ proptest! {
             }
         }
     }
+
+    #[test]
+    fn the_fast_walk_agrees_with_the_plain_one_after_any_edits(edits in prop::collection::vec([0..1000usize, 0..1000, 0..1000, 0..1000], 1..40)) {
+        let mut module = Module::new();
+        let function = module.add_function("f", &[Type::I32], Type::VOID);
+        (0..3).for_each(|_| _ = function.add_block());
+        for dice in edits {
+            edit_branches(function, dice);
+            let mut walked = Vec::new();
+            function.for_each_op(|inst, op| walked.push((inst, op)));
+            prop_assert_eq!(walked, Vec::from_iter(function.all_insts().map(|inst| (inst, function.op(inst)))));
+        }
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use super::live_lanes::LaneScratch;
 use super::planned_values::PlannedValues;
-use super::vars_to_ssa::Scan;
+use super::vars_to_ssa::{Pending, Scan};
 use crate::PassError;
 use crate::replacements::Replacements;
 use phiweb_construct::{CheckError, Constructor, LoopCloser, Repairer};
@@ -12,6 +12,7 @@ use phiweb_ir::{Function, Globals};
 #[derive(Debug, Default)]
 pub(crate) struct IntoSsa {
     pub(super) scan: Scan,
+    pub(super) pending: Pending,
     pub(super) constructor: Constructor,
     pub(super) lanes: LaneScratch,
     pub(super) repairer: Repairer,

@@ -7,6 +7,7 @@ use phiweb_core::{Origin, Variable};
 use phiweb_ir::{
     Block, Cursor, Flags, Function, Inst, Instruction, Local, Op, Operand, Type, Value,
 };
+use std::hint::select_unpredictable;
 
 /// What the phis of a variable take from it.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +20,7 @@ pub(super) struct PhiModel {
 /// Turns a plan's [`Definition`]s into values.
 #[derive(Debug, Default)]
 pub(super) struct PlannedValues {
+    /// Never empty.
     phis: IndexVec<Phi, Packed<Inst>>,
     undefs: HashMap<Type, Value>,
     sources: Vec<(Block, Operand)>,
@@ -33,7 +35,7 @@ impl PlannedValues {
         model: impl Fn(&Function, Variable) -> Option<PhiModel>,
     ) {
         self.undefs.clear();
-        refill(&mut self.phis, phis.bound(), Packed::NONE);
+        refill(&mut self.phis, phis.bound().max(1), Packed::NONE);
         for phi in phis.iter().rev() {
             let Some(PhiModel { ty, flags, named_after }) = model(function, phis.variable(phi))
             else {
@@ -47,8 +49,9 @@ impl PlannedValues {
         }
         for phi in phis.iter() {
             let Some(inst) = self.phis[phi].get() else { continue };
+            let ty = function.result_type(inst);
             for (predecessor, definition) in phis.incoming(phi) {
-                let source = self.value(function, definition, function.result_type(inst));
+                let source = self.value(function, definition, ty);
                 self.sources.push((predecessor, source.into()));
             }
             function.set_phi_sources(inst, self.sources.drain(..));
@@ -58,11 +61,15 @@ impl PlannedValues {
     /// The value that stands for `definition`, which has type `ty`.
     #[inline(always)]
     pub fn value(&mut self, function: &mut Function, definition: Definition, ty: Type) -> Value {
-        match definition {
-            Definition::Value(value) => value,
-            Definition::Phi(phi) => self.phis[phi].get().expect("its variable has a model").value(),
-            Definition::Undefined => self.undef(function, ty),
-        }
+        let (is_phi, number) = match definition {
+            Definition::Value(value) => (false, value.raw()),
+            Definition::Phi(phi) => (true, phi.raw()),
+            Definition::Undefined => return self.undef(function, ty),
+        };
+        // Whether it is a phi cannot be predicted, so some phi is looked up in either case.
+        let phi = self.phis[Phi::from_raw(select_unpredictable(is_phi, number, 0))];
+        let inst = select_unpredictable(is_phi, phi, Inst::from_raw(number).into());
+        inst.get().expect("its variable has a model").value()
     }
 
     #[cold]

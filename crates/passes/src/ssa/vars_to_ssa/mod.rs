@@ -8,10 +8,12 @@
 mod debug_values;
 mod entry_stores;
 mod parts;
+mod pending;
 mod scan;
 mod split;
 mod whole;
 
+pub(super) use pending::Pending;
 pub(super) use scan::Scan;
 
 use super::phi_budget::{Attempt, promote_within_budget};
@@ -42,10 +44,10 @@ pub fn vars_to_ssa(
     let scan = &mut context.into_ssa.scan;
     scan.run(function, globals);
     let scopes = if scan.has_descriptions { Scopes::of(function) } else { Scopes::default() };
-    let (mut changed, mut growth) = (false, Growth::of(function, globals));
+    let (mut changed, mut growth) = (false, None);
     for variable in scan.accessed_in_parts().collect::<Vec<_>>() {
-        changed |=
-            split::split_variable(function, globals, &scopes, variable, &mut growth, context)?;
+        let growth = growth.get_or_insert_with(|| Growth::of(function, globals));
+        changed |= split::split_variable(function, globals, &scopes, variable, growth, context)?;
     }
     if changed {
         // Splitting turns copies into loads and stores, some of them of other variables.

@@ -2,7 +2,7 @@
 
 use phiweb_core::Variable;
 use phiweb_core::tables::{IndexVec, Packed, refill};
-use phiweb_ir::{Block, Effects, Flags, Form, Function, Globals, Inst, Op, Operand, Type, Value};
+use phiweb_ir::{Effects, Flags, Form, Function, Globals, Inst, Op, Operand, Type, Value};
 use std::hint::select_unpredictable;
 use std::sync::LazyLock;
 
@@ -21,7 +21,9 @@ pub(super) struct LocalVariable {
     pub usage: Usage,
     pub has_initializer: bool,
     /// What was last stored, while the stores of the entry are forwarded.
-    pub held: Option<Value>,
+    pub held: Packed<Value>,
+    /// Whether a block other than the entry stores a whole value to it.
+    pub is_stored_later: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,26 +69,26 @@ impl Access {
     }
 }
 
-/// One block's part of the accesses.
-#[derive(Clone, Copy, Debug, Default)]
-struct Run {
-    count: u32,
-    end: u32,
-}
-
 #[derive(Debug, Default)]
 pub(in crate::ssa) struct Scan {
     pub(super) variables: IndexVec<Variable, LocalVariable>,
+    /// Block by block, in the order of their numbers.
     pub(super) accesses: Vec<Access>,
     /// Whether any access is debug information.
     pub(super) has_descriptions: bool,
-    accesses_by_block: IndexVec<Block, Run>,
+    /// Whether any variable has a type that allows no phi.
+    pub(super) has_unmergeable: bool,
+    /// If not, every variable is [whole](Usage::Whole).
+    has_other_usage: bool,
     /// It ends with a blank, which serves all later values.
     variable_by_address: IndexVec<Value, Packed<Variable>>,
 }
 
 /// How many instructions are sifted out before they are visited.
 const BATCH: usize = 128;
+
+/// The variables of most functions have addresses below this.
+const USUAL_ADDRESS_BOUND: usize = 32;
 
 /// By operation: false for the many that can neither declare a variable nor read its address.
 static MAY_INVOLVE_ADDRESS: LazyLock<[bool; 256]> = LazyLock::new(|| {
@@ -100,28 +102,25 @@ impl Scan {
     pub(super) fn run(&mut self, function: &Function, globals: &Globals) {
         self.variables.clear();
         self.accesses.clear();
-        self.has_descriptions = false;
+        (self.has_descriptions, self.has_unmergeable, self.has_other_usage) = (false, false, false);
         if !function.insts(function.entry()).any(|inst| function.op(inst) == Op::Variable) {
             return;
         }
         self.accesses.reserve(function.inst_bound() / 2);
-        refill(&mut self.variable_by_address, 1, Packed::NONE);
-        refill(&mut self.accesses_by_block, function.block_bound(), Run::default());
+        refill(&mut self.variable_by_address, USUAL_ADDRESS_BOUND, Packed::NONE);
         // Which instructions matter is as good as random, and a mispredicted branch costs more than a
         // visit. So each is written down, and stays only if it may matter.
         let may_involve_address = &*MAY_INVOLVE_ADDRESS;
         let (mut batch, mut count) = ([Inst::new(0); BATCH], 0);
         // The entry comes first, so every variable is known before its uses.
-        for block in function.blocks() {
-            for inst in function.insts(block) {
-                if count >= BATCH {
-                    self.visit_all(function, globals, &batch);
-                    count = 0;
-                }
-                batch[count] = inst;
-                count += usize::from(may_involve_address[function.op(inst) as usize]);
+        function.for_each_op(|inst, op| {
+            if count >= BATCH {
+                self.visit_all(function, globals, &batch);
+                count = 0;
             }
-        }
+            batch[count] = inst;
+            count += usize::from(may_involve_address[op as usize]);
+        });
         self.visit_all(function, globals, &batch[..count]);
     }
 
@@ -130,8 +129,18 @@ impl Scan {
         insts.iter().for_each(|&inst| self.visit(function, globals, inst));
     }
 
+    /// Notes one more way in which `variable` is used.
+    pub(super) fn restrict(&mut self, variable: Variable, usage: Usage) {
+        self.variables[variable].usage = usage.max(self.variables[variable].usage);
+        self.has_other_usage = true;
+    }
+
     /// Marks the accesses of the variables that are not whole, and says whether any variable is.
     pub(super) fn keep_accesses_to_memory(&mut self) -> bool {
+        if !self.has_other_usage {
+            debug_assert!(self.variables.iter().all(|local| local.usage == Usage::Whole));
+            return !self.variables.is_empty();
+        }
         let whole = self.variables.iter().filter(|local| local.usage == Usage::Whole).count();
         if whole != 0 && whole != self.variables.len() {
             for access in &mut self.accesses {
@@ -143,52 +152,44 @@ impl Scan {
         whole != 0
     }
 
-    #[inline]
-    pub(super) fn accesses_in(&self, block: Block) -> &[Access] {
-        let Run { count, end } = self.accesses_by_block[block];
-        &self.accesses[(end - count) as usize..end as usize]
-    }
-
     pub(super) fn accessed_in_parts(&self) -> impl Iterator<Item = Inst> + '_ {
-        self.variables.iter().filter(|local| local.usage == Usage::InParts).map(|local| local.inst)
+        let candidates = if self.has_other_usage { &self.variables.raw[..] } else { &[] };
+        candidates.iter().filter(|local| local.usage == Usage::InParts).map(|local| local.inst)
     }
 
     #[inline]
     fn variable_at(&self, address: Operand) -> Option<Variable> {
-        self.variable_of(address.value()?).get()
+        self.variable_of(address.value()?.raw()).get()
     }
 
     #[inline]
-    fn variable_of(&self, value: Value) -> Packed<Variable> {
-        self.variable_by_address[value.index().min(self.variable_by_address.len() - 1)]
+    fn variable_of(&self, value: u32) -> Packed<Variable> {
+        let (index, blank) = (value as usize, self.variable_by_address.len() - 1);
+        self.variable_by_address[select_unpredictable(index < blank, index, blank)]
     }
 
     #[inline(always)]
     fn add(&mut self, function: &Function, access: Access) {
+        let is_later = function.block_of(access.inst) != Some(function.entry());
+        self.variables[access.variable].is_stored_later |=
+            is_later & (access.action == Action::Store);
         self.accesses.push(access);
-        let block = function.block_of(access.inst).expect("it was found in a block");
-        let run = &mut self.accesses_by_block[block];
-        *run = Run { count: run.count + 1, end: self.accesses.len() as u32 };
     }
 
     #[inline(always)]
     fn visit(&mut self, function: &Function, globals: &Globals, inst: Inst) {
-        let (op, operands) = (function.op(inst), function.operands(inst));
+        let op = function.op(inst);
         let is_load = op == Op::Load;
         // Most code is plain loads and stores, in no predictable order. No branch tells them apart.
-        if (is_load | (op == Op::Store))
-            && function.words(inst).is_empty()
-            && function.destination(inst).is_none()
-            && !function.flags(inst).contains(Flags::NON_UNIFORM)
-            && let Some(last) = operands[operands.len() - 1].whole_value()
-            && select_unpredictable(is_load, Packed::NONE, self.variable_of(last)).is_none()
+        if let Some([address, last]) = function.bare_access(inst)
+            && self.variable_of(select_unpredictable(is_load, u32::MAX, last.raw())).is_none()
         {
-            if let Some(variable) = self.variable_at(operands[0]) {
+            if let Some(variable) = self.variable_of(address.raw()).get() {
                 let action = select_unpredictable(is_load, Action::Load, Action::Store);
                 let value = select_unpredictable(is_load, inst.value(), last);
                 self.add(function, Access { inst, variable, action, value });
             }
-        } else if op == Op::Variable && operands.is_empty() {
+        } else if op == Op::Variable && function.operands(inst).is_empty() {
             self.declare(function, globals, inst);
         } else {
             self.visit_any(function, globals, inst);
@@ -221,9 +222,7 @@ impl Scan {
             };
             match access {
                 Ok(access) => self.add(function, access),
-                Err(usage) => {
-                    self.variables[variable].usage = usage.max(self.variables[variable].usage)
-                }
+                Err(usage) => self.restrict(variable, usage),
             }
         }
         if op == Op::Variable
@@ -241,13 +240,15 @@ impl Scan {
         if globals.may_be_volatile(function, address.into()) {
             return None;
         }
+        self.has_unmergeable |= !globals.allows_phi(ty);
         let has_initializer = !function.operands(inst).is_empty();
         let variable = self.variables.push(LocalVariable {
             inst,
             ty,
             usage: Usage::Whole,
             has_initializer,
-            held: None,
+            held: Packed::NONE,
+            is_stored_later: false,
         });
         if self.variable_by_address.len() < address.index() + 2 {
             self.variable_by_address.resize(2 * address.index() + 32, Packed::NONE);

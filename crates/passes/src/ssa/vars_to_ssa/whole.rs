@@ -2,7 +2,9 @@
 
 use super::debug_values::{Declaration, Scopes};
 use super::entry_stores;
+use super::pending::Pending;
 use super::scan::{Access, Action, Scan, Usage};
+use crate::replacements::Replacements;
 use crate::ssa::phi_budget::{Attempt, Outcome};
 use crate::ssa::planned_values::{PhiModel, PlannedValues, origin};
 use crate::ssa::{IntoSsa, graph_of_function, judge};
@@ -18,15 +20,18 @@ pub(super) fn promote(
     context: &mut Context,
     attempt: Attempt,
 ) -> Result<Outcome, PassError> {
-    let IntoSsa { scan, replacements, .. } = &mut context.into_ssa;
+    let IntoSsa { scan, pending, replacements, .. } = &mut context.into_ssa;
     if !scan.keep_accesses_to_memory() {
         return Ok(Outcome::Done);
     }
-    if entry_stores::try_forward(function, scan, replacements) {
-        if context.checks_plans {
-            check_forwarding(function, globals, context)?;
-        }
-    } else if let Some(given_up) = merge(function, globals, scopes, context, attempt)? {
+    let is_forwarded = entry_stores::try_forward(function, scan, pending, replacements);
+    let needs_plan = !is_forwarded || !pending.indices.is_empty();
+    if is_forwarded && context.checks_plans {
+        check_forwarding(function, globals, context, attempt)?;
+    }
+    if needs_plan
+        && let Some(given_up) = merge(function, globals, scopes, context, attempt, is_forwarded)?
+    {
         return Ok(given_up);
     }
     let IntoSsa { scan, replacements, .. } = &context.into_ssa;
@@ -48,14 +53,29 @@ fn check_forwarding(
     function: &Function,
     globals: &Globals,
     context: &mut Context,
+    attempt: Attempt,
 ) -> Result<(), PassError> {
-    let IntoSsa { scan, constructor, replacements, .. } = &mut context.into_ssa;
+    let IntoSsa { scan, pending, constructor, replacements, .. } = &mut context.into_ssa;
     let (cfg, dominators) = context.analyses.dominators(function);
-    let code = WholeVariables { function, scan };
-    constructor.set_phi_budget(None);
+    let mut all = Pending::default();
+    all.take_all(&scan.accesses);
+    all.divide_by_block(function, &scan.accesses);
+    let code =
+        WholeVariables { function, scan, pending: &all, forwarded: &Replacements::default() };
+    let budget = attempt.budget(function, globals, cfg, scan.accesses.len(), true);
+    constructor.set_phi_budget(Some(budget.sources));
     let plan = constructor.plan_with(&code, cfg, dominators);
+    if !plan.left_out().is_empty() {
+        // Nor will the pending accesses fit, so the forwarding will be taken back.
+        return Ok(());
+    }
     judge(function, globals, true, || phiweb_construct::check(&code, plan))?;
-    let mut reads = plan.reads().iter().filter(|read| cfg.is_reachable(read.block()));
+    let mut is_pending = vec![false; function.inst_bound()];
+    for &index in &pending.indices {
+        is_pending[scan.accesses[index as usize].inst.index()] = true;
+    }
+    let reads = plan.reads().iter().filter(|read| cfg.is_reachable(read.block()));
+    let mut reads = reads.filter(|read| !is_pending[read.site().instruction()]);
     let forwarded =
         |read: &Read| read.result().map(|load| Definition::Value(replacements.get(load)));
     match reads.find(|read| forwarded(read) != Some(read.definition())) {
@@ -76,32 +96,45 @@ fn merge(
     scopes: &Scopes,
     context: &mut Context,
     attempt: Attempt,
+    mut is_forwarded: bool,
 ) -> Result<Option<Outcome>, PassError> {
-    let IntoSsa { scan, constructor, values, replacements, .. } = &mut context.into_ssa;
+    let IntoSsa { scan, pending, constructor, values, replacements, .. } = &mut context.into_ssa;
     let (cfg, dominators) = context.analyses.dominators(function);
     let budget = attempt.budget(function, globals, cfg, scan.accesses.len(), context.checks_plans);
     constructor.set_phi_budget(Some(budget.sources));
+    // In a plan, every load in unreachable code is undefined.
+    is_forwarded &= cfg.unreachable().is_empty();
     let mut has_withdrawn = false;
     let plan = loop {
-        let plan = constructor.plan_with(&WholeVariables { function, scan }, cfg, dominators);
+        if !is_forwarded {
+            replacements.reset(function);
+            pending.take_all(&scan.accesses);
+        }
+        pending.divide_by_block(function, &scan.accesses);
+        let code = WholeVariables { function, scan, pending, forwarded: replacements };
+        let plan = constructor.plan_with(&code, cfg, dominators);
         if plan.left_out().is_empty() {
             if !withdraw_unmergeable(scan, globals, plan, has_withdrawn) {
                 break plan;
             }
             has_withdrawn = true;
+        } else if is_forwarded {
+            // The planner allows more work for more accesses, so all of them together may fit.
+            is_forwarded = false;
+            continue;
         } else if attempt == Attempt::First {
             return Ok(Some(Outcome::OverBudget));
         } else {
             budget.may_leave_variables_out(function, globals)?;
         }
-        plan.left_out()
-            .iter()
-            .for_each(|&variable| scan.variables[variable].usage = Usage::InMemory);
+        plan.left_out().iter().for_each(|&variable| scan.restrict(variable, Usage::InMemory));
         if !scan.keep_accesses_to_memory() {
             return Ok(Some(Outcome::Done));
         }
+        // What stays in memory keeps all its loads.
+        is_forwarded = false;
     };
-    let code = WholeVariables { function, scan };
+    let code = WholeVariables { function, scan, pending, forwarded: replacements };
     judge(function, globals, context.checks_plans, || phiweb_construct::check(&code, plan))?;
 
     values.insert_phis(function, plan.phis(), |function, variable| {
@@ -115,11 +148,13 @@ fn merge(
     if scan.has_descriptions {
         describe_writes(function, scopes, scan, plan, values);
     }
-    for access in scan.accesses.iter().filter(|access| access.action == Action::StoreToMove) {
-        let operands = function.operands(access.inst);
-        function.replace_with_copy(access.inst, operands[operands.len() - 1]);
+    // Forwarding gives up on a move.
+    if !is_forwarded {
+        for access in scan.accesses.iter().filter(|access| access.action == Action::StoreToMove) {
+            let operands = function.operands(access.inst);
+            function.replace_with_copy(access.inst, operands[operands.len() - 1]);
+        }
     }
-    replacements.reset(function);
     // Only now do the stores that became moves have a type for their readers to take.
     for read in plan.reads() {
         let value = values.value(function, read.definition(), scan.variables[read.variable()].ty);
@@ -171,7 +206,7 @@ fn describe_writes(
 /// says whether there were any. One withdrawal can force the next, so a retry that still fails
 /// withdraws every variable of such a type.
 fn withdraw_unmergeable(scan: &mut Scan, globals: &Globals, plan: &Plan, is_retry: bool) -> bool {
-    if scan.variables.iter().all(|local| globals.allows_phi(local.ty)) {
+    if !scan.has_unmergeable {
         return false;
     }
     let merged = plan.phis().iter().map(|phi| plan.phis().variable(phi));
@@ -179,13 +214,16 @@ fn withdraw_unmergeable(scan: &mut Scan, globals: &Globals, plan: &Plan, is_retr
     let mut withdrew = false;
     for variable in merged.chain(undefined.map(|read| read.variable())) {
         if !globals.allows_phi(scan.variables[variable].ty) {
-            scan.variables[variable].usage = Usage::InMemory;
+            scan.restrict(variable, Usage::InMemory);
             withdrew = true;
         }
     }
     if withdrew && is_retry {
-        let restricted = scan.variables.iter_mut().filter(|local| !globals.allows_phi(local.ty));
-        restricted.for_each(|local| local.usage = Usage::InMemory);
+        for variable in scan.variables.indices() {
+            if !globals.allows_phi(scan.variables[variable].ty) {
+                scan.restrict(variable, Usage::InMemory);
+            }
+        }
     }
     withdrew
 }
@@ -193,6 +231,9 @@ fn withdraw_unmergeable(scan: &mut Scan, globals: &Globals, plan: &Plan, is_retr
 struct WholeVariables<'a> {
     function: &'a Function,
     scan: &'a Scan,
+    pending: &'a Pending,
+    /// What the loads that are not pending give.
+    forwarded: &'a Replacements,
 }
 
 graph_of_function!(WholeVariables.function);
@@ -204,13 +245,14 @@ impl Variables for WholeVariables<'_> {
 
     #[inline]
     fn scan_accesses(&self, block: Block, visitor: &mut impl AccessVisitor) {
-        for &Access { inst, variable, action, value } in self.scan.accesses_in(block) {
+        for &index in self.pending.in_block(block) {
+            let Access { inst, variable, action, value } = self.scan.accesses[index as usize];
             let site = Site::new(inst.index(), 0);
             match action {
                 Action::Load => visitor.load(variable, value, site),
                 Action::LoadToMove => visitor.read(variable, site),
-                Action::Store | Action::StoreToMove => visitor.write(variable, value),
-                Action::Describe | Action::Keep => {}
+                // Only loads and stores are pending.
+                _ => visitor.write(variable, self.forwarded.get(value)),
             }
         }
     }
