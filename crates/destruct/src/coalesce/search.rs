@@ -100,10 +100,8 @@ impl Search {
                 self.choices.push(ChoiceData { affinity, is_merged: false, turns: 0 });
             }
         }
-        for choice in &self.choices {
-            merge(sets, &mut self.latest, choice.affinity.ends);
-        }
-        let mut best_cost = self.latest_cost();
+        let mut best_cost = Cost::default();
+        merge_each(sets, &mut self.latest, self.choices.iter(), &mut best_cost);
         // If all could be merged, any order would have done so. So nothing beats leaving the lightest.
         let lightest = self.choices.last().map_or(0, |choice| choice.affinity.weight);
         if best_cost <= (Cost { weight: lightest.into(), count: 1 }) {
@@ -115,8 +113,7 @@ impl Search {
         for _ in 0..I::ATTEMPTS {
             let Some(group) = self.next_group() else { break };
             self.start_attempt(sets, web)?;
-            self.merge_starting_with(group, sets, web);
-            let cost = self.latest_cost();
+            let cost = self.merge_starting_with(group, sets, web);
             if cost < best_cost {
                 self.choices.iter_mut().for_each(|choice| choice.turns = 0);
             }
@@ -138,7 +135,12 @@ impl Search {
     }
 
     /// Merges the group, and then rebuilds as much of the best outcome as still fits.
-    fn merge_starting_with(&mut self, group: Group, sets: &mut impl Interference, web: &Problem) {
+    fn merge_starting_with(
+        &mut self,
+        group: Group,
+        sets: &mut impl Interference,
+        web: &Problem,
+    ) -> Cost {
         refill(&mut self.is_near, web.count, false);
         for entry in &self.entries[group.entries] {
             let ends = self.choices[entry.choice].affinity.ends;
@@ -146,25 +148,16 @@ impl Search {
             ends.iter().for_each(|&bundle| self.is_near[bundle] = true);
         }
         let is_near = |it: &ChoiceData| it.affinity.ends.iter().any(|&end| self.is_near[end]);
-        let mut merge_where = |is_due: &dyn Fn(&ChoiceData) -> bool| {
-            for choice in self.choices.iter().filter(|choice| is_due(choice)) {
-                merge(sets, &mut self.latest, choice.affinity.ends);
-            }
-        };
+        let (kept, mut cost) = (self.choices.iter().filter(|it| it.is_merged), Cost::default());
         // From the group outwards, so that what it displaces gives way further off.
-        merge_where(&|choice| choice.is_merged && is_near(choice));
-        merge_where(&|choice| choice.is_merged && !is_near(choice));
-        merge_where(&|choice| !choice.is_merged);
-    }
-
-    fn latest_cost(&mut self) -> Cost {
-        let mut cost = Cost::default();
-        for ChoiceData { affinity: Affinity { ends: [a, b], weight }, .. } in &self.choices {
-            if self.latest.root(*a) != self.latest.root(*b) {
-                cost.weight += u128::from(*weight);
-                cost.count += 1;
-            }
-        }
+        merge_each(sets, &mut self.latest, kept.clone().filter(|it| is_near(it)), &mut cost);
+        merge_each(sets, &mut self.latest, kept.filter(|it| !is_near(it)), &mut cost);
+        merge_each(
+            sets,
+            &mut self.latest,
+            self.choices.iter().filter(|it| !it.is_merged),
+            &mut cost,
+        );
         cost
     }
 
@@ -215,8 +208,25 @@ impl Search {
     }
 }
 
-/// Joins the sets of two bundles unless they interfere. Returns whether they are now one.
+/// Merges `choices` in turn, and adds to `cost` those that are refused. Sets only grow, so no later
+/// merge can bring their ends together.
 #[inline]
+fn merge_each<'a>(
+    sets: &mut impl Interference,
+    roots: &mut UnionFind<Bundle>,
+    choices: impl Iterator<Item = &'a ChoiceData>,
+    cost: &mut Cost,
+) {
+    for ChoiceData { affinity, .. } in choices {
+        if !merge(sets, roots, affinity.ends) {
+            cost.weight += u128::from(affinity.weight);
+            cost.count += 1;
+        }
+    }
+}
+
+/// Joins the sets of two bundles unless they interfere. Returns whether they are now one.
+#[inline(always)]
 fn merge(sets: &mut impl Interference, roots: &mut UnionFind<Bundle>, pair: [Bundle; 2]) -> bool {
     let (a, b) = (roots.root(pair[0]), roots.root(pair[1]));
     if a != b {

@@ -8,6 +8,7 @@
 //! | [`twins`] | Lets the targets of a wide fork share their inboxes |
 //! | [`webs`] | Groups the values and inboxes that copies connect |
 //! | [`liveness`] | Finds where each member of a web is live |
+//! | [`rows`] | Walks the blocks in which one value is live, and joins them into ranges |
 //! | [`affinities`] | Weighs a web's copies |
 //! | [`coalesce`](crate::coalesce) | Divides the web into sets, each of which gets a register |
 //! | [`moves`] | Turns the copies between different registers into sequences of moves |
@@ -42,6 +43,7 @@ mod moves;
 mod nodes;
 mod numbering;
 mod pack;
+mod rows;
 mod scan;
 mod twins;
 mod webs;

@@ -17,7 +17,7 @@
 use alloc::vec::Vec;
 
 use phiweb_cfg::Cfg;
-use phiweb_core::tables::{Groups, IndexSlice, IndexVec, List, Lists, Packed, refill};
+use phiweb_core::tables::{Groups, IndexVec, List, Lists, Packed, refill};
 use phiweb_core::{Argument, Block, Edge, Site, Ssa, SsaVisitor, Value};
 
 use crate::ids::{Phi, Point};
@@ -49,6 +49,10 @@ impl Span {
         end: Point::from_raw_unchecked(3),
         rank: Rank::from_raw_unchecked(0),
     };
+
+    pub fn is_empty(self) -> bool {
+        self.end == 0
+    }
 
     pub fn entry_copy(self) -> Point {
         self.start + 1
@@ -129,6 +133,8 @@ impl ValueData {
 pub(super) struct Scan {
     /// The arrival comes last.
     spans: IndexVec<Block, Span>,
+    /// Where each block starts, and last where they all end.
+    starts: IndexVec<Rank, Point>,
     values: IndexVec<Value, ValueData>,
     far_reads: Lists<Spot>,
     /// The last instruction of each fork that reports no terminator, in order.
@@ -182,6 +188,8 @@ impl Scan {
         refill(&mut self.spans, block_bound, Span::default());
         self.spans.push(Span::ARRIVAL);
         self.point_bound = Span::ARRIVAL.end;
+        self.starts.clear();
+        self.starts.extend([Span::ARRIVAL.start, Span::ARRIVAL.end]);
         let definition = Spot { block: Block::new(0), point: Spot::NOWHERE };
         refill(
             &mut self.values,
@@ -241,9 +249,10 @@ impl Scan {
         self.spans[block]
     }
 
+    /// Where the block of that rank starts, which is where the one before it ends.
     #[inline]
-    pub fn spans(&self) -> &IndexSlice<Block, [Span]> {
-        &self.spans
+    pub fn start_of(&self, rank: Rank) -> Point {
+        self.starts[rank]
     }
 
     #[inline]
@@ -376,6 +385,7 @@ impl<'a> Scanner<'a> {
         }
         let span = Span { start: self.scan.point_bound, end: self.here.point + 1, rank: self.rank };
         self.scan.spans[self.here.block] = span;
+        self.scan.starts.push(span.end);
         self.scan.point_bound = span.end;
     }
 

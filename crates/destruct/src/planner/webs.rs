@@ -191,8 +191,9 @@ impl Webs {
             root.min(other)
         };
         for phi in nodes.needed_phis() {
-            let host = self.connected.root(nodes.inbox(isolation.hosts[phi]));
-            let mut root = join(&mut self.connected, host, nodes.inbox(phi));
+            // Only its own links and those of later twins name an inbox, so it is still alone.
+            let mut root = self.connected.root(nodes.inbox(isolation.hosts[phi]));
+            self.connected.link(root, nodes.inbox(phi));
             inbox_links(phi, code, nodes, isolation, |Link { nodes: [_, other], .. }| {
                 root = join(&mut self.connected, root, other);
             });

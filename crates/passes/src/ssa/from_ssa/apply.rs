@@ -11,7 +11,7 @@ use super::shown::{Shown, fits_register};
 pub(super) struct Applier {
     /// By register of the plan. One that nothing would name is never made.
     registers: IndexVec<phiweb_destruct::Register, Packed<Register>>,
-    /// By value of the function.
+    /// By value of the function. Empty where only the listed reads are rewritten.
     homes: IndexVec<Value, Packed<Register>>,
     removed: Vec<Inst>,
 }
@@ -27,11 +27,15 @@ impl Applier {
     ) {
         let register_bound = function.register_bound();
         refill(&mut self.registers, plan.registers().len(), Packed::NONE);
-        refill(&mut self.homes, function.inst_bound(), Packed::NONE);
+        let home_count = if scope == Scope::PhiWebs { 0 } else { function.inst_bound() };
+        refill(&mut self.homes, home_count, Packed::NONE);
         self.removed.extend(plan.lost_debug_reads().iter().map(|it| Inst::new(it.instruction())));
         for (number, &value) in shown.values.iter_enumerated() {
             if let Some(planned) = plan.register(number) {
-                self.homes[value] = self.rehome(function, shown, plan, value, planned).into();
+                let register = self.rehome(function, shown, plan, value, planned);
+                if let Some(home) = self.homes.get_mut(value) {
+                    *home = register.into();
+                }
             }
         }
         if !self.removed.is_empty() {
@@ -45,7 +49,7 @@ impl Applier {
         if function.register_bound() == register_bound {
             return;
         } else if scope == Scope::PhiWebs {
-            self.rewrite_reads(function, shown);
+            self.rewrite_reads(function, shown, plan);
         } else {
             function.rewrite_all_uses(|value| self.homes[value].get().map(Operand::from));
         }
@@ -83,9 +87,9 @@ impl Applier {
     }
 
     /// Makes the reads of shown values read their registers. Few instructions have any.
-    fn rewrite_reads(&self, function: &mut Function, shown: &Shown) {
-        for &(site, value) in &shown.reads {
-            if let Some(home) = self.homes[value].get() {
+    fn rewrite_reads(&self, function: &mut Function, shown: &Shown, plan: &Plan) {
+        for &(site, number) in &shown.reads {
+            if let Some(home) = plan.register(number).and_then(|it| self.registers[it].get()) {
                 function.rewrite_use(site, home);
             }
         }

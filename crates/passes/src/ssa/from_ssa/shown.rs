@@ -23,7 +23,7 @@ pub(super) struct Shown {
     steps: IndexVec<Step, Inst>,
     /// Where each block's part of `steps` starts, and last where they all end.
     starts: IndexVec<Block, Step>,
-    /// Where instructions other than phis read those values. Empty if it is for packing.
+    /// Where instructions other than phis read those values, and their numbers. Empty if it is for packing.
     pub reads: Vec<(Use, Value)>,
     movs: Vec<Inst>,
 }
@@ -154,14 +154,12 @@ fn list_reads(function: &Function, inst: Inst, numbers: &Numbers, reads: &mut Ve
     if function.op(inst) == Op::Phi {
         return;
     }
-    let shown = |operand: Operand| {
-        operand.value().filter(|&value| numbers.get(value).is_some_and(|it| it.is_some()))
-    };
+    let shown = |operand: Operand| numbers.get(operand.value()?)?.get();
     let mut names_register = function.destination(inst).is_some();
     for (position, &operand) in function.operands(inst).iter().enumerate() {
         names_register |= operand.register().is_some();
-        if let Some(value) = shown(operand) {
-            reads.push((function.operand_use(inst, position), value));
+        if let Some(number) = shown(operand) {
+            reads.push((function.operand_use(inst, position), number));
         }
     }
     if names_register {
