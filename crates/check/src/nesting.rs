@@ -39,7 +39,6 @@ pub struct Scope {
 impl Scope {
     /// The scope that the branch of `block` starts from, if this is the scope of `block`.
     #[must_use]
-    #[inline(always)]
     pub fn inside(self, function: &Function, block: Block) -> Self {
         let Some(merge) = function.merge(block) else { return self };
         let (own, inner) =
@@ -60,14 +59,10 @@ impl Scope {
         match function.merge(from) {
             Some(merge) if merge.block() == block => self,
             Some(merge) if merge.continue_target() == Some(block) => {
-                self.inside(function, from).continuing()
+                Self { continues: true, within_continue: true, ..self.inside(function, from) }
             }
             _ => self.inside(function, from),
         }
-    }
-
-    fn continuing(self) -> Self {
-        Self { continues: true, within_continue: true, ..self }
     }
 
     /// The loop whose continue construct the block is in, with no other construct between.
@@ -97,18 +92,16 @@ impl Nesting {
         self.pending.push(function.entry());
         while let Some(from) = self.pending.pop() {
             let scope = self.scope(from);
-            let inside = scope.inside(function, from);
-            let mut offer = |block: Block, scope: Scope| {
-                if let place @ None = &mut self.scopes[block] {
-                    *place = Some(scope);
+            let mut offer = |block: Block| {
+                if self.scopes[block].is_none() {
+                    self.scopes[block] = Some(scope.of_next(function, from, block));
                     self.pending.push(block);
                 }
             };
             if let Some(merge) = function.merge(from) {
-                offer(merge.block(), scope);
-                merge.continue_target().into_iter().for_each(|it| offer(it, inside.continuing()));
+                named_blocks(merge).for_each(&mut offer);
             }
-            function.successors(from).for_each(|block| offer(block, inside));
+            function.successors(from).for_each(offer);
         }
     }
 
