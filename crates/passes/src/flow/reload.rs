@@ -24,7 +24,7 @@ pub(crate) fn mend_what_allows_no_phi(
     while let Some(broken @ BrokenUse { user, site, block, value }) = pending.pop() {
         // Constants and globals can move to the entry.
         if !*is_stuck.entry(value).or_insert_with(|| {
-            !matches!(function.defining_op(value), Op::Const | Op::Undef | Op::Global)
+            !function.defining_op(value).is_leaf()
                 && !may_pass_through_phi(function, globals, value)
         }) {
             others.push(broken);

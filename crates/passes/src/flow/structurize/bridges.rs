@@ -167,8 +167,9 @@ pub(super) fn phi_like(function: &Function, original: Inst) -> Instruction<'stat
 }
 
 /// A constant may be needed as one, so it moves to the entry. Says whether `value` is one.
+/// A parameter never comes here, as it dominates every use.
 fn hoist_constant(function: &mut Function, value: Value) -> bool {
-    let is_constant = matches!(function.defining_op(value), Op::Const | Op::Undef | Op::Global);
+    let is_constant = function.defining_op(value).is_leaf();
     if is_constant {
         function.place(Inst::defining(value), Cursor::Start(function.entry()));
     }

@@ -49,7 +49,7 @@ pub(super) fn add_entry_phis(
         let home = function.block_of(Inst::defining(value));
         if let Some(gate) = gates[block]
             && home.is_some_and(|home| dominators.dominates(home, gate.behind))
-            && !matches!(function.defining_op(value), Op::Const | Op::Undef | Op::Global)
+            && !function.defining_op(value).is_leaf()
             && function.op(user) != Op::Debug
         {
             let phi = match phis.entry((gate.block, value)) {

@@ -48,7 +48,7 @@ const DEEPEST_NESTING: u32 = 1000;
 /// variable through which no value passes from one call to another.
 ///
 /// # Errors
-/// If memory runs short. Calls to a function that calls itself, directly or not, stay.
+/// Only in phiweb's commands, if memory runs short. Calls to a function that calls itself, directly or not, stay.
 pub fn inline(module: &mut Module, context: &mut Context) -> Result<bool, PassError> {
     let graph = CallGraph::new(module);
     let (is_chosen, sizes) = graph.choose_callees(module);
